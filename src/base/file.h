@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* No input of any kind may be larger. */
+#define FILE_SIZE_MAX (16 * MIB)
+
+/* Appends the rest of FD to OUT. Fails with -EFBIG past FILE_SIZE_MAX. */
+int file_read_descriptor(int fd, struct buffer *out);
+
+/* The same for a path, where "-" is standard input. */
+int file_read(const char *path, struct buffer *out, struct error *error);
+
+/* How messages refer to PATH. */
+const char *file_display_name(const char *path);
+
+int file_write_all(int fd, const void *data, size_t size);
+
+/* An anonymous file that holds DATA, positioned at its start. */
+int file_in_memory(const void *data, size_t size);

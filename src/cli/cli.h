@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* What every command shares: its options, its exit status and its way of reporting. */
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "host/verdict.h"
+
+enum {
+    EXIT_YES,
+    EXIT_NO,
+    EXIT_USAGE,
+    EXIT_UNKNOWN
+};
+
+enum option_id {
+    OPTION_JSON,
+    OPTION_XML,
+    OPTION_FROM,
+    OPTION_KERNEL,
+    OPTION_POLICY,
+    OPTION_DIFF,
+    OPTION_REVERSE,
+    OPTION_COUNT,
+};
+
+struct invocation {
+    const char *option[OPTION_COUNT]; /* NULL if not given; "" for a given flag */
+    char **arguments;
+    size_t argument_count;
+};
+
+typedef int command_function(const struct invocation *call);
+
+command_function command_host, command_check, command_explain, command_capture;
+
+/* Prints one line on stderr and returns EXIT_USAGE. */
+int cli_fail(const char *format, ...) PRINTF(1);
+
+/* Writes OUTPUT to stdout, and returns STATUS unless that fails. */
+int cli_print(const struct buffer *output, int status);
+
+int cli_status(enum state state);
+
+/* Appends TEXT, which starts at COLUMN, wrapped to the screen with later lines at INDENT. */
+void cli_wrap(struct buffer *out, size_t column, size_t indent, const char *text);
+
+/* Escape sequences for stdout: empty unless it is a terminal and NO_COLOR is unset or empty. */
+const char *cli_colour(enum state state);
+const char *cli_bold(void);
+const char *cli_plain(void);

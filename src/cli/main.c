@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Parses the command line and hands over to a command. */
+#include <getopt.h>
+
+#include "base/text.h"
+#include "cli/module.h"
+#include "config.h"
+
+#define TAKES(name) (1U << OPTION_##name)
+#define TAKES_SOURCE (TAKES(FROM) | TAKES(KERNEL))
+#define ANY_NUMBER SIZE_MAX
+
+static const struct option_definition {
+    const char *name, *argument, *help;
+    char letter;
+} options[OPTION_COUNT] = {
+    [OPTION_JSON] = { "json", NULL, "print JSON" },
+    [OPTION_XML] = { "xml", NULL, "print XML" },
+    [OPTION_FROM] = { "from", "FILE", "use a capture or a CPUID dump in place of this host" },
+    [OPTION_KERNEL] = { "kernel", "RELEASE", "with a dump: predict for this kernel" },
+    [OPTION_POLICY] = { "policy", "FILE", "use this policy in place of the system's" },
+    [OPTION_DIFF] = { "diff", NULL, "print only what changes" },
+    [OPTION_REVERSE] = { "reverse", NULL, "turn translated XML back into the request" },
+};
+
+static const struct command {
+    const char *name, *arguments, *help;
+    unsigned options;
+    size_t least, most;
+    command_function *run;
+    const char *module, *symbol; /* in place of run */
+} commands[] = {
+    { "host", "", "what this host can give its guests (the default)",
+      TAKES(JSON) | TAKES(XML) | TAKES_SOURCE, 0, 0, command_host },
+    { "check", "CAPABILITY...", "the same, as an exit status",
+      TAKES(JSON) | TAKES(XML) | TAKES_SOURCE, 1, ANY_NUMBER, command_check },
+    { "explain", "[REASON]", "a reason at length, or a list of all", TAKES(JSON), 0, 1,
+      command_explain },
+    { "capture", "", "the raw facts as JSON, to replay elsewhere", TAKES(JSON) | TAKES_SOURCE, 0, 0,
+      command_capture },
+    { "translate", "[FILE]", "domain XML in, stock libvirt XML out",
+      TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(DIFF) | TAKES(REVERSE), 0, 1,
+      .module = "xml", .symbol = "module_translate" },
+};
+
+/* Pairs that cannot be given together. */
+static const enum option_id exclusive[][2] = {
+    { OPTION_JSON, OPTION_XML },
+    { OPTION_JSON, OPTION_DIFF },
+    { OPTION_JSON, OPTION_REVERSE },
+};
+
+static int print_help(const struct command *only)
+{
+    AUTO_BUFFER out = { 0 };
+    char left[64];
+
+    buffer_puts(
+        &out,
+        "Usage: pebsprobe [COMMAND] [OPTION...]\n\nIntel PEBS for KVM guests.\n\nCommands:\n");
+    FOR_EACH(command, commands)
+        if (!only || command == only)
+            buffer_printf(
+                &out, "  %-27s %s\n",
+                text_format(left, sizeof(left), "%s %s", command->name, command->arguments),
+                command->help);
+
+    buffer_puts(&out, "\nOptions:\n");
+    FOR_EACH(option, options) {
+        if (only && !(only->options & 1U << (option - options)))
+            continue;
+        text_format(left, sizeof(left), "%s--%s %s",
+                    option->letter ? (char[]){ '-', option->letter, ',', ' ', 0 } : "",
+                    option->name, option->argument ? option->argument : "");
+        buffer_printf(&out, "  %-20s %s\n", left, option->help);
+    }
+    buffer_puts(&out, "  -h, --help           print this, or a command's own options\n"
+                      "  --version            print the version\n\nCapabilities:");
+    FOR_EACH(name, capability_names)
+        buffer_printf(&out, " %s", *name);
+    buffer_puts(
+        &out,
+        "\nExit status: 0 yes or granted, 1 no or refused, 2 bad usage or input, 3 unknown\n");
+    return cli_print(&out, EXIT_YES);
+}
+
+static int print_version(void)
+{
+    AUTO_BUFFER out = { 0 };
+
+    buffer_puts(&out, "pebsprobe " VERSION "\n");
+    return cli_print(&out, EXIT_YES);
+}
+
+struct wishes {
+    bool help, version;
+};
+
+static int parse_options(int argc, char **argv, struct invocation *call, struct wishes *wishes)
+{
+    enum {
+        VERSION_CODE = 256,
+        FIRST_CODE
+    };
+    struct option table[OPTION_COUNT + 3] = { { "help", no_argument, NULL, 'h' },
+                                              { "version", no_argument, NULL, VERSION_CODE } };
+    char letters[2 * OPTION_COUNT + 3] = ":h", *end = letters + 2;
+
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        table[id + 2] =
+            (struct option){ options[id].name, options[id].argument != NULL, NULL,
+                             options[id].letter ? options[id].letter : FIRST_CODE + id };
+        if (options[id].letter)
+            end = stpcpy(end,
+                         (char[]){ options[id].letter, options[id].argument ? ':' : '\0', '\0' });
+    }
+
+    for (int code; (code = getopt_long(argc, argv, letters, table, NULL)) >= 0;) {
+        if (code == ':')
+            return cli_fail("%s needs a value", argv[optind - 1]);
+        if (code == '?' && optopt > 0 && optopt < VERSION_CODE)
+            return cli_fail("unknown option '-%c'; see 'pebsprobe --help'", optopt);
+        if (code == '?')
+            return cli_fail("unknown option '%s'; see 'pebsprobe --help'", argv[optind - 1]);
+
+        wishes->help |= code == 'h';
+        wishes->version |= code == VERSION_CODE;
+        for (int id = 0; id < OPTION_COUNT; id++)
+            if (code == table[id + 2].val)
+                call->option[id] = optarg ? optarg : "";
+    }
+    call->arguments = argv + optind;
+    call->argument_count = (size_t)(argc - optind);
+    return EXIT_YES;
+}
+
+static int check_usage(const struct command *command, const struct invocation *call)
+{
+    for (int id = 0; id < OPTION_COUNT; id++)
+        if (call->option[id] && !(command->options & 1U << id))
+            return cli_fail("'%s' does not take --%s", command->name, options[id].name);
+    FOR_EACH(pair, exclusive)
+        if (call->option[(*pair)[0]] && call->option[(*pair)[1]])
+            return cli_fail("--%s and --%s cannot be combined", options[(*pair)[0]].name,
+                            options[(*pair)[1]].name);
+    if (call->option[OPTION_KERNEL] && !call->option[OPTION_FROM] && command->options & TAKES(FROM))
+        return cli_fail("--kernel goes with --from and a CPUID dump");
+    if (call->argument_count < command->least || call->argument_count > command->most)
+        return cli_fail("usage: pebsprobe %s [OPTION...] %s", command->name, command->arguments);
+    return EXIT_YES;
+}
+
+static const struct command *find_command(const char *name)
+{
+    FOR_EACH(command, commands)
+        if (text_equal(command->name, name))
+            return command;
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    struct invocation call = { 0 };
+    struct wishes wishes = { 0 };
+    struct error error;
+
+    if (parse_options(argc, argv, &call, &wishes) != EXIT_YES)
+        return EXIT_USAGE;
+    if (wishes.version)
+        return print_version();
+
+    const struct command *command = call.argument_count ? find_command(call.arguments[0]) : NULL;
+    if (wishes.help)
+        return print_help(command);
+    if (!call.argument_count) {
+        command = &commands[0];
+    } else if (command) {
+        call.arguments++;
+        call.argument_count--;
+    } else {
+        return cli_fail("unknown command '%s'; see 'pebsprobe --help'", call.arguments[0]);
+    }
+    if (check_usage(command, &call) != EXIT_YES)
+        return EXIT_USAGE;
+
+    command_function *run =
+        command->run ? command->run
+                     : (command_function *)module_symbol(command->module, command->symbol, &error);
+    return run ? run(&call) : cli_fail("%s", error.message);
+}

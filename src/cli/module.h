@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/*
+ * `host` and `check` take about a millisecond, and loading libxml2 alone would triple that. So all
+ * that needs more than libc and json-c lives in modules, which are loaded on demand.
+ */
+
+#include "cli/cli.h"
+#include "host/load.h"
+
+/* The symbol NAME of the module "pebsprobe-MODULE.so", or NULL. */
+void *module_symbol(const char *module, const char *name, struct error *error);
+
+/* What pebsprobe-xml.so exports. */
+EXPORT command_function module_translate;
+EXPORT cpudata_parser module_parse_cpudata;
+EXPORT int module_write_report(const struct verdict *verdict, struct buffer *out);
+
+#define MODULE_FUNCTION(module, name, error) \
+    ((__typeof__(name) *)module_symbol(module, #name, error))

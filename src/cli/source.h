@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include "cli/cli.h"
+#include "host/load.h"
+
+/* Reads <cpudata> through the XML module. */
+cpudata_parser source_parse_cpudata;
+
+/* The facts of --from and --kernel, or of this host. */
+int source_facts(const struct invocation *call, struct facts *facts, struct error *error);
+int source_verdict(const struct invocation *call, struct verdict *verdict, struct error *error);

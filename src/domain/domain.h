@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* A libvirt domain, and how it asks for PEBS. */
+
+#include "domain/record.h"
+#include "policy/guest.h"
+
+struct domain {
+    struct document document;
+    xmlNode *node; /* <domain> */
+    char name[256], uuid[64];
+
+    xmlNode *feature;      /* the explicit request, or NULL */
+    enum request request;  /* what it says */
+    char misspelling[160]; /* why a request cannot be understood, or empty */
+
+    xmlNode *record_node; /* or NULL */
+    struct record record;
+};
+
+int domain_parse(const char *name, const struct buffer *input, struct domain *domain,
+                 struct error *error);
+void domain_clear(struct domain *domain);
+
+/* Whether it mentions the feature or has our record. If not, it is none of our business. */
+bool domain_opted_in(const struct domain *domain);
+
+/* The section <NAME> of the domain, which is added where libvirt would have it if it is missing. */
+xmlNode *domain_section(struct domain *domain, const char *name);

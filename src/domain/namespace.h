@@ -1,0 +1,5 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* The XML namespace of our record in a domain's <metadata>. It is the same for every version. */
+#define RECORD_NAMESPACE "urn:pebsprobe:domain"

@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "domain/translate.h"
+
+#include "domain/inspect.h"
+#include "domain/rewrite.h"
+#include "host/report-json.h"
+#include "policy/decision-text.h"
+#include "xml/edit.h"
+
+void translation_clear(struct translation *translation)
+{
+    buffer_clear(&translation->xml);
+}
+
+/* Returns false, with the decision made, if there is no request that can be worked on. */
+static bool has_usable_request(const struct domain *domain, struct decision *decision)
+{
+    *decision = (struct decision){ 0 };
+    if (*domain->misspelling)
+        decision_refuse(decision, REASON_MISSPELLED, domain->misspelling);
+    else if (!domain->feature && domain->record.defect)
+        decision_refuse(decision, REASON_RECORD_INVALID, domain->record.defect);
+    return domain_opted_in(domain) && decision->outcome != OUTCOME_REFUSED;
+}
+
+int domain_translate(struct domain *domain, const struct verdict *verdict,
+                     const struct policy *policy, struct translation *translation,
+                     struct error *error)
+{
+    struct decision *decision = &translation->decision;
+    struct record *record = &translation->record;
+    struct guest guest;
+
+    if (!has_usable_request(domain, decision))
+        return 0;
+
+    bool intact = domain_restore_request(domain);
+    if (domain->document.failed)
+        return error_no_memory(error);
+
+    domain_inspect(domain, &guest);
+    guest.request = domain->request;
+    decide_define(&guest, verdict, policy, decision);
+    if (decision->outcome == OUTCOME_REFUSED)
+        return 0;
+
+    *record = (struct record){
+        .request = decision->request,
+        .tier = decision->tier,
+        .source = verdict->source,
+        .reasons = decision->reasons,
+    };
+    if (domain_apply(domain, &decision->plan, record) < 0)
+        return error_set(error, -EINVAL,
+                         "domain '%s': a value in <cpu> is longer than any that libvirt knows",
+                         domain->name);
+
+    /* The same decision again: leave the text as libvirt or the user has arranged it. */
+    if (intact && record_equal(record, &domain->record))
+        buffer_append(&translation->xml, domain->document.text.data, domain->document.text.size);
+    else if (document_write(&domain->document, &translation->xml) < 0)
+        return error_no_memory(error);
+    return translation->xml.failed ? error_no_memory(error) : 0;
+}
+
+int domain_reverse(struct domain *domain, struct translation *translation, struct error *error)
+{
+    if (!has_usable_request(domain, &translation->decision))
+        return 0;
+
+    domain_restore_request(domain);
+    return document_write(&domain->document, &translation->xml) < 0 ? error_no_memory(error) : 0;
+}
+
+void domain_check_start(const struct domain *domain, const struct verdict *verdict,
+                        const struct policy *policy, enum arrival arrival,
+                        struct decision *decision)
+{
+    struct guest guest;
+
+    domain_inspect(domain, &guest);
+    guest.request = domain->record.request;
+    decide_start(&guest, verdict, policy, arrival, decision);
+}
+
+static void add_changes(struct json_builder *json, const struct record *record)
+{
+    json_object *changes = json_add_array(json, json->root, "changes");
+
+    for (enum item item = 0; item < ITEM_COUNT; item++) {
+        if (!record->changes[item].made)
+            continue;
+
+        json_object *change = json_add_object(json, changes, NULL);
+        json_add_string(json, change, "item", item_names[item]);
+        json_add_string(json, change, "old", value_get(&record->changes[item].old));
+        json_add_string(json, change, "new", value_get(&record->changes[item].new));
+    }
+}
+
+int translation_write_json(const struct translation *translation, const char *name,
+                           const struct verdict *verdict, const char *xml, struct buffer *out)
+{
+    const struct decision *decision = &translation->decision;
+    struct json_builder json = json_begin(REPORT_SCHEMA);
+    char costs[COSTS_MAX][64];
+    size_t cost_count = decision_costs(decision, costs);
+
+    json_add_string(&json, json.root, "domain", name);
+    json_add_string(&json, json.root, "request", request_names[decision->request]);
+    json_add_string(&json, json.root, "outcome", outcome_names[decision->outcome]);
+    json_add_string(&json, json.root, "tier", tier_names[decision->tier]);
+    report_add_reasons(&json, json.root, "reasons", &decision->reasons);
+    report_add_reasons(&json, json.root, "warnings", &decision->warnings);
+
+    json_object *list = json_add_array(&json, json.root, "costs");
+    for (size_t i = 0; i < cost_count; i++)
+        json_add_string(&json, list, NULL, costs[i]);
+    json_add_number(&json, json.root, "locked_bytes", decision->locked_bytes);
+
+    add_changes(&json, &translation->record);
+    if (decision->outcome != OUTCOME_NOT_REQUESTED)
+        report_add_host(&json, json.root, verdict);
+    json_add_string(&json, json.root, "xml", xml);
+    return json_finish(&json, out);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* The operations on a domain that every front end shares. */
+
+#include "domain/domain.h"
+
+struct translation {
+    struct decision decision;
+    struct record record;
+    struct buffer xml; /* empty if the domain was refused or did not opt in */
+};
+
+void translation_clear(struct translation *translation);
+
+/* Decides afresh and rewrites. Both use DOMAIN up: only its name and text remain valid. */
+int domain_translate(struct domain *domain, const struct verdict *verdict,
+                     const struct policy *policy, struct translation *translation,
+                     struct error *error);
+int domain_reverse(struct domain *domain, struct translation *translation, struct error *error);
+
+/* Decides whether the domain may start as it is. Of its record, only the request counts. */
+void domain_check_start(const struct domain *domain, const struct verdict *verdict,
+                        const struct policy *policy, enum arrival arrival,
+                        struct decision *decision);
+
+/* XML is what the caller would pass on, or NULL. */
+int translation_write_json(const struct translation *translation, const char *name,
+                           const struct verdict *verdict, const char *xml, struct buffer *out);

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Preloaded into libvirtd or virtqemud, this supplies the "define" hook that libvirt lacks. It
+ * wraps the four public calls that take new domain XML, holds no policy and parses nothing.
+ *
+ * If the worker is broken the XML goes on unchanged, and libvirt then refuses to start the domain
+ * with "unknown CPU feature: pebs".
+ */
+#include <dlfcn.h>
+#include <libvirt/libvirt.h>
+#include <libvirt/virterror.h>
+#include <syslog.h>
+
+#include "hook/protocol.h"
+
+typedef void report_function(int domain, int code, const char *file, const char *function,
+                             size_t line, const char *format, ...);
+
+static const char *base_name(const char *path, size_t size)
+{
+    const char *slash = memrchr(path, '/', size);
+
+    return slash ? slash + 1 : path;
+}
+
+/* libvirt hands LD_PRELOAD on to QEMU and its other children. Other libraries stay in it. */
+__attribute__((constructor)) static void leave_preload(void)
+{
+    static const char anchor;
+    const char *list = getenv("LD_PRELOAD");
+    AUTO_BUFFER others = { 0 };
+    Dl_info self;
+
+    if (!list || !dladdr(&anchor, &self))
+        return;
+
+    const char *own = base_name(self.dli_fname, strlen(self.dli_fname));
+    for (const char *end; *(list += strspn(list, ": ")); list = end) {
+        end = list + strcspn(list, ": ");
+
+        const char *name = base_name(list, (size_t)(end - list));
+        if ((size_t)(end - name) != strlen(own) || strncmp(name, own, strlen(own)) != 0)
+            buffer_printf(&others, "%s%.*s", others.size ? ":" : "", (int)(end - list), list);
+    }
+    if (others.size && !others.failed)
+        setenv("LD_PRELOAD", others.data, 1);
+    else if (!others.failed)
+        unsetenv("LD_PRELOAD");
+}
+
+/* The function is private to libvirt. Without it the call still fails, and the log says why. */
+static void report_refusal(const char *message)
+{
+    report_function *report = (report_function *)dlsym(RTLD_DEFAULT, "virReportErrorHelper");
+
+    if (report)
+        report(VIR_FROM_HOOK, VIR_ERR_CONFIG_UNSUPPORTED, "pebsprobe", "define", 0, "%s", message);
+    else
+        syslog(LOG_DAEMON | LOG_ERR, "%s", message);
+}
+
+/*
+ * Returns libvirt's own function NAME, or NULL if the domain is refused. *XML may then point into
+ * REPLY.
+ */
+static void *intercept(const char *name, const char **xml, struct worker_reply *reply)
+{
+    if (*xml && strcasestr(*xml, "pebs")) {
+        worker_call("-", "define", *xml, reply);
+        if (reply->answer == WORKER_REFUSES) {
+            report_refusal(reply->message);
+            return NULL;
+        }
+        if (reply->answer == WORKER_BROKEN)
+            syslog(LOG_DAEMON | LOG_ERR, "%s", reply->message);
+        else if (reply->process.output.size)
+            *xml = reply->process.output.data;
+    }
+    return dlsym(RTLD_NEXT, name);
+}
+
+#define FORWARD(function, ...)                                                               \
+    CLEANUP(worker_reply_clear) struct worker_reply reply = { 0 };                           \
+    __typeof__(function) *next = (__typeof__(function) *)intercept(#function, &xml, &reply); \
+    return next ? next(__VA_ARGS__) : NULL
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libvirt's names vary */
+
+EXPORT virDomainPtr virDomainDefineXML(virConnectPtr connection, const char *xml)
+{
+    FORWARD(virDomainDefineXML, connection, xml);
+}
+
+EXPORT virDomainPtr virDomainDefineXMLFlags(virConnectPtr connection, const char *xml,
+                                            unsigned flags)
+{
+    FORWARD(virDomainDefineXMLFlags, connection, xml, flags);
+}
+
+EXPORT virDomainPtr virDomainCreateXML(virConnectPtr connection, const char *xml, unsigned flags)
+{
+    FORWARD(virDomainCreateXML, connection, xml, flags);
+}
+
+EXPORT virDomainPtr virDomainCreateXMLWithFiles(virConnectPtr connection, const char *xml,
+                                                unsigned count, int *files, unsigned flags)
+{
+    FORWARD(virDomainCreateXMLWithFiles, connection, xml, count, files, flags);
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* Facts as JSON; docs/formats.md has the format. */
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "host/facts.h"
+
+int capture_write(const struct facts *facts, struct buffer *out);
+int capture_parse(const char *name, const char *text, struct facts *facts, struct error *error);

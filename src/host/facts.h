@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* What was read about a host, and what could not be. Nothing here is interpreted. */
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/macro.h"
+#include "host/registers.h"
+
+enum fact_id {
+    FACT_HOSTNAME,
+    FACT_KERNEL_RELEASE,
+    FACT_KERNEL_VERSION,
+    FACT_CPU_BRAND,
+    FACT_CPUID_0,
+    FACT_CPUID_1,
+    FACT_CPUID_7,
+    FACT_CPUID_A,
+    FACT_MISC_ENABLE,
+    FACT_PERF_CAPABILITIES,
+    FACT_KVM_CPUID_1,
+    FACT_KVM_CPUID_7,
+    FACT_KVM_CPUID_A,
+    FACT_KVM_CPUID_80000007,
+    FACT_KVM_PERF_CAPABILITIES,
+    FACT_KVM_PMU_CAPABILITY,
+    FACT_ENABLE_PMU,
+    FACT_EPT,
+    FACT_MEDIATED_PMU,
+    FACT_PT_MODE,
+    FACT_NMI_WATCHDOG,
+    FACT_MEMORY_TOTAL,
+    FACT_COUNT,
+};
+
+enum fact_type {
+    FACT_TYPE_TEXT,
+    FACT_TYPE_NUMBER,
+    FACT_TYPE_LEAF
+};
+
+enum fact_source {
+    FROM_SYSTEM,
+    FROM_CPUID,
+    FROM_MSR,
+    FROM_KVM,
+    FROM_FILE,
+};
+
+struct fact_definition {
+    const char *name; /* the key in a capture */
+    enum fact_type type;
+    enum fact_source source;
+    uint32_t index; /* the CPUID leaf or the MSR */
+    const char *path;
+};
+
+extern const struct fact_definition fact_definitions[FACT_COUNT];
+
+struct fact {
+    bool read;
+    uint64_t number;
+    uint32_t leaf[4];
+    char text[160]; /* a text fact's value, or the cause if unread */
+};
+
+enum source {
+    SOURCE_LIVE,
+    SOURCE_CAPTURE,
+    SOURCE_DUMP,
+    SOURCE_COUNT
+};
+extern const char *const source_names[SOURCE_COUNT];
+
+/* How the values in a capture came to be. */
+enum origin {
+    ORIGIN_RECORDED,
+    ORIGIN_EMULATED,
+    ORIGIN_CONSTRUCTED,
+    ORIGIN_COUNT
+};
+extern const char *const origin_names[ORIGIN_COUNT];
+
+struct facts {
+    enum source source;
+    enum origin origin;
+    struct fact item[FACT_COUNT];
+};
+
+enum state {
+    STATE_UNKNOWN,
+    STATE_NO,
+    STATE_YES,
+    STATE_COUNT
+};
+extern const char *const state_names[STATE_COUNT];
+
+static inline enum state state_of(bool value)
+{
+    return value ? STATE_YES : STATE_NO;
+}
+
+/* Marks every fact unread for CAUSE. */
+void facts_init(struct facts *facts, enum source source, const char *cause);
+
+void facts_set_unread(struct facts *facts, enum fact_id id, const char *format, ...) PRINTF(3);
+void facts_set_number(struct facts *facts, enum fact_id id, uint64_t number);
+void facts_set_leaf(struct facts *facts, enum fact_id id, const uint32_t leaf[4]);
+
+/* Text that is too long or not UTF-8 is stored in its printable form. */
+void facts_set_text(struct facts *facts, enum fact_id id, const char *text);
+
+/* Sets the CPU's brand from leaves 0x80000002 to 0x80000004. */
+void facts_set_brand(struct facts *facts, const uint32_t registers[12]);
+
+/* The text, or NULL if unread. */
+const char *facts_text(const struct facts *facts, enum fact_id id);
+
+/* Whether a number is nonzero, has a bit of MASK set, or a CPUID register has. */
+enum state facts_flag(const struct facts *facts, enum fact_id id);
+enum state facts_number_bit(const struct facts *facts, enum fact_id id, uint64_t mask);
+enum state facts_leaf_bit(const struct facts *facts, enum fact_id id, enum cpuid_register reg,
+                          uint32_t mask);

@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include "host/facts.h"
+
+/* Reads this machine. It cannot fail: what is out of reach is left unread, with the cause. */
+void probe_host(struct facts *facts);

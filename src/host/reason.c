@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "host/reason.h"
+
+#include "base/text.h"
+
+const struct reason_definition reason_definitions[REASON_COUNT] = {
+#define REASON(code, id, message, fix, explanation) { id, message, fix, explanation },
+#include "host/reasons.inc"
+#undef REASON
+};
+
+int reason_find(const char *id)
+{
+    for (int code = 0; code < REASON_COUNT; code++)
+        if (text_equal(reason_definitions[code].id, id))
+            return code;
+    return -1;
+}
+
+bool reasons_contain(const struct reasons *reasons, enum reason_code code)
+{
+    FOR_EACH_REASON(reason, reasons)
+        if (reason->code == code)
+            return true;
+    return false;
+}
+
+static struct reason *append(struct reasons *reasons, enum reason_code code)
+{
+    if (reasons->count == REASONS_MAX || reasons_contain(reasons, code))
+        return NULL;
+
+    struct reason *reason = &reasons->item[reasons->count++];
+    *reason = (struct reason){ .code = code };
+    return reason;
+}
+
+void reasons_add(struct reasons *reasons, enum reason_code code)
+{
+    append(reasons, code);
+}
+
+void reasons_add_detail(struct reasons *reasons, enum reason_code code, const char *format, ...)
+{
+    struct reason *reason = append(reasons, code);
+    va_list arguments;
+
+    if (!reason)
+        return;
+    va_start(arguments, format);
+    text_vformat(reason->detail, sizeof(reason->detail), format, arguments);
+    va_end(arguments);
+}
+
+void reasons_extend(struct reasons *reasons, const struct reasons *more)
+{
+    FOR_EACH_REASON(reason, more) {
+        struct reason *copy = append(reasons, reason->code);
+
+        if (copy)
+            *copy = *reason;
+    }
+}
+
+char *reason_format_message(const struct reason *reason, char out[static 512])
+{
+    const char *sentence = reason_definitions[reason->code].message;
+
+    if (!*reason->detail)
+        return text_format(out, 512, "%s", sentence);
+    return text_format(out, 512, "%.*s (%s).", (int)strlen(sentence) - 1, sentence, reason->detail);
+}

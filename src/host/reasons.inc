@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* REASON(code, id, one sentence, the fix, the explanation). An id is never renamed or removed. */
+
+/* The silicon */
+
+REASON(NOT_INTEL, "not-intel",
+       "This is not an Intel CPU.",
+       "Run the guest on an Ice Lake or later Xeon.",
+       "PEBS, LBR and PT are Intel's. AMD's counterpart to PEBS is IBS, which perf can use on "
+       "the host.")
+REASON(NESTED, "nested-host",
+       "This host is itself a virtual machine.",
+       "Run the guest on a bare-metal host.",
+       "KVM caps a virtual PMU at version 2, and Linux assumes that such a PMU cannot keep host "
+       "and guest records apart. It then forces a guest's PEBS off, although KVM may still "
+       "advertise it.")
+REASON(NO_VMX, "no-vmx",
+       "The CPU does not report VT-x, which KVM needs.",
+       "Enable virtualization in the firmware, or use another host.",
+       "CPUID leaf 1 has the VMX bit clear.")
+REASON(NO_PMU, "no-pmu",
+       "The CPU reports no performance counters.",
+       "Use a bare-metal host, or have its hypervisor pass on a PMU.",
+       "CPUID leaf 0xA shows no architectural PMU, so KVM has nothing to share with a guest.")
+REASON(NO_PEBS, "cpu-no-pebs",
+       "The CPU reports no PEBS.",
+       "Run the guest on an Ice Lake or later Xeon.",
+       "PEBS needs the CPUID bits DS and DTES64, and bit 12 of IA32_MISC_ENABLE clear.")
+REASON(SKYLAKE_CLASS, "skylake-class",
+       "The CPU's PEBS is not EPT-friendly, so a guest using it can lock up the host.",
+       "Run the guest on an Ice Lake or later Xeon; locking its memory is no cure.",
+       "On Skylake, on older CPUs and on client parts such as Ice Lake and Tiger Lake, writing "
+       "a PEBS record must not cause an EPT violation. Locked memory fills the host's page "
+       "tables but not the EPT, which KVM fills lazily and empties for many reasons. A hostile "
+       "guest can also aim its buffer at an address with no memory behind it, which no host "
+       "can prevent. Plain sampling, and LBR where KVM offers it, remain safe.")
+REASON(ARCH_PEBS, "arch-pebs",
+       "The CPU has architectural PEBS (format 15), which KVM cannot give a guest.",
+       "Use a Xeon from Ice Lake to Granite Rapids, or sample from the host.",
+       "Architectural PEBS replaces the DS area. KVM has no code for it as of Linux 7.2, yet "
+       "can advertise PEBS on such a CPU.")
+REASON(NO_ISOLATION, "no-pebs-isolation",
+       "The PMU cannot keep host and guest PEBS apart.",
+       "Run the guest on a bare-metal Ice Lake or later Xeon.",
+       "With a PMU of version 4 or lower, Linux forces a guest's PEBS_ENABLE to zero in "
+       "intel_guest_get_msrs(), although KVM still advertises PEBS.")
+REASON(HYBRID, "hybrid-cpu",
+       "KVM has no working virtual PMU on a CPU with two kinds of core.",
+       "Use a CPU with one kind of core; pinning the guest does not help.",
+       "Since Linux 6.1.13 KVM turns its PMU off when CPUID has the hybrid bit. That bit can "
+       "stay set when the firmware disables the efficiency cores.")
+REASON(ARCH_LBR, "arch-lbr",
+       "The CPU has architectural LBR, which KVM cannot give a guest.",
+       "Record branches on the host, or use an Ice Lake Xeon.",
+       "KVM passes on only the older, model-specific LBR. Guests on Sapphire Rapids and later "
+       "have none. BOLT can work without LBR, from plain samples or by instrumentation.")
+REASON(NO_PT, "cpu-no-pt",
+       "The CPU has no Intel PT.",
+       "Use a CPU with Intel PT.",
+       "CPUID leaf 7 has the PT bit clear.")
+REASON(NO_PEBS_VIA_PT, "cpu-no-pebs-via-pt",
+       "The CPU cannot send PEBS records to Intel PT.",
+       "Use ordinary PEBS, or an Atom-line CPU such as Tremont.",
+       "Bit 16 of IA32_PERF_CAPABILITIES announces PEBS output to PT. Linux does not use it on "
+       "hybrid CPUs.")
+
+/* The kernel and KVM */
+
+REASON(KERNEL_TOO_OLD, "kernel-too-old",
+       "The host's kernel is too old to offer this on this CPU.",
+       "Upgrade the host's kernel; an up-to-date Linux 6.12 will do.",
+       "Guest LBR came in Linux 5.12, and guest PEBS in 6.0 for Ice Lake servers. Sapphire "
+       "Rapids and later need 6.3, and no 6.1.y has them. Debian 12 ships 6.12 beside its "
+       "default kernel.")
+REASON(PMU_DISABLED, "kvm-pmu-disabled",
+       "KVM's virtual PMU is off.",
+       "Load kvm with enable_pmu=1; if it stays off, the host's own perf has no counters.",
+       "The parameter is /sys/module/kvm/parameters/enable_pmu. KVM also clears it by itself "
+       "when the host has no usable counters. Changing it means stopping all guests and "
+       "reloading the KVM modules.")
+REASON(MEDIATED_PMU, "kvm-mediated-pmu",
+       "KVM's mediated PMU is on, and it has neither PEBS nor LBR.",
+       "Load kvm_intel with enable_mediated_pmu=0.",
+       "The mediated PMU of Linux 7.0 hands the counters to the guest directly. It is one "
+       "switch for the whole host.")
+REASON(EPT_OFF, "ept-disabled",
+       "EPT is off, and guest PEBS is unsafe without it.",
+       "Load kvm_intel with ept=1.",
+       "The CPU writes PEBS records through the guest's page tables, and can retry a write only "
+       "after an EPT violation. KVM does not check for EPT, and offers PEBS on shadow page "
+       "tables too.")
+REASON(ADAPTIVE_LEAK, "kvm-adaptive-leak",
+       "This kernel lets a PEBS guest read the host's branch records (CVE-2024-26992).",
+       "Upgrade the host to Linux 6.1.88, 6.6.29, 6.8.8, 6.9 or later.",
+       "Unfixed kernels offer adaptive PEBS, whose records can hold the host's LBR entries and "
+       "so its kernel addresses. Any guest with migratable='off' gets it. A guest that was "
+       "started with it cannot count on moving to a fixed host.")
+REASON(KVM_NO_PEBS, "kvm-no-pebs",
+       "KVM does not offer PEBS on this host.",
+       "Try a newer host kernel, or use an Ice Lake or later Xeon.",
+       "KVM offers PEBS only where the host's perf driver knows the CPU to be EPT-friendly: by "
+       "its model, or by record format 5 or 6.")
+REASON(NO_ADAPTIVE, "kvm-no-adaptive",
+       "KVM does not offer adaptive PEBS.",
+       "In the guest use an event that needs none, such as cpu/event=0xd0,umask=0x81/pp.",
+       "Linux turned adaptive PEBS off for guests in 2024 (CVE-2024-26992). Without it a guest "
+       "is refused cycles:pp, gets no samples from instructions:ppp, and its records hold no "
+       "data addresses or registers. Events 0xd0 to 0xd4 work, and from Sapphire Rapids on so "
+       "does instructions:pp.")
+REASON(NO_LOAD_LATENCY, "kvm-no-load-latency",
+       "KVM does not emulate the load-latency register.",
+       "Run perf mem and perf c2c on the host.",
+       "perf mem and perf c2c need MSR 0x3F6 as well as adaptive PEBS. In a guest their event "
+       "fails with ENXIO.")
+REASON(KVM_NO_LBR, "kvm-no-lbr",
+       "KVM does not offer LBR on this host.",
+       "Record branches on the host, or use a CPU from Haswell to Ice Lake.",
+       "KVM passes on LBR when the host's perf driver has it, and in recent kernels only with "
+       "call-stack support.")
+REASON(KVM_NO_PT, "kvm-no-pt",
+       "KVM does not offer Intel PT.",
+       "Trace the guest from the host, with perf kvm.",
+       "Guest PT needs kvm_intel's pt_mode=1, which current kernels only build with "
+       "CONFIG_BROKEN.")
+REASON(KVM_NO_PEBS_VIA_PT, "kvm-no-pebs-via-pt",
+       "No KVM can send a guest's PEBS records to Intel PT.",
+       "Use ordinary PEBS in the guest.",
+       "Patches for it were posted in 2020 and not merged. Linux has it for hosts only.")
+
+/* What is not known */
+
+REASON(KVM_UNREAD, "kvm-not-asked",
+       "KVM could not be asked.",
+       "Load KVM, and run pebsprobe as root or as a member of the kvm group.",
+       "Only KVM's own answer counts as measured. Without it pebsprobe can at best predict, and "
+       "no guest is started with PEBS on a prediction.")
+REASON(FACT_UNREAD, "fact-unread",
+       "A fact that the answer rests on could not be read.",
+       "Run 'pebsprobe capture' as root on the host itself, and see its 'unread' part.",
+       "What cannot be read never becomes a yes or a no.")
+REASON(KERNEL_UNKNOWN, "kernel-unknown",
+       "The answer depends on the host's kernel.",
+       "Name one with --kernel RELEASE.",
+       "A CPUID dump describes the silicon only. With a kernel release pebsprobe predicts what "
+       "KVM would offer at its default settings.")
+REASON(FORMAT_UNKNOWN, "pebs-format-unknown",
+       "The answer depends on the CPU's PEBS record format, which is not known.",
+       "Run pebsprobe on such a host, as root and with the msr module loaded.",
+       "For CPUs that it does not list by model, Linux offers guest PEBS with record format 5 "
+       "or 6. The format is in IA32_PERF_CAPABILITIES, which most dumps leave out.")
+
+/* Warnings about the host */
+
+REASON(NMI_WATCHDOG, "nmi-watchdog",
+       "The host's NMI watchdog holds a counter, which can cost guests their samples.",
+       "Run 'sysctl kernel.nmi_watchdog=0'.",
+       "The watchdog displaces a guest's cycles event. If perf then puts a guest's PEBS event "
+       "on a counter with another index, KVM switches that counter off without a word.")
+REASON(BELOW_PEBS_FORCED_ON, "kernel-cve-2025-37936",
+       "By its number, this kernel can enable PEBS in a guest that has it off.",
+       "Upgrade to Linux 6.1.138, 6.6.90, 6.12.28, 6.14.6 or later.",
+       "This is CVE-2025-37936. A release number only suggests it: the distribution may have "
+       "backported the fix.")
+REASON(BELOW_GUEST_MSRS, "kernel-guest-msrs",
+       "By its number, this kernel can leave PEBS bits stuck on while the host profiles.",
+       "Upgrade to Linux 6.1.189 or 6.12.112.",
+       "Those releases rework intel_guest_get_msrs(). A release number only suggests the fault: "
+       "the distribution may have backported the fix.")
+REASON(BELOW_DRAIN_REENTRY, "kernel-cve-2026-97960",
+       "By its number, this kernel can re-enter its PEBS buffer drain.",
+       "Upgrade to Linux 6.12.114.",
+       "This is CVE-2026-97960, which is not specific to KVM. A release number only suggests "
+       "it: the distribution may have backported the fix.")
+REASON(PATCH_ASSUMED, "kernel-patch-assumed",
+       "The release does not give the patch level, so an up-to-date kernel is assumed.",
+       "Give the upstream number in full, such as 6.1.140.",
+       "Early releases of the 6.1, 6.6 and 6.8 series have CVE-2024-26992, which makes a host "
+       "unsafe.")
+REASON(FORMAT_ASSUMED, "pebs-format-assumed",
+       "The prediction assumes a PEBS record format that has not been confirmed for this CPU.",
+       "Run pebsprobe on such a host before you rely on it.",
+       "Linux decides by record format for this model, and the format could not be read.")
+REASON(FEW_EVENTS, "few-pebs-events",
+       "Without adaptive PEBS this CPU has next to no precise events.",
+       "Prefer a Xeon with performance cores for guests that profile.",
+       "On Sierra Forest and Grand Ridge, Linux lists only the latency events for basic PEBS, "
+       "and those need a register that KVM does not emulate.")
+REASON(PT_BROKEN, "kvm-pt-broken",
+       "KVM offers Intel PT through a mode that Linux has since marked broken.",
+       "Load kvm_intel with pt_mode=0, and trace from the host.",
+       "Current kernels only build pt_mode=1 with CONFIG_BROKEN.")
+
+/* The guest's configuration */
+
+REASON(NOT_KVM, "guest-not-kvm",
+       "The guest does not run under KVM on x86.",
+       "Use <domain type='kvm'>, or QEMU's -accel kvm.",
+       "Emulated CPUs, QEMU's TCG among them, have no PMU.")
+REASON(CONFIDENTIAL, "guest-confidential",
+       "A confidential guest gets no virtual PMU.",
+       "Remove <launchSecurity>, or do without PEBS.",
+       "KVM gives a TDX guest no PMU, and SEV runs on CPUs without PEBS.")
+REASON(PMU_OFF, "guest-pmu-off",
+       "The guest's PMU is switched off.",
+       "Remove <pmu state='off'/>, or pmu=off.",
+       "An explicit choice is never overwritten. Some owners turn the PMU off to save latency.")
+REASON(FEATURE_OFF, "guest-feature-off",
+       "A CPU feature that PEBS needs is disabled.",
+       "Stop disabling ds, dtes64 and pdcm.",
+       "Without pdcm a guest cannot learn the record format. Without ds or dtes64, KVM rejects "
+       "that format and QEMU aborts.")
+REASON(CPU_MODEL, "guest-cpu-model",
+       "The guest names a CPU other than the host's.",
+       "Use <cpu mode='host-passthrough'>, or -cpu host.",
+       "KVM gives PEBS and LBR only to a guest with the host's model number, and QEMU passes "
+       "them on only with the host's own CPU. A model of the host's generation is replaced by "
+       "that; another one is your choice, and stands.")
+REASON(QEMU_OVERRIDE, "guest-qemu-override",
+       "Extra QEMU arguments override the CPU or the memory lock.",
+       "Remove them, and say the same in the guest's own configuration.",
+       "Arguments in <qemu:commandline> come last and win, so the rest of the XML no longer "
+       "says what the guest gets.")
+REASON(VIRTIO_MEM, "guest-virtio-mem",
+       "The guest has virtio-mem, which cannot be locked.",
+       "Use DIMM hotplug in its place.",
+       "QEMU refuses virtio-mem together with mem-lock=on, and pebsprobe gives PEBS only with "
+       "locked memory.")
+REASON(SAVEABLE, "guest-saveable",
+       "The guest could be saved or migrated, which would lose its PEBS registers.",
+       "Keep invtsc on and the TSC frequency unset, or set saving='allow' in the policy.",
+       "QEMU neither saves nor migrates the PEBS registers, and a restored guest oopses when it "
+       "next samples. What prevents that is invtsc, which blocks saving and live migration "
+       "unless the TSC frequency is fixed.")
+REASON(NOT_LOCKED, "lock-missing",
+       "The guest's memory is not locked.",
+       "Add <memoryBacking><locked/></memoryBacking>, or QEMU's -overcommit mem-lock=on.",
+       "pebsprobe gives PEBS only with locked memory. On Ice Lake and later that is this "
+       "product's rule, not the CPU's: it keeps swapping away from the guest's PEBS buffer. On "
+       "Skylake a lock is no cure.")
+REASON(LOCK_EXCEEDS_HOST, "lock-exceeds-host",
+       "The memory to lock is more than the host has.",
+       "Give the guest less memory, or use a larger host.",
+       "The lock covers the guest's memory and about 400 MiB of QEMU's own. It is held against "
+       "the host's total memory, since free memory changes by the minute.")
+REASON(LOCK_EXCEEDS_LIMIT, "lock-exceeds-limit",
+       "The memory to lock is more than the domain's hard_limit.",
+       "Raise <hard_limit> in <memtune>, or remove it.",
+       "libvirt makes hard_limit QEMU's limit on locked memory, and the lock covers the guest's "
+       "memory and about 400 MiB of QEMU's own. pebsprobe never adds a hard_limit.")
+REASON(MISSPELLED, "request-misspelled",
+       "PEBS is asked for in a way that libvirt would not keep.",
+       "Write <feature policy='require' name='pebs'/> once, inside <cpu>.",
+       "The policy is one of require, force, optional, disable and forbid. The feature is also "
+       "understood directly under <domain> or <features>, as is <pebs/> under <features>.")
+REASON(RECORD_INVALID, "record-invalid",
+       "The pebsprobe record in the domain's <metadata> cannot be read.",
+       "Add <feature name='pebs'/> to <cpu> to replace it, or upgrade pebsprobe.",
+       "The record was edited, or written by a newer release. An explicit feature overrides "
+       "it; what the old record had changed then stays as it is.")
+
+/* The policy, and starting */
+
+REASON(FORBIDDEN, "request-forbids",
+       "The domain forbids PEBS, and this host has it.",
+       "Use policy='disable' to run here without PEBS.",
+       "In libvirt, policy='forbid' means that the guest must not run on a host that has the "
+       "feature.")
+REASON(POLICY_DENIES, "policy-denies",
+       "The administrator's policy does not allow this domain PEBS.",
+       "Ask for a rule with pebs='allow' that matches the domain.",
+       "See pebsprobe-policy(5).")
+REASON(BELOW_LOWEST_TIER, "below-lowest-tier",
+       "What is left is below the lowest tier that the policy accepts.",
+       "Deal with the other reasons, or lower lowest-tier in the policy.",
+       "The tiers are pebs, lbr, counters and none. See pebsprobe-policy(5).")
+REASON(POLICY_INVALID, "policy-invalid",
+       "The policy cannot be read.",
+       "Correct the policy file, or remove it to get the defaults.",
+       "Without a policy pebsprobe cannot tell who may have PEBS. Running guests, and domains "
+       "that did not opt in, are not affected.")
+REASON(NOT_LIVE, "not-this-host",
+       "This was decided from a file, not from the live host.",
+       "Nothing, for a plan or a dry run; a start always asks the live host.",
+       "--from, or <dry-run> in the policy, puts a capture or a dump in place of the host.")
+REASON(NOT_MEASURED, "not-measured",
+       "The guest might get PEBS, and KVM could not be asked whether that is safe.",
+       "Make /dev/kvm readable and writable for the user that starts the guest.",
+       "No guest is started with PEBS on a verdict that was not measured at that moment.")
+REASON(NOT_CONFIGURED, "not-configured",
+       "The stored definition does not pass PEBS on to the guest.",
+       "Define the domain again, so that it is decided afresh.",
+       "The domain was degraded when it was defined, or has been changed since without a "
+       "define. A start cannot rewrite XML.")
+REASON(UNWANTED, "pebs-unwanted",
+       "The domain opted out, but migratable='off' would give it PEBS on this host.",
+       "Define the domain again, which sets migratable='on'.",
+       "migratable='off' passes on all that KVM offers, and this host did not offer PEBS when "
+       "the domain was defined.")
+REASON(FORMAT_0, "guest-format-0",
+       "The guest is shown a PEBS that it cannot use (format 0).",
+       "Disable the ds and dtes64 features, or ask for PEBS.",
+       "Unless migratable is off, QEMU passes on DS and DTES64 but not the record format. The "
+       "guest then boots claiming PEBS and takes no precise samples.")
+REASON(LIVE_MIGRATION, "live-migration",
+       "A guest with PEBS cannot be migrated live.",
+       "Shut it down, and use 'virsh migrate --offline --persistent'.",
+       "QEMU does not migrate the PEBS registers, and the guest would oops when it next "
+       "samples.")
+REASON(RESTORED, "restored-without-pebs-state",
+       "The guest is restored without its PEBS registers, and may oops when it next samples.",
+       "Reboot the guest before profiling in it.",
+       "QEMU does not save the PEBS registers. The restore goes through all the same, so that "
+       "the guest is not stranded.")

@@ -1,0 +1,378 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Each capability gathers blockers, which rest on facts that were read, and doubts, which name
+ * facts that were not. A blocker makes it "no", a doubt "unknown", and only neither makes "yes".
+ */
+#include "host/verdict.h"
+
+#include "base/text.h"
+
+const char *const capability_names[CAPABILITY_COUNT] = {
+    "counters", "pebs", "pebs-adaptive", "pebs-mem", "lbr", "pt", "pebs-via-pt",
+};
+
+struct findings {
+    struct reasons blockers, doubts;
+};
+
+static void conclude(const struct findings *findings, bool measured, struct answer *answer)
+{
+    answer->measured = measured;
+    answer->state = findings->blockers.count ? STATE_NO
+                    : findings->doubts.count ? STATE_UNKNOWN
+                                             : STATE_YES;
+    reasons_extend(&answer->reasons,
+                   findings->blockers.count ? &findings->blockers : &findings->doubts);
+}
+
+static void block_if(struct findings *findings, bool condition, enum reason_code code)
+{
+    if (condition)
+        reasons_add(&findings->blockers, code);
+}
+
+static void need_fact(struct findings *findings, const struct traits *host, enum fact_id id)
+{
+    const struct fact *fact = &host->facts->item[id];
+
+    if (!fact->read)
+        reasons_add_detail(&findings->doubts, REASON_FACT_UNREAD, "%s: %s",
+                           fact_definitions[id].name, fact->text);
+}
+
+static bool is_dump(const struct traits *host)
+{
+    return host->facts->source == SOURCE_DUMP;
+}
+
+static void add_kvm_unread(struct reasons *reasons, const struct traits *host)
+{
+    reasons_add_detail(reasons, REASON_KVM_UNREAD, "%s", host->facts->item[FACT_KVM_CPUID_1].text);
+}
+
+/*
+ * Where a "no" follows from a release number. A real host's kernel may have backports, and only
+ * KVM could tell, so there it is no more than a doubt.
+ */
+static struct reasons *predicted_no(struct findings *findings, const struct traits *host)
+{
+    if (is_dump(host))
+        return &findings->blockers;
+    add_kvm_unread(&findings->doubts, host);
+    return &findings->doubts;
+}
+
+/* What every prediction needs: a kernel, and on a real host a sign that KVM runs at all. */
+static void need_kernel(struct findings *findings, const struct traits *host)
+{
+    if (!is_dump(host) && (!host->kernel.known || !host->facts->item[FACT_ENABLE_PMU].read))
+        add_kvm_unread(&findings->doubts, host);
+    else if (!host->kernel.known)
+        reasons_add(&findings->doubts, REASON_KERNEL_UNKNOWN);
+}
+
+static void add_too_old(struct reasons *reasons, const struct traits *host, const char *first)
+{
+    reasons_add_detail(reasons, REASON_KERNEL_TOO_OLD, "it is %s, and support came in %s",
+                       facts_text(host->facts, FACT_KERNEL_RELEASE), first);
+}
+
+static void examine_counters(struct findings *findings, const struct traits *host)
+{
+    if (host->kvm_pmu == STATE_YES)
+        return;
+
+    if (host->intel == STATE_YES) {
+        block_if(findings, host->vmx == STATE_NO && !host->kvm_asked, REASON_NO_VMX);
+        block_if(findings, host->pmu == STATE_NO, REASON_NO_PMU);
+        block_if(findings, host->hybrid == STATE_YES, REASON_HYBRID);
+    }
+    block_if(findings, host->kvm_pmu == STATE_NO && !findings->blockers.count, REASON_PMU_DISABLED);
+
+    if (host->kvm_asked) {
+        need_fact(findings, host, FACT_KVM_CPUID_A);
+        need_fact(findings, host, FACT_ENABLE_PMU);
+        return;
+    }
+    need_kernel(findings, host);
+    for (enum fact_id id = FACT_CPUID_0; id <= FACT_CPUID_A; id++)
+        need_fact(findings, host, id);
+    if (host->intel == STATE_NO && host->nested == STATE_YES)
+        add_kvm_unread(&findings->doubts, host);
+}
+
+/* The cases in which PEBS is out of the question, whatever KVM says. */
+static void examine_pebs_safety(struct findings *findings, const struct traits *host)
+{
+    const struct facts *facts = host->facts;
+    bool bare_metal = host->nested != STATE_YES;
+
+    block_if(findings, !bare_metal, REASON_NESTED);
+    block_if(findings, bare_metal && host->pebs == STATE_NO, REASON_NO_PEBS);
+    block_if(findings, host->class == CLASS_SKYLAKE, REASON_SKYLAKE_CLASS);
+    block_if(findings, host->format == PEBS_FORMAT_ARCHITECTURAL, REASON_ARCH_PEBS);
+    block_if(findings,
+             !findings->blockers.count && host->pmu == STATE_YES && host->isolation == STATE_NO,
+             REASON_NO_ISOLATION);
+    block_if(findings, host->pmu == STATE_NO, REASON_NO_PMU);
+    block_if(findings, facts_flag(facts, FACT_EPT) == STATE_NO, REASON_EPT_OFF);
+    block_if(findings,
+             facts_number_bit(facts, FACT_KVM_PERF_CAPABILITIES, PERF_CAP_BASELINE) == STATE_YES,
+             REASON_ADAPTIVE_LEAK);
+
+    need_fact(findings, host, FACT_CPUID_0);
+    need_fact(findings, host, FACT_CPUID_1);
+    need_fact(findings, host, FACT_CPUID_A);
+}
+
+/* Whether the release sets pebs_ept on this CPU. FIRST names the first one that does. */
+static enum state release_knows_cpu(const struct traits *host, const char **first)
+{
+    bool listed = host->model && host->model->silicon == SILICON_EPT_FRIENDLY;
+    unsigned minor = listed ? host->model->first_minor : 3;
+
+    if (host->format == 6) {
+        *first = "6.12.8";
+        return kernel_has_fix(host->kernel, FIX_FORMAT_6);
+    }
+    *first = minor == 0 ? "6.0" : "6.3";
+    return kernel_at_least(host->kernel, 6, minor);
+}
+
+static void predict_pebs(struct findings *findings, const struct traits *host)
+{
+    const char *first;
+
+    if (release_knows_cpu(host, &first) == STATE_NO)
+        add_too_old(predicted_no(findings, host), host, first);
+    else if (host->class != CLASS_EPT_FRIENDLY)
+        reasons_add(&findings->doubts, REASON_FORMAT_UNKNOWN);
+    else if (kernel_has_fix(host->kernel, FIX_ADAPTIVE_LEAK) == STATE_NO)
+        reasons_add(predicted_no(findings, host), REASON_ADAPTIVE_LEAK);
+
+    if (!is_dump(host))
+        need_fact(findings, host, FACT_EPT);
+}
+
+static void measure_pebs(struct findings *findings, const struct traits *host)
+{
+    const char *first;
+
+    if (host->kvm_pebs == STATE_NO) {
+        if (release_knows_cpu(host, &first) == STATE_NO)
+            add_too_old(&findings->blockers, host, first);
+        else
+            reasons_add(&findings->blockers, REASON_KVM_NO_PEBS);
+        return;
+    }
+
+    /* vmx_set_msr() accepts a record format only from a guest with DS and DTES64. */
+    block_if(findings,
+             facts_leaf_bit(host->facts, FACT_KVM_CPUID_1, EDX, CPUID_1_EDX_DS) == STATE_NO ||
+                 facts_leaf_bit(host->facts, FACT_KVM_CPUID_1, ECX, CPUID_1_ECX_DTES64) ==
+                     STATE_NO ||
+                 facts_leaf_bit(host->facts, FACT_KVM_CPUID_1, ECX, CPUID_1_ECX_PDCM) == STATE_NO,
+             REASON_KVM_NO_PEBS);
+    need_fact(findings, host, FACT_KVM_PERF_CAPABILITIES);
+    need_fact(findings, host, FACT_KVM_CPUID_1);
+    need_fact(findings, host, FACT_KVM_CPUID_A);
+    need_fact(findings, host, FACT_EPT);
+}
+
+/* PEBS and LBR both need the ordinary virtual PMU. */
+static void examine_shared_pmu(struct findings *findings, const struct traits *host)
+{
+    struct findings counters = { 0 };
+
+    examine_counters(&counters, host);
+    reasons_extend(&findings->blockers, &counters.blockers);
+    reasons_extend(&findings->doubts, &counters.doubts);
+    block_if(findings, facts_flag(host->facts, FACT_MEDIATED_PMU) == STATE_YES,
+             REASON_MEDIATED_PMU);
+}
+
+static void examine_pebs(struct findings *findings, const struct traits *host)
+{
+    examine_pebs_safety(findings, host);
+    examine_shared_pmu(findings, host);
+    if (findings->blockers.count)
+        return;
+    if (host->kvm_asked)
+        measure_pebs(findings, host);
+    else
+        predict_pebs(findings, host);
+}
+
+static void examine_adaptive(struct findings *findings, const struct traits *host)
+{
+    examine_pebs(findings, host);
+    reasons_add(&findings->blockers, REASON_NO_ADAPTIVE);
+}
+
+static void examine_mem(struct findings *findings, const struct traits *host)
+{
+    examine_adaptive(findings, host);
+    reasons_add(&findings->blockers, REASON_NO_LOAD_LATENCY);
+}
+
+/* vmx_get_perf_capabilities() */
+static void examine_lbr(struct findings *findings, const struct traits *host)
+{
+    block_if(findings, host->arch_lbr == STATE_YES && host->kvm_lbr != STATE_YES, REASON_ARCH_LBR);
+    examine_shared_pmu(findings, host);
+    if (findings->blockers.count || host->kvm_lbr == STATE_YES)
+        return;
+
+    if (kernel_at_least(host->kernel, 5, 12) == STATE_NO)
+        add_too_old(host->kvm_asked ? &findings->blockers : predicted_no(findings, host), host,
+                    "5.12");
+    else if (host->kvm_lbr == STATE_NO)
+        reasons_add(&findings->blockers, REASON_KVM_NO_LBR);
+    else if (host->kvm_asked || host->nested == STATE_YES || !host->model)
+        need_fact(findings, host, FACT_KVM_PERF_CAPABILITIES);
+    else if (!(host->model->flags & MODEL_LBR_CALLSTACK))
+        reasons_add(predicted_no(findings, host), REASON_KVM_NO_LBR);
+}
+
+static void examine_pt(struct findings *findings, const struct traits *host)
+{
+    enum state offered = facts_leaf_bit(host->facts, FACT_KVM_CPUID_7, EBX, CPUID_7_EBX_PT);
+
+    if (offered == STATE_YES)
+        return;
+    if (host->pt == STATE_NO)
+        reasons_add(&findings->blockers, REASON_NO_PT);
+    else if (offered == STATE_NO || is_dump(host) ||
+             facts_flag(host->facts, FACT_PT_MODE) == STATE_NO)
+        reasons_add(&findings->blockers, REASON_KVM_NO_PT);
+    else
+        need_fact(findings, host, FACT_KVM_CPUID_7);
+}
+
+static void examine_via_pt(struct findings *findings, const struct traits *host)
+{
+    (void)host;
+    reasons_add(&findings->blockers, REASON_KVM_NO_PEBS_VIA_PT);
+}
+
+/* intel_ds_init() */
+static void decide_host_via_pt(const struct traits *host, struct answer *answer)
+{
+    enum state announced =
+        facts_number_bit(host->facts, FACT_PERF_CAPABILITIES, PERF_CAP_PEBS_VIA_PT);
+    bool measured = announced != STATE_UNKNOWN && !is_dump(host);
+    const struct cpu_model *model = host->model;
+    struct findings findings = { 0 };
+
+    if (announced == STATE_UNKNOWN && model && model->flags & MODEL_PEBS_VIA_PT)
+        announced = STATE_YES;
+    else if (announced == STATE_UNKNOWN && model && model->silicon != SILICON_BY_FORMAT)
+        announced = STATE_NO;
+
+    if (host->intel == STATE_NO) {
+        reasons_add(&findings.blockers, REASON_NOT_INTEL);
+    } else {
+        block_if(&findings, host->pebs == STATE_NO, REASON_NO_PEBS);
+        block_if(&findings, host->pt == STATE_NO, REASON_NO_PT);
+        block_if(&findings, announced == STATE_NO || host->hybrid == STATE_YES,
+                 REASON_NO_PEBS_VIA_PT);
+    }
+    if (announced == STATE_UNKNOWN)
+        need_fact(&findings, host, FACT_PERF_CAPABILITIES);
+    need_fact(&findings, host, FACT_CPUID_7);
+    conclude(&findings, measured, answer);
+}
+
+static enum state offers_pebs(const struct traits *host, const struct answer *pebs)
+{
+    const char *first;
+
+    if (host->kvm_pebs != STATE_UNKNOWN)
+        return host->kvm_pebs;
+    if (host->intel == STATE_NO || host->pebs == STATE_NO || host->kvm_pmu == STATE_NO)
+        return STATE_NO;
+    if (pebs->state == STATE_YES)
+        return STATE_YES;
+
+    /* A patched kernel can offer anything; only a dump is assumed to get a stock one. */
+    if (!is_dump(host) || !host->kernel.known)
+        return STATE_UNKNOWN;
+    if (host->class == CLASS_SKYLAKE || host->hybrid == STATE_YES ||
+        release_knows_cpu(host, &first) == STATE_NO)
+        return STATE_NO;
+    return host->class == CLASS_EPT_FRIENDLY ? STATE_YES : STATE_UNKNOWN;
+}
+
+static void collect_warnings(const struct traits *host, struct verdict *verdict)
+{
+    static const struct {
+        enum kernel_fix fix;
+        enum reason_code warning;
+    } known_fixes[] = {
+        { FIX_PEBS_FORCED_ON, REASON_BELOW_PEBS_FORCED_ON },
+        { FIX_GUEST_MSRS, REASON_BELOW_GUEST_MSRS },
+        { FIX_DRAIN_REENTRY, REASON_BELOW_DRAIN_REENTRY },
+    };
+    struct reasons *warnings = &verdict->warnings;
+    const struct answer *pebs = &verdict->capability[CAPABILITY_PEBS];
+
+    if (!host->kvm_asked && !is_dump(host))
+        add_kvm_unread(warnings, host);
+    if (host->hybrid == STATE_YES && host->kvm_pmu == STATE_YES)
+        reasons_add(warnings, REASON_HYBRID);
+    if (verdict->capability[CAPABILITY_PT].state == STATE_YES)
+        reasons_add(warnings, REASON_PT_BROKEN);
+    if (host->format_assumed && !pebs->measured &&
+        (host->model->silicon == SILICON_BY_FORMAT || host->format == PEBS_FORMAT_ARCHITECTURAL))
+        reasons_add_detail(warnings, REASON_FORMAT_ASSUMED, "format %u", host->format);
+    if (pebs->state != STATE_YES)
+        return;
+
+    if (facts_flag(host->facts, FACT_NMI_WATCHDOG) == STATE_YES)
+        reasons_add(warnings, REASON_NMI_WATCHDOG);
+    if (host->model && host->model->flags & MODEL_FEW_EVENTS)
+        reasons_add(warnings, REASON_FEW_EVENTS);
+    if (!pebs->measured && kernel_has_fix(host->kernel, FIX_ADAPTIVE_LEAK) == STATE_UNKNOWN)
+        reasons_add(warnings, REASON_PATCH_ASSUMED);
+    FOR_EACH(known, known_fixes)
+        if (kernel_has_fix(host->kernel, known->fix) == STATE_NO)
+            reasons_add(warnings, known->warning);
+}
+
+void verdict_decide(const struct facts *facts, struct verdict *verdict)
+{
+    static void (*const examine[CAPABILITY_COUNT])(struct findings *, const struct traits *) = {
+        examine_counters, examine_pebs, examine_adaptive, examine_mem,
+        examine_lbr,      examine_pt,   examine_via_pt,
+    };
+    const struct traits host = traits_from_facts(facts);
+
+    memset(verdict, 0, sizeof(*verdict));
+    verdict->source = facts->source;
+    verdict->origin = facts->origin;
+    verdict->class = host.class;
+    verdict->model = host.model;
+    verdict->memory_total = facts->item[FACT_MEMORY_TOTAL].number;
+    traits_describe_cpu(&host, verdict->cpu, sizeof(verdict->cpu));
+    if (facts->item[FACT_KERNEL_RELEASE].read)
+        text_format(verdict->kernel, sizeof(verdict->kernel), "%s",
+                    facts->item[FACT_KERNEL_RELEASE].text);
+
+    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++) {
+        struct findings findings = { 0 };
+
+        if (host.intel == STATE_NO && capability != CAPABILITY_COUNTERS)
+            reasons_add(&findings.blockers, REASON_NOT_INTEL);
+        else
+            examine[capability](&findings, &host);
+        conclude(&findings, host.kvm_asked, &verdict->capability[capability]);
+    }
+    decide_host_via_pt(&host, &verdict->host_pebs_via_pt);
+
+    const struct answer *pebs = &verdict->capability[CAPABILITY_PEBS];
+    verdict->offers_pebs = offers_pebs(&host, pebs);
+    verdict->offers_invtsc =
+        facts_leaf_bit(facts, FACT_KVM_CPUID_80000007, EDX, CPUID_80000007_EDX_INVTSC);
+    verdict->unsafe = verdict->offers_pebs == STATE_YES && pebs->state == STATE_NO;
+    collect_warnings(&host, verdict);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* What a host can give its guests: a pure function of the facts. */
+
+#include "host/reason.h"
+#include "host/traits.h"
+
+enum capability {
+    CAPABILITY_COUNTERS,
+    CAPABILITY_PEBS,
+    CAPABILITY_PEBS_ADAPTIVE,
+    CAPABILITY_PEBS_MEM,
+    CAPABILITY_LBR,
+    CAPABILITY_PT,
+    CAPABILITY_PEBS_VIA_PT,
+    CAPABILITY_COUNT,
+};
+
+extern const char *const capability_names[CAPABILITY_COUNT];
+
+struct answer {
+    enum state state;
+    bool measured;
+    struct reasons reasons; /* empty exactly when the state is yes */
+};
+
+static inline const char *answer_basis(const struct answer *answer)
+{
+    return answer->measured ? "measured" : "predicted";
+}
+
+struct verdict {
+    enum source source;
+    enum origin origin;
+    enum host_class class;
+    const struct cpu_model *model; /* may be NULL */
+    char cpu[64];
+    char kernel[160]; /* empty if not known */
+
+    struct answer capability[CAPABILITY_COUNT];
+    struct answer host_pebs_via_pt; /* for the host's own use */
+    struct reasons warnings;
+
+    /* What migratable=off would pass on, whether or not that is safe. */
+    enum state offers_pebs, offers_invtsc;
+    bool unsafe;           /* KVM offers PEBS, and must not be believed */
+    uint64_t memory_total; /* 0 if not known */
+};
+
+void verdict_decide(const struct facts *facts, struct verdict *verdict);

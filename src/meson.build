@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# Needs only libc.
+base_sources = files(
+  'base/buffer.c', 'base/confine.c', 'base/encoding.c', 'base/error.c', 'base/file.c',
+  'base/process.c', 'base/text.c',
+)
+
+# Adds json-c.
+core_sources = files(
+  'base/json.c',
+  'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/facts.c', 'host/kernel.c',
+  'host/load.c', 'host/probe.c', 'host/reason.c', 'host/report-json.c', 'host/traits.c',
+  'host/verdict.c',
+  'policy/decision.c', 'policy/decision-text.c', 'policy/guest.c', 'policy/policy.c',
+)
+
+# Adds libxml2.
+xml_sources = files(
+  'domain/domain.c', 'domain/inspect.c', 'domain/record.c', 'domain/rewrite.c',
+  'domain/translate.c',
+  'host/cpudata.c', 'host/report-xml.c',
+  'policy/policy-file.c',
+  'xml/document.c', 'xml/edit.c',
+)
+
+base = declare_dependency(
+  include_directories: includes,
+  link_with: static_library('base', base_sources, include_directories: includes),
+)
+core = declare_dependency(
+  dependencies: [base, json_c],
+  link_with: static_library('core', core_sources, dependencies: [base, json_c]),
+)
+xml = declare_dependency(
+  dependencies: [core, libxml2],
+  link_with: static_library('xml', xml_sources, dependencies: [core, libxml2]),
+)
+
+cli = declare_dependency(
+  dependencies: core,
+  link_with: static_library('cli', 'cli/cli.c', 'cli/module.c', 'cli/report-text.c', 'cli/source.c',
+                            dependencies: core),
+)
+executable('pebsprobe', 'cli/main.c', 'cli/explain.c', 'cli/host.c', dependencies: cli, install: true)
+
+cli_modules = {
+  'xml': [files('cli/module-xml.c', 'cli/planning.c', 'cli/translate.c'), [xml]],
+}
+foreach name, module : cli_modules
+  shared_module('pebsprobe-' + name, module[0], name_prefix: '', dependencies: [cli, module[1]],
+                install: true, install_dir: moduledir)
+endforeach
+
+protocol = declare_dependency(
+  dependencies: base,
+  link_with: static_library('protocol', 'hook/protocol.c', dependencies: base),
+)
+executable('pebsprobe-hook', 'hook/front.c', dependencies: protocol,
+           install: true, install_dir: sbindir)
+executable('pebsprobe-worker', 'hook/worker.c', 'hook/arrival.c', 'hook/journal.c',
+           dependencies: [xml, libsystemd], install: true, install_dir: sbindir)
+shared_module('pebsprobe-define', 'hook/shim.c',
+              dependencies: [protocol, libvirt.partial_dependency(compile_args: true)],
+              install: true, install_dir: moduledir)
+
+# A link and not a script: libvirt skips a dangling link, but kills guests over a failing script.
+install_symlink('pebsprobe', pointing_to: paths['HOOK_PATH'],
+                install_dir: sysconfdir / 'libvirt/hooks/qemu.d')
+
+drop_in = configure_file(input: 'hook/define-shim.conf.in', output: 'pebsprobe.conf',
+                         configuration: paths)
+foreach daemon : ['libvirtd', 'virtqemud']
+  install_data(drop_in, install_dir: unitdir / daemon + '.service.d')
+endforeach

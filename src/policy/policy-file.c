@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "policy/policy-file.h"
+
+#include <libxml/relaxng.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "config.h"
+#include "host/cpudata.h"
+#include "host/load.h"
+#include "policy-schema.h"
+#include "xml/document.h"
+
+struct choice {
+    const char *attribute;
+    const char *const *values; /* the first is the default */
+    size_t count;
+};
+
+#define TWO_WAYS(attribute, first, second)                   \
+    {                                                        \
+        attribute, (const char *const[]){ first, second }, 2 \
+    }
+
+static const struct choice class_choice = { "host-class", host_class_names, CLASS_COUNT };
+static const struct choice setting_choices[SETTING_COUNT] = {
+    [SETTING_DENY_PEBS] = TWO_WAYS("pebs", "allow", "deny"),
+    [SETTING_DEGRADE] = TWO_WAYS("unmet", "refuse", "degrade"),
+    [SETTING_LOWEST_TIER] = { "lowest-tier", tier_names, TIER_COUNT },
+    [SETTING_ALLOW_LBR] = TWO_WAYS("lbr", "deny", "allow"),
+    [SETTING_ALLOW_SAVING] = TWO_WAYS("saving", "deny", "allow"),
+    [SETTING_REQUIRE_LOCK] = TWO_WAYS("lock", "add", "require"),
+};
+
+DEFINE_CLEANUP(schema_parser_release, xmlRelaxNGParserCtxt, xmlRelaxNGFreeParserCtxt)
+DEFINE_CLEANUP(schema_release, xmlRelaxNG, xmlRelaxNGFree)
+DEFINE_CLEANUP(validator_release, xmlRelaxNGValidCtxt, xmlRelaxNGFreeValidCtxt)
+
+#define mistake(path, node, error, format, ...) \
+    error_set(error, -EINVAL, "%s:%ld: " format, path, xmlGetLineNo(node), ##__VA_ARGS__)
+
+static int read_choice(const char *path, const xmlNode *node, const struct choice *choice, int *ret,
+                       struct error *error)
+{
+    const char *text = xml_attribute(node, choice->attribute);
+
+    *ret = text_lookup(choice->values, choice->count, text);
+    if (!text || *ret >= 0)
+        return 0;
+
+    AUTO_BUFFER list = { 0 };
+    for (size_t i = 0; i < choice->count; i++)
+        buffer_printf(&list, "%s%s",
+                      i == 0                  ? ""
+                      : i + 1 < choice->count ? ", "
+                                              : " or ",
+                      choice->values[i]);
+    return mistake(path, node, error, "%s must be %s, not '%s'", choice->attribute,
+                   buffer_text(&list), text);
+}
+
+static bool is_rule_attribute(const char *name)
+{
+    FOR_EACH(choice, setting_choices)
+        if (text_equal(name, choice->attribute))
+            return true;
+    return text_equal(name, class_choice.attribute) || text_equal(name, "domain");
+}
+
+static int read_rule(const char *path, const xmlNode *node, struct rule *rule, struct error *error)
+{
+    for (const xmlAttr *attribute = node->properties; attribute; attribute = attribute->next)
+        if (!is_rule_attribute((const char *)attribute->name))
+            return mistake(path, node, error,
+                           "<rule> has no attribute '%s'; see pebsprobe-policy(5)",
+                           attribute->name);
+
+    int r = read_choice(path, node, &class_choice, &rule->host_class, error);
+    for (size_t setting = 0; r == 0 && setting < SETTING_COUNT; setting++)
+        r = read_choice(path, node, &setting_choices[setting], &rule->value[setting], error);
+    if (r < 0)
+        return r;
+
+    const char *domain = xml_attribute(node, "domain");
+    if (domain && !*domain)
+        return mistake(path, node, error, "the domain pattern is empty");
+    if (domain && !(rule->domain = strdup(domain)))
+        return error_no_memory(error);
+    return 0;
+}
+
+static int read_dry_run(const char *path, const xmlNode *node, struct policy *policy,
+                        struct error *error)
+{
+    const char *capture = xml_attribute(node, "capture");
+    const char *slash = strrchr(path, '/');
+    AUTO_BUFFER full = { 0 };
+
+    if (policy->capture || !capture || !*capture)
+        return mistake(path, node, error, "write <dry-run capture='FILE'/>, once");
+
+    if (*capture != '/')
+        buffer_append(&full, slash ? path : "./", slash ? (size_t)(slash + 1 - path) : 2);
+    buffer_puts(&full, capture);
+    if (full.failed)
+        return error_no_memory(error);
+    policy->capture = TAKE(full.data);
+    return 0;
+}
+
+static int read_elements(const char *path, xmlNode *root, struct policy *policy,
+                         struct error *error)
+{
+    if (!xml_is(root, "policy"))
+        return mistake(path, root, error, "the root element must be <policy>, in no namespace");
+    if (!text_equal(xml_attribute(root, "version"), "1"))
+        return mistake(path, root, error, "this pebsprobe reads only <policy version='1'>");
+
+    policy->rules = calloc(xmlChildElementCount(root) + 1, sizeof(*policy->rules));
+    if (!policy->rules)
+        return error_no_memory(error);
+
+    FOR_EACH_CHILD(node, root) {
+        int r;
+
+        if (xml_is(node, "rule"))
+            r = read_rule(path, node, &policy->rules[policy->rule_count++], error);
+        else if (xml_is(node, "dry-run"))
+            r = read_dry_run(path, node, policy, error);
+        else
+            r = mistake(path, node, error, "expected <rule> or <dry-run>, not <%s>", node->name);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+static int validate(const char *path, const struct document *document, struct error *error)
+{
+    struct xml_complaint complaint = { .least_level = XML_ERR_ERROR };
+
+    CLEANUP(schema_parser_release)
+    xmlRelaxNGParserCtxt *parser =
+        xmlRelaxNGNewMemParserCtxt(POLICY_SCHEMA, sizeof(POLICY_SCHEMA) - 1);
+    CLEANUP(schema_release) xmlRelaxNG *schema = parser ? xmlRelaxNGParse(parser) : NULL;
+    CLEANUP(validator_release)
+    xmlRelaxNGValidCtxt *validator = schema ? xmlRelaxNGNewValidCtxt(schema) : NULL;
+    if (!validator)
+        return error_no_memory(error);
+
+    xmlRelaxNGSetValidStructuredErrors(validator, (xmlStructuredErrorFunc)xml_keep_complaint,
+                                       &complaint);
+    if (xmlRelaxNGValidateDoc(validator, document->tree) != 0)
+        return error_set(error, -EINVAL, "%s:%d: against the schema: %s", path, complaint.line,
+                         complaint.message);
+    return 0;
+}
+
+static int mark_broken(struct policy *policy, int code, const struct error *error)
+{
+    policy_clear(policy);
+    policy->broken = true;
+    policy->error = *error;
+    return code;
+}
+
+int policy_parse(const char *path, const struct buffer *input, struct policy *policy)
+{
+    CLEANUP(document_clear) struct document document = { 0 };
+    struct error error;
+
+    /* The schema has the last word, but its messages rarely name the mistake, so we look first. */
+    int r = document_parse(path, input, &document, &error);
+    if (r == 0)
+        r = read_elements(path, document.root, policy, &error);
+    if (r == 0)
+        r = validate(path, &document, &error);
+    return r < 0 ? mark_broken(policy, r, &error) : 0;
+}
+
+int policy_load(const char *path, struct policy *policy)
+{
+    AUTO_BUFFER input = { 0 };
+    struct error error;
+    char target;
+
+    int r = file_read(path ? path : POLICY_PATH, &input, &error);
+    /* A dangling link is a policy that has gone missing, not the wish to have none. */
+    if (r == -ENOENT && !path && readlink(POLICY_PATH, &target, 1) < 0)
+        return 0;
+    if (r < 0)
+        return mark_broken(policy, r, &error);
+    return policy_parse(path ? path : POLICY_PATH, &input, policy);
+}
+
+int policy_load_capture(struct policy *policy, struct facts *facts)
+{
+    struct error cause, error;
+
+    if (!policy->capture)
+        return 0;
+
+    int r = facts_load(policy->capture, NULL, cpudata_parse, facts, &cause);
+    if (r < 0) {
+        error_format(&error, "the policy's <dry-run>: %s", cause.message);
+        return mark_broken(policy, r, &error);
+    }
+    return 1;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include "base/buffer.h"
+#include "policy/policy.h"
+
+/* On failure these leave POLICY marked as broken, with the file and line in its error. */
+int policy_parse(const char *path, const struct buffer *input, struct policy *policy);
+
+/* A NULL path means the system's policy, which need not exist. */
+int policy_load(const char *path, struct policy *policy);
+
+/* Fills FACTS from the policy's dry-run capture and returns 1, or returns 0 if it names none. */
+int policy_load_capture(struct policy *policy, struct facts *facts);

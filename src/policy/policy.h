@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* The administrator's choices. All zeros is the default policy. */
+
+#include "base/error.h"
+#include "host/traits.h"
+
+enum tier {
+    TIER_NONE,
+    TIER_COUNTERS,
+    TIER_LBR,
+    TIER_PEBS,
+    TIER_COUNT
+};
+extern const char *const tier_names[TIER_COUNT];
+
+enum setting {
+    SETTING_DENY_PEBS,
+    SETTING_DEGRADE,
+    SETTING_LOWEST_TIER,
+    SETTING_ALLOW_LBR,
+    SETTING_ALLOW_SAVING,
+    SETTING_REQUIRE_LOCK,
+    SETTING_COUNT,
+};
+
+struct rule {
+    int host_class;           /* -1 for any */
+    char *domain;             /* a shell pattern, or NULL for any */
+    int value[SETTING_COUNT]; /* -1 where the rule does not say */
+};
+
+struct policy {
+    struct rule *rules;
+    size_t rule_count;
+    char *capture; /* stands in for the live host at define, or NULL */
+
+    bool broken; /* then there are no rules, and this is why: */
+    struct error error;
+};
+
+struct settings {
+    bool deny_pebs, degrade, allow_lbr, allow_saving, require_lock;
+    enum tier lowest_tier;
+};
+
+void policy_clear(struct policy *policy);
+
+/* Applies the matching rules in order, so that the last to name a setting wins. */
+struct settings policy_settings(const struct policy *policy, enum host_class class,
+                                const char *domain);

@@ -1,0 +1,178 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""host, check, explain and capture."""
+
+import json
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import (
+    DATA,
+    ICE_LAKE,
+    NOBODY,
+    PUBLIC_DATA,
+    SCHEMAS,
+    SKYLAKE,
+    passes_schema,
+    pebsprobe,
+    pebsprobe_json,
+    run,
+)
+
+DUMPS = sorted((DATA / "dumps").iterdir())
+CAPTURES = sorted((DATA / "captures").iterdir())
+
+
+def test_the_json_has_the_promised_keys():
+    report = pebsprobe_json("host", "--from", ICE_LAKE)
+    assert report["schema"] == 1
+    assert report["host"] == {
+        "class": "ept-friendly",
+        "cpu": "Ice Lake-SP",
+        "kernel": "6.12.122",
+        "source": "capture",
+        "origin": "constructed",
+        "unsafe": False,
+    }
+    assert list(report["capabilities"]) == [
+        "counters",
+        "pebs",
+        "pebs-adaptive",
+        "pebs-mem",
+        "lbr",
+        "pt",
+        "pebs-via-pt",
+    ]
+    assert report["capabilities"]["pebs"] == {"state": "yes", "basis": "measured", "reasons": []}
+    [reason] = report["capabilities"]["pebs-adaptive"]["reasons"]
+    assert list(reason) == ["id", "message", "fix"] and reason["id"] == "kvm-no-adaptive"
+
+
+@pytest.mark.parametrize("source", CAPTURES + DUMPS, ids=lambda path: path.name)
+def test_the_reports_fit_the_screen_and_the_schema(source):
+    lines = pebsprobe("--from", source).stdout.splitlines()
+    assert len(lines) <= 24 and max(map(len, lines)) <= 80
+    assert passes_schema(pebsprobe("--xml", "--from", source).stdout, SCHEMAS / "report.rng")
+
+
+def test_the_first_blocker_and_its_fix_come_first():
+    top = pebsprobe("--from", SKYLAKE).stdout.split("\n\n")[0]
+    assert top.startswith("PEBS for guests: no") and "[skylake-class]" in top and "Fix: " in top
+
+
+@pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
+def test_colour_needs_a_terminal_and_no_objection(no_color, coloured):
+    screen, terminal = pty.openpty()
+    subprocess.run(
+        ["pebsprobe"],
+        stdout=terminal,
+        env=os.environ | {"NO_COLOR": no_color, "TERM": "xterm"},
+        check=True,
+    )
+    assert (b"\033[" in os.read(screen, 4096)) == coloured
+    assert "\033" not in pebsprobe().stdout
+
+
+def test_check_answers_with_its_exit_status():
+    pebsprobe("check", "pebs", "lbr", "--from", ICE_LAKE, status=0)
+    pebsprobe("check", "lbr", "pebs", "--from", SKYLAKE, status=1)
+    pebsprobe("check", "pebs", "--from", DUMPS[0], status=3)
+    pebsprobe("check", "pt", "pebs", "--from", DUMPS[0], "--json", status=1)
+    pebsprobe("check", "pebs", "--from", DUMPS[0], "--kernel", "6.12.30", status=0)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["frobnicate"],
+        ["--frobnicate"],
+        ["check"],
+        ["check", "bogus"],
+        ["explain", "bogus"],
+        ["host", "--diff"],
+        ["--json", "--xml"],
+        ["--kernel", "6.1"],
+        ["--from"],
+        ["--from", "/nonexistent"],
+        ["--from", "/"],
+        ["--from", ICE_LAKE, "--kernel", "6.1"],
+        ["--from", DUMPS[0], "--kernel", "new"],
+        ["--from", "/dev/zero"],
+    ],
+)
+def test_bad_usage_is_one_line_and_status_2(arguments):
+    result = pebsprobe(*arguments, status=2)
+    assert result.stdout == "" and result.stderr.count("\n") == 1
+
+
+def test_a_failed_write_is_an_error():
+    assert "No space left" in run("sh", "-c", "pebsprobe capture >/dev/full", status=2).stderr
+
+
+def test_every_reason_can_be_explained():
+    reasons = pebsprobe_json("explain")["reasons"]
+    assert len(reasons) > 50
+    for reason in reasons:
+        assert reason["fix"] in " ".join(pebsprobe("explain", reason["id"]).stdout.split())
+
+
+def test_the_probe_needs_no_root_and_agrees_with_cpuid():
+    capture = pebsprobe_json("capture", **NOBODY)
+    assert capture["facts"]["kernel.release"] == os.uname().release
+    assert "kvm.msr.0x345" not in capture["facts"] and "kvm" in capture["unread"]["kvm.msr.0x345"]
+    total = int(Path("/proc/meminfo").read_text().split()[1]) * 1024
+    assert int(capture["facts"]["memory.total"], 16) == total
+
+    for options in (["-r"], ["-r", "-1"]):
+        dumped = pebsprobe_json("capture", "--from", "-", input=run("cpuid", *options).stdout)[
+            "facts"
+        ]
+        for fact in ("cpuid.0x0", "cpuid.0xa", "cpuid.brand"):
+            assert dumped[fact] == capture["facts"][fact]
+
+
+def test_a_capture_replays_to_the_same_verdict():
+    replayed = pebsprobe_json("--from", "-", input=pebsprobe("capture").stdout)
+    assert replayed["capabilities"] == pebsprobe_json()["capabilities"]
+
+
+def test_check_loads_only_libc_and_json_c():
+    loaded = pebsprobe("check", "pebs", status=None, env=os.environ | {"LD_DEBUG": "files"}).stderr
+    assert "libjson-c" in loaded
+    assert not any(library in loaded for library in ("libxml2", "libvirt", "libsystemd"))
+
+
+def test_text_from_a_capture_stays_text():
+    capture = json.loads(ICE_LAKE.read_text())
+    capture["facts"]["kernel.release"] = "6.12\033[2J\n<&'\""
+    assert "\033" not in pebsprobe("--from", "-", input=json.dumps(capture)).stdout
+    assert passes_schema(
+        pebsprobe("--xml", "--from", "-", input=json.dumps(capture)).stdout, SCHEMAS / "report.rng"
+    )
+
+
+@pytest.mark.parametrize("source", [ICE_LAKE, *DUMPS], ids=lambda path: path.name)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_files_saved_on_windows_read_like_clean_ones(source, encoding):
+    saved = source.read_text().replace("\n", "\r\n").encode(encoding)
+    assert pebsprobe_json("--from", "-", input=saved) == pebsprobe_json("--from", source)
+
+
+@pytest.mark.skipif(not PUBLIC_DATA.exists(), reason="no public data beside the project")
+@pytest.mark.parametrize(
+    ("name", "cpu", "state"),
+    [
+        ("Core_i7_5600U.cpuid", "Broadwell", "no"),
+        ("Core_i7_6700K.cpuid", "Skylake", "no"),
+        ("x86_64-cpuid-Atom-P5362.xml", "Tremont", "no"),
+        ("x86_64-cpuid-Cooperlake.xml", "Cooper Lake", "no"),
+        ("x86_64-cpuid-Xeon-Gold-6148.xml", "Skylake-SP", "no"),
+        ("x86_64-cpuid-Ice-Lake-Server.xml", "Ice Lake-SP", "yes"),
+    ],
+)
+def test_public_dumps(name, cpu, state):
+    report = pebsprobe_json("--from", PUBLIC_DATA / "dumps" / name, "--kernel", "6.12.122")
+    pebs = report["capabilities"]["pebs"]
+    assert (report["host"]["cpu"], pebs["state"], pebs["basis"]) == (cpu, state, "predicted")

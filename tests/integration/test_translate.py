@@ -1,0 +1,231 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+import os
+import re
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import pytest
+from support import (
+    DATA,
+    ICE_LAKE,
+    POLICY,
+    PUBLIC_DATA,
+    SCHEMAS,
+    SKYLAKE,
+    domain,
+    feature,
+    gets_pebs,
+    passes_schema,
+    pebsprobe,
+    pebsprobe_json,
+    record_of,
+    run,
+    translate,
+    write_policy,
+)
+
+LIBVIRT_SCHEMA = "/usr/share/libvirt/schemas/domain.rng"
+
+
+def reverse(xml):
+    return pebsprobe("translate", "--reverse", input=xml).stdout
+
+
+def test_a_grant_changes_only_what_it_must():
+    request = domain(
+        extra="\n  <!-- kept -->\n  <q:x xmlns:q=\"urn:q\"  a = 'b'>&#233;<![CDATA[<]]></q:x>"
+    )
+    result = translate(request)
+    assert gets_pebs(result.stdout)
+    removed = [line for line in request.splitlines() if line not in result.stdout.splitlines()]
+    assert removed == ["  <cpu mode='host-model'>", f"    {feature('require')}", "  </cpu>"]
+    assert "no live migration, no save, 432 MiB of memory locked" in result.stderr
+    assert "[not-this-host]" in result.stderr
+    assert passes_schema(ET.tostring(record_of(result.stdout)), SCHEMAS / "record.rng")
+    assert reverse(result.stdout) == request
+
+
+def test_a_refusal_writes_nothing_and_names_the_way_out():
+    result = translate(domain(), host=SKYLAKE, status=1)
+    assert result.stdout == ""
+    assert "[skylake-class]" in result.stderr and "policy='optional'" in result.stderr
+
+
+def test_json_carries_the_decision_and_the_xml():
+    decision = pebsprobe_json("translate", "--from", SKYLAKE, input=domain("optional"))
+    assert (decision["outcome"], decision["tier"]) == ("degraded", "counters")
+    assert {"item": "feature-ds", "old": None, "new": "disable"} in decision["changes"]
+    assert decision["xml"] == translate(domain("optional"), host=SKYLAKE).stdout
+
+
+def test_the_diff_applies():
+    Path("guest.xml").write_text(domain())
+    run(
+        "patch",
+        "guest.xml",
+        input=pebsprobe("translate", "--diff", "--from", ICE_LAKE, "guest.xml").stdout,
+    )
+    assert Path("guest.xml").read_text() == translate(domain()).stdout
+    assert pebsprobe("translate", "--diff", "--from", ICE_LAKE, "guest.xml").stdout == ""
+
+
+def test_a_dump_plans_for_a_kernel():
+    dump = DATA / "dumps/constructed-icelake-sp-aida64.txt"
+    assert gets_pebs(translate(domain(), "--kernel", "6.12", host=dump).stdout)
+    assert "[kernel-too-old]" in translate(domain(), "--kernel", "5.10", host=dump, status=1).stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_without_opting_in_it_comes_out_byte_for_byte(encoding):
+    POLICY.write_text("broken")
+    extra = "<!-- <feature name='pebs'/> --><metadata><a:b xmlns:a='urn:a'><pebs/></a:b></metadata>"
+    saved = domain(False, name="pebs", extra=extra).replace("\n", "\r\n").encode(encoding)
+    result = pebsprobe("translate", input=saved)
+    assert (result.stdout, result.stderr) == (saved, b"")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16le", "utf-16be", "iso-8859-1"])
+def test_other_encodings_read_like_clean_files(encoding):
+    def declared(name):
+        return f"<?xml version='1.0' encoding='{name}'?>\n" + domain(name="café")
+
+    saved = declared(encoding.removesuffix("-sig").upper()).replace("\n", "\r\n").encode(encoding)
+    assert translate(saved).stdout.decode() == translate(declared("UTF-8")).stdout
+
+
+@pytest.mark.parametrize(
+    ("spelling", "request_"),
+    [
+        ("<feature name='pebs'/>", "require"),
+        ("<features><feature policy='optional' name='pebs'/></features>", "optional"),
+        ("<features><acpi/><pebs/></features>", "require"),
+        ("<features><pebs state='off'/></features>", "disable"),
+    ],
+)
+def test_a_misplaced_request_is_understood(spelling, request_):
+    result = translate(re.sub(r"(?s)<cpu.*</cpu>", spelling, domain())).stdout
+    assert record_of(result).get("request") == request_
+    assert passes_schema(result, LIBVIRT_SCHEMA) and translate(result).stdout == result
+    assert (
+        ET.fromstring(reverse(result)).find("cpu/feature[@name='pebs']").get("policy") == request_
+    )
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "<pebs/>",
+        "<clock><feature name='pebs'/></clock>",
+        "<features><kvm><pebs state='on'/></kvm></features>",
+        "<feature name='PEBS'/>",
+        "<feature policy='yes' name='pebs'/>",
+        "<feature polcy='disable' name='pebs'/>",
+        feature("require") + feature("disable"),
+    ],
+)
+def test_any_other_spelling_is_refused_with_the_right_one(spelling):
+    assert feature("require") in translate(domain(False, extra=spelling), status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("extra", "reason"),
+    [
+        ("<memtune><hard_limit unit='MB'>450</hard_limit></memtune>", "lock-exceeds-limit"),
+        ("<clock><timer name='tsc' frequency='2000000000'/></clock>", "guest-saveable"),
+        ("<features><acpi/></features><features><pmu state='off'/></features>", "guest-pmu-off"),
+        ("<launchSecurity type='tdx'/>", "guest-confidential"),
+        (
+            "<commandline xmlns='http://libvirt.org/schemas/domain/qemu/1.0'><arg value='-cpu'/></commandline>",
+            "guest-qemu-override",
+        ),
+    ],
+)
+def test_conflicts_are_found_in_the_xml(extra, reason):
+    assert f"[{reason}]" in translate(domain(extra=extra), status=1).stderr
+
+
+def test_numa_cells_overrule_the_memory_element():
+    cpu = "<cpu><numa><cell memory='200' unit='GiB'/><cell memory='100' unit='GiB'/></numa>"
+    assert "300.0 GiB for the guest" in translate(domain(cpu=cpu), status=1).stderr
+
+
+def test_the_policy_file_is_used_and_its_mistakes_are_located():
+    write_policy(
+        "<rule unmet='degrade' lbr='allow'/>", capture=os.path.relpath(SKYLAKE, POLICY.parent)
+    )
+    assert record_of(pebsprobe("translate", input=domain()).stdout).get("tier") == "lbr"
+    Path("mine.xml").write_text("<policy version='1'>\n<rule lock='maybe'/></policy>")
+    assert (
+        "mine.xml:2: lock must be" in translate(domain(), "--policy", "mine.xml", status=2).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("xml", "complaint"),
+    [
+        (domain()[:150], "not well-formed"),
+        ("", "empty"),
+        ("<network><name>pebs</name></network>", "not a libvirt domain"),
+        ("<!DOCTYPE domain>" + domain(), "DOCTYPE"),
+        (domain() + " " * (16 << 20), "16 MiB"),
+        ("<domain>" + "<a>" * 5000, "not well-formed"),
+        ("<domain>" + "<a/>" * 500000 + "</domain>", "tags and attributes"),
+        ("<domain " + " ".join(f"a{n}=''" for n in range(300)) + "/>", "256 attributes"),
+        ("<domain>\0</domain>", "not text"),
+    ],
+    ids=range(9),
+)
+def test_bad_input_gets_one_line(xml, complaint):
+    result = translate(xml, status=2)
+    assert result.stdout == "" and result.stderr.count("\n") == 1 and complaint in result.stderr
+
+
+@pytest.mark.parametrize(
+    "doctype", ["SYSTEM '{}'", "[<!ENTITY e SYSTEM '{}'>]", "[<!ENTITY % e SYSTEM '{}'> %e;]"]
+)
+def test_no_external_entity_is_loaded(doctype):
+    # Opening a FIFO that nobody writes to would block for good.
+    os.mkfifo("entity")
+    xml = f"<!DOCTYPE domain {doctype.format(Path('entity').resolve())}>" + domain(name="&e;")
+    assert "DOCTYPE" in translate(xml, status=2).stderr
+
+
+def with_feature(xml, policy):
+    """Adds the feature to the domain's <cpu>, by text, so that all else stays as it was."""
+    start = xml.index("<domain ")
+    head, body = xml[:start], xml[start:]
+    for pattern, replacement in [
+        (r"(<cpu\b[^>]*?)/>", rf"\1>{feature(policy)}</cpu>"),
+        (r"\s*</cpu>", rf"{feature(policy)}\g<0>"),
+        (r"\s*</domain>", rf"<cpu>{feature(policy)}</cpu>\g<0>"),
+    ]:
+        body, count = re.subn(pattern, replacement, body, count=1)
+        if count:
+            return head + body
+
+
+@pytest.mark.parametrize(
+    "path", sorted(PUBLIC_DATA.glob("domains/*.xml")), ids=lambda path: path.name
+)
+@pytest.mark.parametrize(
+    ("host", "policy"),
+    [(ICE_LAKE, "require"), (ICE_LAKE, "optional"), (SKYLAKE, "optional")],
+    ids=range(3),
+)
+def test_public_domains(path, host, policy):
+    original = path.read_text()
+    request = with_feature(original, policy)
+    assert translate(original, host=host).stdout == original
+
+    decision = pebsprobe_json("translate", "--from", host, input=request, status=None)
+    assert (decision["outcome"] == "granted") != bool(decision["reasons"])
+    if decision["outcome"] == "refused":
+        assert policy == "require"
+        return
+
+    result = decision["xml"]
+    assert passes_schema(result, LIBVIRT_SCHEMA) or not passes_schema(original, LIBVIRT_SCHEMA)
+    assert translate(result, host=host).stdout == result
+    assert ET.canonicalize(reverse(result), with_comments=True, strip_text=True) == ET.canonicalize(
+        request, with_comments=True, strip_text=True
+    )

@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+cunit = dependency('cunit', required: get_option('tests'), include_type: 'system')
+if cunit.found()
+  subdir('unit')
+endif

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "fixtures.h"
+#include "policy/decision.h"
+#include "policy/policy-file.h"
+#include "test.h"
+
+#define GIB (1024 * MIB)
+#define GUEST(...) ((struct guest){ .name = "web1", .kvm = true, .memory = 4 * GIB, __VA_ARGS__ })
+#define REQUIRE .request = REQUEST_REQUIRE
+#define OPTIONAL .request = REQUEST_OPTIONAL
+#define UNMASKED .cpu = CPU_PASSTHROUGH, .migratable = STATE_NO, .pmu = STATE_YES
+#define GRANTED UNMASKED, .locked = true
+
+enum {
+    DEFINE = -1
+};
+
+static struct decision decide(int arrival, struct facts facts, const char *rules,
+                              struct guest guest)
+{
+    CLEANUP(policy_clear) struct policy policy = { 0 };
+    struct decision decision;
+    struct verdict verdict;
+    char text[512];
+    struct buffer input =
+        fixture_buffer(text_format(text, sizeof(text), "<policy version='1'>%s</policy>", rules));
+
+    policy_parse("policy.xml", &input, &policy);
+    verdict_decide(&facts, &verdict);
+    if (arrival == DEFINE)
+        decide_define(&guest, &verdict, &policy, &decision);
+    else
+        decide_start(&guest, &verdict, &policy, (enum arrival)arrival, &decision);
+    return decision;
+}
+
+/* The outcome, the tier and the reason ids. */
+static const char *summary(struct decision decision)
+{
+    static char text[512];
+
+    return text_format(text, sizeof(text), "%s %s%s%s", outcome_names[decision.outcome],
+                       tier_names[decision.tier], decision.reasons.count ? " " : "",
+                       reason_ids(&decision.reasons));
+}
+
+#define EXPECT_DECISION(arrival, facts, rules, guest, expected) \
+    EXPECT_TEXT(summary(decide(arrival, facts, rules, guest)), expected)
+#define EXPECT_DEFINE(...) EXPECT_DECISION(DEFINE, __VA_ARGS__)
+#define EXPECT_START(...) EXPECT_DECISION(ARRIVAL_BOOT, __VA_ARGS__)
+
+TEST(each_request_on_each_kind_of_host)
+{
+    static const char *const expected[REQUEST_COUNT][2] = {
+        [REQUEST_NONE] = { "not-requested none", "not-requested none" },
+        [REQUEST_REQUIRE] = { "granted pebs", "refused none skylake-class" },
+        [REQUEST_FORCE] = { "granted pebs", "refused none skylake-class" },
+        [REQUEST_OPTIONAL] = { "granted pebs", "degraded counters skylake-class" },
+        [REQUEST_DISABLE] = { "opted-out none", "opted-out none" },
+        [REQUEST_FORBID] = { "refused none request-forbids", "opted-out none" },
+    };
+
+    for (enum request request = 0; request < REQUEST_COUNT; request++) {
+        EXPECT_DEFINE(ICE_LAKE, "", GUEST(.request = request), expected[request][0]);
+        EXPECT_DEFINE(SKYLAKE, "", GUEST(.request = request), expected[request][1]);
+    }
+}
+
+TEST(explicit_choices_are_conflicts)
+{
+    const struct {
+        struct guest guest;
+        const char *expected;
+    } cases[] = {
+        { GUEST(OPTIONAL, .pmu = STATE_NO), "degraded none guest-pmu-off" },
+        { GUEST(OPTIONAL, .confidential = true), "degraded none guest-confidential" },
+        { { OPTIONAL }, "degraded none guest-not-kvm" },
+        { GUEST(OPTIONAL, .ds = STATE_NO), "degraded counters guest-feature-off" },
+        { GUEST(OPTIONAL, .dtes64 = STATE_NO), "degraded counters guest-feature-off" },
+        { GUEST(OPTIONAL, .pdcm = STATE_NO), "degraded counters guest-feature-off" },
+        { GUEST(OPTIONAL, .cpu = CPU_NAMED, .model = "Skylake-Server"),
+          "degraded counters guest-cpu-model" },
+        { GUEST(OPTIONAL, .cpu = CPU_NAMED, .model = "Icelake-Server-noTSX"), "granted pebs" },
+        { GUEST(OPTIONAL, .cpu = CPU_PASSTHROUGH, .migratable = STATE_YES), "granted pebs" },
+        { GUEST(OPTIONAL, .virtio_mem = true), "degraded counters guest-virtio-mem" },
+        { GUEST(OPTIONAL, .invtsc = STATE_NO), "degraded counters guest-saveable" },
+        { GUEST(OPTIONAL, .fixed_tsc = true), "degraded counters guest-saveable" },
+        { GUEST(OPTIONAL, .overridden = true), "degraded counters guest-qemu-override" },
+        { GUEST(OPTIONAL, .overridden = true, .override_unmasks = true),
+          "refused none guest-qemu-override" },
+    };
+
+    FOR_EACH(each, cases)
+        EXPECT_DEFINE(ICE_LAKE, "", each->guest, each->expected);
+}
+
+TEST(the_lock_must_fit)
+{
+    struct facts host = ICE_LAKE;
+
+    EXPECT_DEFINE(host, "", GUEST(REQUIRE, .hard_limit = 4 * GIB + 400 * MIB), "granted pebs");
+    EXPECT_DEFINE(host, "", GUEST(REQUIRE, .hard_limit = 4 * GIB + 399 * MIB),
+                  "refused none lock-exceeds-limit");
+
+    facts_set_number(&host, FACT_MEMORY_TOTAL, 4 * GIB);
+    struct decision decision = decide(DEFINE, host, "", GUEST(REQUIRE));
+    EXPECT_TEXT(summary(decision), "refused none lock-exceeds-host");
+    EXPECT_TEXT(decision.reasons.item[0].detail,
+                "4.0 GiB for the guest and 400 MiB for QEMU, against 4.0 GiB");
+}
+
+TEST(a_host_without_invtsc_cannot_block_saving)
+{
+    struct facts host = ICE_LAKE;
+
+    host.item[FACT_KVM_CPUID_80000007].leaf[EDX] = 0;
+    EXPECT_DEFINE(host, "", GUEST(REQUIRE), "refused none guest-saveable");
+}
+
+TEST(the_administrator_chooses)
+{
+    EXPECT_DEFINE(SKYLAKE, "<rule unmet='degrade'/>", GUEST(REQUIRE),
+                  "degraded counters skylake-class");
+    EXPECT_DEFINE(SKYLAKE, "<rule host-class='no-pebs' unmet='degrade'/>", GUEST(REQUIRE),
+                  "refused none skylake-class");
+    EXPECT_DEFINE(SKYLAKE, "<rule host-class='skylake-class' lbr='allow'/>", GUEST(OPTIONAL),
+                  "degraded lbr skylake-class");
+    EXPECT_DEFINE(SKYLAKE, "<rule lowest-tier='lbr'/>", GUEST(OPTIONAL),
+                  "refused none skylake-class below-lowest-tier");
+    EXPECT_DEFINE(ICE_LAKE, "<rule pebs='deny'/><rule domain='db*' pebs='allow'/>", GUEST(REQUIRE),
+                  "refused none policy-denies");
+    EXPECT_DEFINE(ICE_LAKE, "<rule pebs='deny'/><rule domain='web?' pebs='allow'/>", GUEST(REQUIRE),
+                  "granted pebs");
+    EXPECT_DEFINE(ICE_LAKE, "<rule lock='require'/>", GUEST(REQUIRE), "refused none lock-missing");
+    EXPECT_DEFINE(ICE_LAKE, "<rule lock='require'/>", GUEST(REQUIRE, .locked = true),
+                  "granted pebs");
+    EXPECT_DEFINE(ICE_LAKE, "<rule saving='allow'/>", GUEST(REQUIRE, .fixed_tsc = true),
+                  "granted pebs");
+    EXPECT_DEFINE(ICE_LAKE, "<broken/>", GUEST(OPTIONAL), "refused none policy-invalid");
+    EXPECT_DEFINE(ICE_LAKE, "<broken/>", GUEST(.request = REQUEST_DISABLE), "opted-out none");
+}
+
+TEST(lbr_is_not_given_where_pebs_would_come_with_it)
+{
+    EXPECT_DEFINE(ICE_LAKE, "<rule pebs='deny' lbr='allow'/>", GUEST(OPTIONAL),
+                  "degraded counters policy-denies");
+    EXPECT_DEFINE(fixture_offering(SKYLAKE, 0x23c5), "<rule lbr='allow'/>", GUEST(OPTIONAL),
+                  "degraded counters skylake-class");
+}
+
+TEST(ds_is_never_hidden_under_migratable_off)
+{
+    struct plan plan = decide(DEFINE, SKYLAKE, "", GUEST(OPTIONAL, UNMASKED)).plan;
+
+    CU_ASSERT(plan.migratable == STATE_UNKNOWN && !plan.hide_ds && !plan.hide_dtes64);
+    plan = decide(DEFINE, ICE_LAKE, "<rule pebs='deny'/>", GUEST(OPTIONAL, UNMASKED)).plan;
+    CU_ASSERT(plan.migratable == STATE_YES && plan.hide_ds && plan.hide_dtes64);
+}
+
+TEST(a_start_is_held_against_the_host_as_it_is)
+{
+    struct facts unsafe = fixture_offering(ICE_LAKE, 0x64c5), replayed = ICE_LAKE;
+
+    replayed.source = SOURCE_CAPTURE;
+    EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE, GRANTED), "granted pebs");
+    EXPECT_START(SKYLAKE, "", GUEST(REQUIRE, GRANTED), "refused none skylake-class");
+    EXPECT_START(SKYLAKE, "", GUEST(OPTIONAL, GRANTED), "degraded lbr skylake-class");
+    EXPECT_START(unsafe, "<rule unmet='degrade'/>", GUEST(OPTIONAL, GRANTED),
+                 "refused none kvm-adaptive-leak");
+    EXPECT_START(ICE_LAKE, "", GUEST(OPTIONAL, UNMASKED), "refused none lock-missing");
+    EXPECT_START(ICE_LAKE, "<rule pebs='deny'/>", GUEST(OPTIONAL, GRANTED),
+                 "refused none policy-denies");
+    EXPECT_START(fixture_without_kvm(ICE_LAKE), "", GUEST(OPTIONAL, GRANTED),
+                 "refused none not-measured");
+    EXPECT_START(replayed, "", GUEST(REQUIRE, GRANTED), "refused none not-measured");
+    EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE), "refused none not-configured");
+    EXPECT_START(ICE_LAKE, "", GUEST(.request = REQUEST_DISABLE, GRANTED),
+                 "refused none pebs-unwanted");
+    EXPECT_START(ICE_LAKE, "<broken/>", GUEST(OPTIONAL, GRANTED), "refused none policy-invalid");
+    EXPECT_START(ICE_LAKE, "<broken/>", GUEST(OPTIONAL), "degraded none policy-invalid");
+}
+
+TEST(a_live_move_is_refused_and_a_restore_is_not)
+{
+    const struct guest saveable = GUEST(REQUIRE, GRANTED, .fixed_tsc = true);
+    struct decision restored = decide(ARRIVAL_RESTORE, ICE_LAKE, "", saveable);
+
+    EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, ICE_LAKE, "<rule saving='allow'/>", saveable,
+                    "refused none live-migration");
+    EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, SKYLAKE, "", saveable, "refused none live-migration");
+    EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, SKYLAKE, "", GUEST(OPTIONAL),
+                    "degraded none skylake-class");
+    EXPECT_TEXT(summary(restored), "granted pebs");
+    EXPECT_TEXT(reason_ids(&restored.warnings), "restored-without-pebs-state");
+    EXPECT_DECISION(ARRIVAL_RESTORE, fixture_offering(ICE_LAKE, 0x64c5), "", saveable,
+                    "refused none kvm-adaptive-leak");
+}

@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Seeded property tests over hosts, policies and domains. What a domain gets is judged by XPath on
+ * the resulting XML, and what is safe by how the host was put together, not by the code under test.
+ */
+#include <libxml/parser.h>
+#include <libxml/xpath.h>
+
+#include "domain/translate.h"
+#include "fixtures.h"
+#include "policy/policy-file.h"
+#include "test.h"
+
+#define ROUNDS 4000
+
+static uint64_t random_state;
+
+static unsigned below(size_t limit)
+{
+    random_state = random_state * 6364136223846793005ULL + 1442695040888963407ULL;
+    return (unsigned)((random_state >> 33) % limit);
+}
+
+static const char *pick(const char *const *choices, size_t count)
+{
+    return choices[below(count)];
+}
+
+#define PICK(...) \
+    pick((const char *const[]){ __VA_ARGS__ }, ARRAY_SIZE(((const char *const[]){ __VA_ARGS__ })))
+#define RARELY(text) (below(12) ? "" : (text))
+
+struct host {
+    struct facts facts;
+    bool offers, safe;
+};
+
+static struct host random_host(void)
+{
+    static const struct {
+        uint32_t signature;
+        unsigned format;
+        bool safe;
+    } cpus[] = {
+        { 0x606a6, 4, true },  { 0x606a6, 4, true },  { 0x806f8, 4, true },
+        { 0xa06d1, 5, true },  { 0xa06f3, 5, true },  { 0x50654, 3, false },
+        { 0x706e5, 4, false }, { 0x90661, 4, false }, { 0x400f10, 15, false },
+    };
+    __typeof__(cpus[0]) *cpu = &cpus[below(ARRAY_SIZE(cpus))];
+    bool nested = !below(10), no_ept = !below(10), leaks = !below(10), offers = below(5);
+    struct host host = { ICE_LAKE, offers, cpu->safe && !nested && !no_ept && !leaks };
+
+    host.facts = fixture_offering(
+        host.facts, 0x2005 | (offers ? cpu->format << 8 | (leaks ? PERF_CAP_BASELINE : 0) : 0));
+    host.facts.item[FACT_CPUID_1].leaf[EAX] = cpu->signature;
+    host.facts.item[FACT_CPUID_1].leaf[ECX] |= nested ? CPUID_1_ECX_HYPERVISOR : 0;
+    facts_set_number(&host.facts, FACT_PERF_CAPABILITIES, cpu->format << 8);
+    facts_set_number(&host.facts, FACT_EPT, !no_ept);
+    while (!below(3))
+        facts_set_unread(&host.facts, below(FACT_COUNT), "taken away");
+    return host;
+}
+
+static void random_policy(struct policy *policy)
+{
+    AUTO_BUFFER text = { 0 };
+
+    buffer_printf(&text, "<policy version='1'><rule %s %s %s", PICK("", "unmet='degrade'"),
+                  RARELY("pebs='deny'"), RARELY("lock='require'"));
+    buffer_printf(&text, " %s %s %s/></policy>", PICK("", "lbr='allow'"),
+                  PICK("", "saving='allow'"), RARELY("lowest-tier='counters'"));
+    CU_ASSERT(policy_parse("policy", &text, policy) == 0);
+}
+
+static void random_domain(struct buffer *xml)
+{
+    buffer_printf(xml, "<domain type='%s'>\n  <name>a&amp;b</name>\n", below(12) ? "kvm" : "qemu");
+    buffer_puts(xml,
+                PICK("", "  <metadata>\n    <x:y xmlns:x=\"urn:x\">&#233;</x:y>\n  </metadata>\n"));
+    buffer_puts(xml, "  <memory unit='GiB'>2</memory> <!-- note -->\n");
+    buffer_puts(xml, PICK("", "", "  <memoryBacking><locked/></memoryBacking>\n",
+                          "  <memoryBacking>\n\t<hugepages/>\n  </memoryBacking>\n"));
+    buffer_printf(xml, "  <features>\n    <acpi/>%s\n  </features>\n",
+                  PICK("", "", "", "<pmu/>", "<pmu state='on'/>", "<pmu state='off'/>"));
+    buffer_puts(xml, PICK("  <cpu>", "  <cpu mode='host-model'>", "  <cpu mode='host-passthrough'>",
+                          "  <cpu mode='host-passthrough' migratable='on'>",
+                          "  <cpu mode='maximum' migratable='off'>",
+                          "  <cpu mode='host-passthrough' migratable='off'>",
+                          "  <cpu mode='custom' match='exact'>\n    <model "
+                          "fallback='allow'>Icelake-Server</model>\n    <vendor>Intel</vendor>"));
+    buffer_puts(xml, RARELY("\n    <feature policy='disable' name='ds'/>"));
+    buffer_puts(xml, RARELY("\n    <feature policy='disable' name='invtsc'/>"));
+    buffer_printf(xml, "\n    <feature %sname='pebs'/>",
+                  PICK("", "policy='force' ", "policy='optional' ", "policy='optional' ",
+                       "policy='disable' ", "policy='forbid' "));
+    buffer_puts(xml, PICK("", "\n    <topology sockets='1' cores='1' threads='1'/>"));
+    buffer_puts(xml, "\n  </cpu>\n</domain>\n");
+}
+
+static bool holds(const struct buffer *xml, const char *expression)
+{
+    xmlDoc *tree = xmlReadMemory(xml->data, (int)xml->size, NULL, NULL, 0);
+    xmlXPathContext *context = xmlXPathNewContext(tree);
+    xmlXPathObject *result = xmlXPathEval(BAD_CAST expression, context);
+    bool value = xmlXPathCastToBoolean(result);
+
+    EXPECT(tree && result, "cannot evaluate %s on %s", expression, xml->data);
+    xmlXPathFreeObject(result);
+    xmlXPathFreeContext(context);
+    xmlFreeDoc(tree);
+    return value;
+}
+
+#define GETS_PEBS \
+    "/domain[@type='kvm' and cpu/@migratable='off' and not(features/pmu/@state='off')]"
+#define IS_LOCKED "/domain/memoryBacking/locked"
+
+enum action {
+    TRANSLATE,
+    REVERSE,
+    START
+};
+
+static void act(enum action action, const struct buffer *xml, const struct host *host,
+                const struct policy *policy, struct translation *result)
+{
+    CLEANUP(domain_clear) struct domain domain = { 0 };
+    struct verdict verdict;
+    struct error error;
+
+    verdict_decide(&host->facts, &verdict);
+    int r = domain_parse("domain", xml, &domain, &error);
+    if (r == 0 && action == START)
+        domain_check_start(&domain, &verdict, policy, below(3), &result->decision);
+    else if (r == 0)
+        r = action == REVERSE ? domain_reverse(&domain, result, &error)
+                              : domain_translate(&domain, &verdict, policy, result, &error);
+    EXPECT(r == 0, "%s", error.message);
+}
+
+#define TRANSLATION CLEANUP(translation_clear) struct translation
+
+TEST(pebs_comes_only_safely_and_translation_is_idempotent_and_reversible)
+{
+    unsigned grants = 0, refused_starts = 0;
+
+    for (unsigned seed = 0; seed < ROUNDS; seed++) {
+        CLEANUP(policy_clear) struct policy policy = { 0 };
+        TRANSLATION once = { 0 }, twice = { 0 }, back = { 0 }, start = { 0 }, moved = { 0 },
+                    direct = { 0 };
+        AUTO_BUFFER request = { 0 };
+
+        random_state = seed;
+        const struct host here = random_host(), there = random_host();
+        random_policy(&policy);
+        random_domain(&request);
+
+        act(TRANSLATE, &request, &here, &policy, &once);
+        if (!once.xml.size)
+            continue;
+
+        bool unmasked = holds(&once.xml, GETS_PEBS), locked = holds(&once.xml, IS_LOCKED);
+        grants += unmasked && here.offers;
+        EXPECT(!(unmasked && here.offers) || (here.safe && locked) ||
+                   !here.facts.item[FACT_KVM_PERF_CAPABILITIES].read,
+               "seed %u: unsafe define", seed);
+        EXPECT(!holds(&once.xml, "//feature[@name='pebs']"), "seed %u: the feature is left", seed);
+
+        act(START, &once.xml, &there, &policy, &start);
+        refused_starts += start.decision.outcome == OUTCOME_REFUSED;
+        EXPECT(start.decision.outcome == OUTCOME_REFUSED || !(unmasked && there.offers) ||
+                   (there.safe && locked),
+               "seed %u: unsafe start", seed);
+
+        act(TRANSLATE, &once.xml, &here, &policy, &twice);
+        EXPECT(text_equal(twice.xml.data, once.xml.data), "seed %u: not idempotent", seed);
+        act(REVERSE, &once.xml, &here, &policy, &back);
+        EXPECT(text_equal(back.xml.data, request.data), "seed %u: %s came back as %s", seed,
+               request.data, back.xml.data);
+
+        act(TRANSLATE, &once.xml, &there, &policy, &moved);
+        act(TRANSLATE, &request, &there, &policy, &direct);
+        EXPECT(text_equal(moved.xml.data, direct.xml.data),
+               "seed %u: the earlier decision shows through", seed);
+    }
+    EXPECT(grants > ROUNDS / 20 && refused_starts > ROUNDS / 20,
+           "only %u grants and %u refused starts", grants, refused_starts);
+}
+
+static bool is_measured_yes(const struct facts *facts, enum capability capability)
+{
+    struct verdict verdict;
+
+    verdict_decide(facts, &verdict);
+    return verdict.capability[capability].state == STATE_YES &&
+           verdict.capability[capability].measured;
+}
+
+TEST(taking_a_fact_away_never_makes_a_measured_yes)
+{
+    for (unsigned seed = 0; seed < ROUNDS / 4; seed++) {
+        random_state = seed;
+
+        const struct host host = random_host();
+        enum capability capability = seed % 2 ? CAPABILITY_PEBS : below(CAPABILITY_COUNT);
+        if (is_measured_yes(&host.facts, capability))
+            continue;
+
+        for (enum fact_id id = 0; id < FACT_COUNT; id++) {
+            struct facts fewer = host.facts;
+
+            facts_set_unread(&fewer, id, "taken away");
+            EXPECT(!is_measured_yes(&fewer, capability), "seed %u: %s without %s", seed,
+                   capability_names[capability], fact_definitions[id].name);
+        }
+    }
+}
