@@ -63,4 +63,5 @@ includes = include_directories('.', 'src')
 
 subdir('xml-schemas')
 subdir('src')
+subdir('docs')
 subdir('tests')

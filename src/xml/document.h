@@ -63,11 +63,11 @@ const char *xml_attribute(const xmlNode *node, const char *name);
 /* Copies the element's text without the blanks around it. Returns false if it had to be cut. */
 bool xml_text(const xmlNode *node, char *out, size_t size);
 
-/* A libxml2 error handler that keeps the first error of at least the given level. */
+/* A libxml2 error handler that keeps, in the complaint DATA, the first error that counts. */
 struct xml_complaint {
     xmlErrorLevel least_level;
     int code, line;
     char message[256];
 };
 
-void xml_keep_complaint(void *complaint, const xmlError *error);
+void xml_keep_complaint(void *data, const xmlError *error);

@@ -2,6 +2,7 @@
 """The hook, in a real libvirtd with real QEMU. Without KVM, the guests are degraded TCG ones."""
 
 import re
+import shlex
 import subprocess
 import xml.etree.ElementTree as ET
 from pathlib import Path
@@ -54,10 +55,10 @@ def test_create_starts_a_degraded_guest(libvirtd):
 
 
 def test_virt_install(libvirtd):
-    command = (
-        "virt-install --name guest --memory 64 --virt-type qemu --cpu qemu64,+pebs --import --disk none "
-        "--network none --graphics none --osinfo generic --noautoconsole"
-    ).split()
+    command = shlex.split(
+        "virt-install --name guest --memory 64 --virt-type qemu --cpu qemu64,+pebs --import "
+        "--disk none --network none --graphics none --osinfo generic --noautoconsole"
+    )
     assert "[guest-not-kvm]" in run(*command, status=1).stderr
     write_policy("<rule unmet='degrade'/>")
     run(*command)
@@ -197,10 +198,12 @@ def test_other_operations_always_pass(operation):
 
 
 def test_the_shim_keeps_only_itself_from_qemu(libvirtd):
-    libvirtd.restart(preload=f"libm.so.6 {libvirtd.shim}:librt.so.1")
+    libvirtd.restart(preload=f"libutil.so.1 {libvirtd.shim}:librt.so.1")
     define(tcg_domain())
     virsh("start", "guest")
-    assert "\0LD_PRELOAD=libm.so.6:librt.so.1\0" in Path(f"/proc/{qemu_pid()}/environ").read_text()
+    assert (
+        "\0LD_PRELOAD=libutil.so.1:librt.so.1\0" in Path(f"/proc/{qemu_pid()}/environ").read_text()
+    )
 
 
 def test_the_hook_and_the_shim_need_only_libc(libvirtd):

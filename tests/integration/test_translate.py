@@ -135,7 +135,8 @@ def test_any_other_spelling_is_refused_with_the_right_one(spelling):
         ("<features><acpi/></features><features><pmu state='off'/></features>", "guest-pmu-off"),
         ("<launchSecurity type='tdx'/>", "guest-confidential"),
         (
-            "<commandline xmlns='http://libvirt.org/schemas/domain/qemu/1.0'><arg value='-cpu'/></commandline>",
+            "<commandline xmlns='http://libvirt.org/schemas/domain/qemu/1.0'>"
+            "<arg value='-cpu'/></commandline>",
             "guest-qemu-override",
         ),
     ],

@@ -74,6 +74,10 @@ static void random_policy(struct policy *policy)
 
 static void random_domain(struct buffer *xml)
 {
+    const char *named = "  <cpu mode='custom' match='exact'>\n"
+                        "    <model fallback='allow'>Icelake-Server</model>\n"
+                        "    <vendor>Intel</vendor>";
+
     buffer_printf(xml, "<domain type='%s'>\n  <name>a&amp;b</name>\n", below(12) ? "kvm" : "qemu");
     buffer_puts(xml,
                 PICK("", "  <metadata>\n    <x:y xmlns:x=\"urn:x\">&#233;</x:y>\n  </metadata>\n"));
@@ -85,9 +89,7 @@ static void random_domain(struct buffer *xml)
     buffer_puts(xml, PICK("  <cpu>", "  <cpu mode='host-model'>", "  <cpu mode='host-passthrough'>",
                           "  <cpu mode='host-passthrough' migratable='on'>",
                           "  <cpu mode='maximum' migratable='off'>",
-                          "  <cpu mode='host-passthrough' migratable='off'>",
-                          "  <cpu mode='custom' match='exact'>\n    <model "
-                          "fallback='allow'>Icelake-Server</model>\n    <vendor>Intel</vendor>"));
+                          "  <cpu mode='host-passthrough' migratable='off'>", named));
     buffer_puts(xml, RARELY("\n    <feature policy='disable' name='ds'/>"));
     buffer_puts(xml, RARELY("\n    <feature policy='disable' name='invtsc'/>"));
     buffer_printf(xml, "\n    <feature %sname='pebs'/>",

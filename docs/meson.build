@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+rst2man = find_program('rst2man', required: get_option('man'))
+pages = {'pebsprobe': '1', 'pebsprobe-policy': '5', 'pebsprobe-hook': '8'}
+
+if rst2man.found()
+  foreach page, section : pages
+    custom_target(
+      input: 'man' / page + '.rst', output: page + '.' + section,
+      command: [rst2man, '--strict', '@INPUT@', '@OUTPUT@'],
+      install: true, install_dir: get_option('mandir') / 'man' + section,
+    )
+  endforeach
+endif

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# shellcheck shell=bash
+# Clean Debian roots for the slow tests. Sourced as root, from the top of the tree.
+
+cache=/var/cache/pebsprobe-tests
+
+# new_root SUITE DIRECTORY: a minimal Debian that uses this machine's mirror.
+new_root() {
+    local suite=$1 root=$2 mirror
+    # shellcheck disable=SC2016 # the format is apt's
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
+    if [[ ! -e $cache/$suite ]]; then
+        rm -rf "$cache/$suite.new"
+        mkdir -p "$cache"
+        debootstrap --variant=minbase "$suite" "$cache/$suite.new" "$mirror" >/dev/null
+        mv "$cache/$suite.new" "$cache/$suite"
+    fi
+    cp -a "$cache/$suite" "$root"
+    cp /etc/hosts /etc/resolv.conf "$root/etc/"
+    apt-config dump Acquire::http::Proxy >"$root/etc/apt/apt.conf.d/proxy"
+    echo force-unsafe-io >"$root/etc/dpkg/dpkg.cfg.d/fast"
+    printf '#!/bin/sh\nexit 101\n' >"$root/usr/sbin/policy-rc.d"
+    chmod +x "$root/usr/sbin/policy-rc.d"
+    in_root "$root" apt-get -qq update
+}
+
+# in_root DIRECTORY COMMAND...
+in_root() {
+    # shellcheck disable=SC2016 # expanded by the inner shell
+    unshare --mount --pid --fork --kill-child sh -ec '
+        mount --bind "$0" "$0"
+        cd "$0"
+        mount -t proc proc proc
+        mount -t sysfs -o ro sysfs sys
+        mount --rbind /dev dev
+        mount --move . /
+        chroot . env -i PATH=/usr/sbin:/usr/bin HOME=/root DEBIAN_FRONTEND=noninteractive "$@"' "$@"
+}
+
+install_in() {
+    local root=$1
+    shift
+    in_root "$root" apt-get -qq install -y --no-install-recommends "$@" >/dev/null
+}
