@@ -44,6 +44,8 @@ unitdir = prefix / get_option('systemd_unit_dir')
 
 paths = {
   'BINDIR': bindir,
+  'SBINDIR': sbindir,
+  'DAEMON_PATH': sbindir / 'pebsprobed',
   'POLICY_PATH': sysconfdir / 'pebsprobe/policy.xml',
   'HOOK_PATH': sbindir / 'pebsprobe-hook',
   'WORKER_PATH': sbindir / 'pebsprobe-worker',
@@ -63,5 +65,7 @@ includes = include_directories('.', 'src')
 
 subdir('xml-schemas')
 subdir('src')
+subdir('daemon')
+subdir('contrib')
 subdir('docs')
 subdir('tests')

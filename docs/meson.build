@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 rst2man = find_program('rst2man', required: get_option('man'))
-pages = {'pebsprobe': '1', 'pebsprobe-policy': '5', 'pebsprobe-hook': '8'}
+pages = {
+  'pebsprobe': '1', 'pebsprobe-policy': '5', 'org.pebsprobe.Probe1': '5', 'pebsprobe-hook': '8',
+  'pebsprobed': '8',
+}
 
 if rst2man.found()
   foreach page, section : pages
@@ -10,4 +13,6 @@ if rst2man.found()
       install: true, install_dir: get_option('mandir') / 'man' + section,
     )
   endforeach
+  install_symlink('pebsprobe-worker.8', pointing_to: 'pebsprobe-hook.8',
+                  install_dir: get_option('mandir') / 'man8')
 endif

@@ -2,7 +2,7 @@
 # Needs only libc.
 base_sources = files(
   'base/buffer.c', 'base/confine.c', 'base/encoding.c', 'base/error.c', 'base/file.c',
-  'base/process.c', 'base/text.c',
+  'base/process.c', 'base/stamp.c', 'base/text.c',
 )
 
 # Adds json-c.
@@ -16,7 +16,7 @@ core_sources = files(
 
 # Adds libxml2.
 xml_sources = files(
-  'domain/domain.c', 'domain/inspect.c', 'domain/record.c', 'domain/rewrite.c',
+  'domain/audit.c', 'domain/domain.c', 'domain/inspect.c', 'domain/record.c', 'domain/rewrite.c',
   'domain/translate.c',
   'host/cpudata.c', 'host/report-xml.c',
   'policy/policy-file.c',
@@ -36,6 +36,22 @@ xml = declare_dependency(
   link_with: static_library('xml', xml_sources, dependencies: [core, libxml2]),
 )
 
+protocol = declare_dependency(
+  dependencies: base,
+  link_with: static_library('protocol', 'hook/protocol.c', dependencies: base),
+)
+
+version_script = meson.current_source_dir() / 'library/libpebsprobe.sym'
+libpebsprobe = shared_library(
+  'pebsprobe', 'library/library.c', version: '0.1.0', dependencies: xml,
+  link_args: '-Wl,--version-script=' + version_script, link_depends: version_script, install: true,
+)
+install_headers('../include/pebsprobe.h')
+import('pkgconfig').generate(
+  name: 'libpebsprobe', description: 'Intel PEBS for KVM guests',
+  libraries: ['-L${libdir}', '-lpebsprobe'],
+)
+
 cli = declare_dependency(
   dependencies: core,
   link_with: static_library('cli', 'cli/cli.c', 'cli/module.c', 'cli/report-text.c', 'cli/source.c',
@@ -45,16 +61,18 @@ executable('pebsprobe', 'cli/main.c', 'cli/explain.c', 'cli/host.c', dependencie
 
 cli_modules = {
   'xml': [files('cli/module-xml.c', 'cli/planning.c', 'cli/translate.c'), [xml]],
+  'libvirt': [
+    files('cli/connection.c', 'cli/doctor.c', 'cli/domains.c', 'cli/domains-report.c',
+          'cli/libvirt-daemon.c', 'cli/planning.c'),
+    [xml, protocol, libvirt],
+  ],
+  'bus': [files('cli/module-bus.c'), [libsystemd]],
 }
 foreach name, module : cli_modules
   shared_module('pebsprobe-' + name, module[0], name_prefix: '', dependencies: [cli, module[1]],
                 install: true, install_dir: moduledir)
 endforeach
 
-protocol = declare_dependency(
-  dependencies: base,
-  link_with: static_library('protocol', 'hook/protocol.c', dependencies: base),
-)
 executable('pebsprobe-hook', 'hook/front.c', dependencies: protocol,
            install: true, install_dir: sbindir)
 executable('pebsprobe-worker', 'hook/worker.c', 'hook/arrival.c', 'hook/journal.c',

@@ -22,6 +22,8 @@ enum option_id {
     OPTION_POLICY,
     OPTION_DIFF,
     OPTION_REVERSE,
+    OPTION_CONNECT,
+    OPTION_FIX,
     OPTION_COUNT,
 };
 

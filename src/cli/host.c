@@ -52,8 +52,7 @@ int command_check(const struct invocation *call)
                             call->arguments[i]);
 
         const struct answer *answer = &verdict.capability[capability];
-        if (overall != STATE_NO && answer->state != STATE_YES)
-            overall = answer->state;
+        overall = state_and(overall, answer->state);
         buffer_printf(&out, "%s: %s%s%s (%s)\n", capability_names[capability],
                       cli_colour(answer->state), state_names[answer->state], cli_plain(),
                       answer_basis(answer));

@@ -21,6 +21,8 @@ static const struct option_definition {
     [OPTION_POLICY] = { "policy", "FILE", "use this policy in place of the system's" },
     [OPTION_DIFF] = { "diff", NULL, "print only what changes" },
     [OPTION_REVERSE] = { "reverse", NULL, "turn translated XML back into the request" },
+    [OPTION_CONNECT] = { "connect", "URI", "the libvirt to ask; qemu:///system by default", 'c' },
+    [OPTION_FIX] = { "fix", NULL, "translate and redefine the domains that were missed" },
 };
 
 static const struct command {
@@ -41,6 +43,11 @@ static const struct command {
     { "translate", "[FILE]", "domain XML in, stock libvirt XML out",
       TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(DIFF) | TAKES(REVERSE), 0, 1,
       .module = "xml", .symbol = "module_translate" },
+    { "domains", "", "each domain: asked, granted, and trouble ahead",
+      TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(CONNECT) | TAKES(FIX), 0, 0,
+      .module = "libvirt", .symbol = "module_domains" },
+    { "doctor", "", "whether the libvirt integration is wired up", TAKES(JSON), 0, 0,
+      .module = "libvirt", .symbol = "module_doctor" },
 };
 
 /* Pairs that cannot be given together. */

@@ -12,12 +12,28 @@ int source_parse_cpudata(const char *name, const struct buffer *input, struct fa
     return parse ? parse(name, input, facts, error) : -ELIBACC;
 }
 
+/* Without the daemon we still have an answer, so its absence is no error. */
+static void ask_daemon(struct facts *facts)
+{
+    struct facts theirs;
+    struct error error;
+
+    if (!getenv("DBUS_SYSTEM_BUS_ADDRESS") && access("/run/dbus/system_bus_socket", F_OK) < 0)
+        return;
+
+    __typeof__(module_ask_daemon) *ask = MODULE_FUNCTION("bus", module_ask_daemon, &error);
+    if (ask && ask(&theirs, &error) == 0)
+        *facts = theirs;
+}
+
 int source_facts(const struct invocation *call, struct facts *facts, struct error *error)
 {
     if (call->option[OPTION_FROM])
         return facts_load(call->option[OPTION_FROM], call->option[OPTION_KERNEL],
                           source_parse_cpudata, facts, error);
     probe_host(facts);
+    if (!facts->item[FACT_KVM_CPUID_1].read)
+        ask_daemon(facts);
     return 0;
 }
 

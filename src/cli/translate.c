@@ -37,7 +37,7 @@ static int print_json(const struct domain *domain, const struct verdict *verdict
     const struct buffer *xml = result->xml.size ? &result->xml : &domain->document.text;
     AUTO_BUFFER out = { 0 };
 
-    translation_write_json(result, domain->name, verdict, refused ? NULL : xml->data, &out);
+    translation_write_json(result, domain->name, verdict, refused ? "" : xml->data, &out);
     return cli_print(&out, refused ? EXIT_NO : EXIT_YES);
 }
 

@@ -121,6 +121,7 @@ int translation_write_json(const struct translation *translation, const char *na
     add_changes(&json, &translation->record);
     if (decision->outcome != OUTCOME_NOT_REQUESTED)
         report_add_host(&json, json.root, verdict);
-    json_add_string(&json, json.root, "xml", xml);
+    if (xml)
+        json_add_string(&json, json.root, "xml", *xml ? xml : NULL);
     return json_finish(&json, out);
 }

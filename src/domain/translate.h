@@ -24,6 +24,6 @@ void domain_check_start(const struct domain *domain, const struct verdict *verdi
                         const struct policy *policy, enum arrival arrival,
                         struct decision *decision);
 
-/* XML is what the caller would pass on, or NULL. */
+/* XML is what the caller would pass on: "" for nothing, or NULL to leave the key out. */
 int translation_write_json(const struct translation *translation, const char *name,
                            const struct verdict *verdict, const char *xml, struct buffer *out);

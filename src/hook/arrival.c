@@ -9,12 +9,13 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "base/stamp.h"
 
 #define NOTE_LIFETIME_SECONDS 120
 
 struct note {
     int64_t arrival, time;
-    int64_t inode, changed_seconds, changed_nanoseconds; /* of the stored definition, or zeros */
+    uint64_t definition; /* a stamp of libvirt's file for the domain */
 };
 
 static int open_directory(void)
@@ -33,16 +34,13 @@ static int open_directory(void)
 static struct note describe_now(const char *name, enum arrival arrival)
 {
     const struct passwd *user = geteuid() == 0 ? NULL : getpwuid(geteuid());
-    struct stat stored = { 0 };
     struct timespec now;
     char path[PATH_MAX];
 
     snprintf(path, sizeof(path), "%s/%s/libvirt/qemu/%s.xml", user ? user->pw_dir : "",
              user ? ".config" : "etc", name);
-    stat(path, &stored);
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (struct note){ arrival, now.tv_sec, (int64_t)stored.st_ino, stored.st_ctim.tv_sec,
-                          stored.st_ctim.tv_nsec };
+    return (struct note){ arrival, now.tv_sec, stamp_file(STAMP_START, path) };
 }
 
 /* libvirt allows no slash in a name. The prefix takes care of "." and "..". */
@@ -87,8 +85,5 @@ enum arrival arrival_take(const char *name)
         return ARRIVAL_BOOT;
     if (note.arrival == ARRIVAL_RESTORE)
         return ARRIVAL_RESTORE;
-
-    bool stored_since = now.inode != note.inode || now.changed_seconds != note.changed_seconds ||
-                        now.changed_nanoseconds != note.changed_nanoseconds;
-    return stored_since ? ARRIVAL_BOOT : ARRIVAL_LIVE_MIGRATION;
+    return now.definition == note.definition ? ARRIVAL_LIVE_MIGRATION : ARRIVAL_BOOT;
 }

@@ -102,6 +102,12 @@ static inline enum state state_of(bool value)
     return value ? STATE_YES : STATE_NO;
 }
 
+/* "No" outweighs "unknown", which outweighs "yes". */
+static inline enum state state_and(enum state a, enum state b)
+{
+    return a == STATE_NO || b == STATE_YES ? a : b;
+}
+
 /* Marks every fact unread for CAUSE. */
 void facts_init(struct facts *facts, enum source source, const char *cause);
 

@@ -10,9 +10,11 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
+#include "base/stamp.h"
 #include "base/text.h"
 
 #define KVM_DEVICE "/dev/kvm"
+#define KVM_REGISTERED "/sys/class/misc/kvm"
 #define MSR_DEVICE "/dev/cpu/0/msr"
 #define KVM_CPUID_ENTRIES_MAX 256
 
@@ -128,8 +130,8 @@ static void read_kvm_perf_capabilities(struct facts *facts, int kvm)
 static void read_kvm(struct facts *facts)
 {
     /* Opening a static device node would make the kernel load the module behind it. */
-    if (access("/sys/class/misc/kvm", F_OK) < 0) {
-        set_source_unread(facts, FROM_KVM, "/sys/class/misc/kvm",
+    if (access(KVM_REGISTERED, F_OK) < 0) {
+        set_source_unread(facts, FROM_KVM, KVM_REGISTERED,
                           errno == ENOENT ? "KVM is not loaded" : strerror(errno));
         return;
     }
@@ -167,14 +169,33 @@ static void read_setting(struct facts *facts, enum fact_id id)
         facts_set_unread(facts, id, "%s: unexpected value '%s'", path, text);
 }
 
-void probe_host(struct facts *facts)
+static void read_without_devices(struct facts *facts)
 {
     facts_init(facts, SOURCE_LIVE, "the system did not say");
     read_system(facts);
-    read_cpuid(facts);
-    read_kvm(facts);
-    read_msrs(facts);
     for (enum fact_id id = 0; id < FACT_COUNT; id++)
         if (fact_definitions[id].source == FROM_FILE)
             read_setting(facts, id);
+}
+
+void probe_host(struct facts *facts)
+{
+    read_without_devices(facts);
+    read_cpuid(facts);
+    read_kvm(facts);
+    read_msrs(facts);
+}
+
+uint64_t probe_stamp(void)
+{
+    /* A module that is loaded again gets new inodes, so even a quick reload shows. */
+    static const char *const paths[] = { KVM_REGISTERED, KVM_DEVICE, MSR_DEVICE };
+    struct facts facts;
+
+    read_without_devices(&facts);
+
+    uint64_t stamp = stamp_bytes(STAMP_START, &facts, sizeof(facts));
+    FOR_EACH(path, paths)
+        stamp = stamp_file(stamp, *path);
+    return stamp;
 }

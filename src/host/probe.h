@@ -5,3 +5,6 @@
 
 /* Reads this machine. It cannot fail: what is out of reach is left unread, with the cause. */
 void probe_host(struct facts *facts);
+
+/* Changes when a probe might find something new. It opens no device, and so pins no module. */
+uint64_t probe_stamp(void);

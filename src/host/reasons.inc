@@ -296,6 +296,15 @@ REASON(UNWANTED, "pebs-unwanted",
        "Define the domain again, which sets migratable='on'.",
        "migratable='off' passes on all that KVM offers, and this host did not offer PEBS when "
        "the domain was defined.")
+REASON(UNTRANSLATED, "untranslated",
+       "The stored XML still holds the pebs feature, so libvirt will not start it.",
+       "Run 'pebsprobe domains --fix', and 'pebsprobe doctor' to see why it was missed.",
+       "The domain was defined while the define shim was absent or its worker was broken.")
+REASON(UNGUARDED, "pebs-unguarded",
+       "The domain gets PEBS through migratable='off', without having opted in.",
+       "Add <feature name='pebs'/> to its <cpu>, with policy='require' or policy='disable'.",
+       "pebsprobe never touches a domain that did not opt in. This one is neither locked for "
+       "PEBS nor held against the host and the policy.")
 REASON(FORMAT_0, "guest-format-0",
        "The guest is shown a PEBS that it cannot use (format 0).",
        "Disable the ds and dtes64 features, or ask for PEBS.",

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/encoding.h"
+#include "base/file.h"
 #include "base/text.h"
 
 /* libxml2 needs memory for each node, and quadratic time for one element's attributes. */
@@ -179,6 +180,10 @@ int document_parse(const char *name, const struct buffer *input, struct document
                    struct error *error)
 {
     struct parse parse = { .document = document, .complaint.least_level = XML_ERR_FATAL };
+
+    if (input->size > FILE_SIZE_MAX)
+        return error_set(error, -EFBIG, "%s: larger than the limit of %llu MiB", name,
+                         FILE_SIZE_MAX / MIB);
 
     int r = encoding_normalize(name, input, &document->text, error);
     if (r >= 0)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import libvirt
 import pytest
-from support import POLICY, TEST_DRIVER, WORKER, Libvirtd, run, virsh, wait_until
+from support import POLICY, TEST_DRIVER, WORKER, Libvirtd, Pebsprobed, run, virsh, wait_until
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -42,6 +42,25 @@ def libvirtd():
         virsh("destroy", name, status=None)
     for uuid in virsh("list", "--all", "--uuid").stdout.split():
         virsh("undefine", "--managed-save", "--snapshots-metadata", uuid)
+    daemon.stop()
+
+
+@pytest.fixture
+def system_bus():
+    """A private bus with the distribution's configuration, and so with our shipped policy."""
+    socket = Path("/run/dbus/system_bus_socket")
+    bus = subprocess.Popen(["dbus-daemon", "--system", "--nofork", "--nopidfile", "--nosyslog"])
+    wait_until(socket.exists)
+    yield
+    bus.terminate()
+    bus.wait()
+    socket.unlink(missing_ok=True)
+
+
+@pytest.fixture
+def pebsprobed(system_bus):
+    daemon = Pebsprobed()
+    yield daemon
     daemon.stop()
 
 

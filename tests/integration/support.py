@@ -3,7 +3,10 @@
 
 import json
 import os
+import signal
+import socket
 import subprocess
+import threading
 import time
 import xml.etree.ElementTree as ET
 from pathlib import Path
@@ -112,6 +115,50 @@ def journal(**fields):
     matches = [f"{name}={value}" for name, value in fields.items()]
     lines = run("journalctl", "-q", "--all", "-o", "json", *matches).stdout.splitlines()
     return [json.loads(line) for line in lines]
+
+
+class Pebsprobed:
+    """The daemon, with a host name, a watchdog setting and KVM parameters that only it sees."""
+
+    def __init__(self):
+        self.log = Path("pebsprobed.log").resolve()
+        self.notifications = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self.notifications.bind("")
+        self.heard = []
+        # The daemon would block on a full socket.
+        threading.Thread(target=self.listen, daemon=True).start()
+        script = """
+            echo daemon-side >/proc/sys/kernel/hostname
+            mount -t tmpfs none /sys/module
+            mount -t tmpfs none /proc/sys/kernel
+            WATCHDOG_USEC=400000 exec pebsprobed
+        """
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                ["unshare", "--mount", "--uts", "sh", "-ec", script],
+                env=os.environ
+                | {"NOTIFY_SOCKET": "@" + self.notifications.getsockname()[1:].decode()},
+                stderr=log,
+            )
+        self.wait_for(b"READY=1")
+
+    def listen(self):
+        with self.notifications:
+            while notification := self.notifications.recv(100):
+                self.heard.append(notification)
+
+    def wait_for(self, notification):
+        wait_until(lambda: notification in self.heard)
+        self.heard.remove(notification)
+
+    def path(self, name):
+        return Path(f"/proc/{self.process.pid}/root{name}")
+
+    def stop(self):
+        self.notifications.shutdown(socket.SHUT_RDWR)
+        if self.process.poll() != -signal.SIGKILL:
+            self.process.terminate()
+            assert self.process.wait() == 0, self.log.read_text()
 
 
 class Libvirtd:

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* org.pebsprobe.Probe1; docs/man/org.pebsprobe.Probe1.rst describes it. */
+
+#include "evaluate.h"
+
+struct daemon {
+    sd_bus *bus;
+    struct daemon_state state;
+    struct evaluation evaluations[EVALUATIONS_MAX];
+};
+
+int interface_publish(struct daemon *daemon);
+
+/* Brings the state up to date, and signals the properties that have changed. */
+int interface_refresh(struct daemon *daemon, bool force);

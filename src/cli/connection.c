@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cli/connection.h"
+
+static void keep_quiet(void *data, virError *error)
+{
+    (void)data, (void)error;
+}
+
+virConnect *connection_open(const struct invocation *call, bool writable, struct error *error)
+{
+    const char *uri =
+        call->option[OPTION_CONNECT] ? call->option[OPTION_CONNECT] : getenv("LIBVIRT_DEFAULT_URI");
+
+    uri = uri && *uri ? uri : "qemu:///system";
+    virSetErrorFunc(NULL, keep_quiet);
+
+    virConnect *connection =
+        virConnectOpenAuth(uri, virConnectAuthPtrDefault, writable ? 0 : VIR_CONNECT_RO);
+    if (!connection)
+        error_format(error, "cannot connect to %s: %s", uri, virGetLastErrorMessage());
+    return connection;
+}
+
+bool connection_is_remote(virConnect *connection)
+{
+    AUTO_FREE char *uri = virConnectGetURI(connection);
+    const char *authority = uri ? strstr(uri, "://") : NULL;
+
+    return authority && authority[3] != '/' && strncmp(authority + 3, "localhost/", 10) != 0;
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include <libvirt/libvirt.h>
+#include <libvirt/virterror.h>
+
+#include "cli/cli.h"
+
+DEFINE_CLEANUP(connection_release, virConnect, virConnectClose)
+
+/* Opens --connect, else $LIBVIRT_DEFAULT_URI, else qemu:///system. Returns NULL on failure. */
+virConnect *connection_open(const struct invocation *call, bool writable, struct error *error);
+
+/* Whether the daemon is on another machine. */
+bool connection_is_remote(virConnect *connection);

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cli/domains.h"
+
+#include "base/text.h"
+#include "cli/connection.h"
+#include "cli/module.h"
+#include "cli/planning.h"
+#include "cli/source.h"
+#include "domain/translate.h"
+#include "policy/decision-text.h"
+#include "policy/policy-file.h"
+
+struct survey {
+    virConnect *connection;
+    struct verdict verdict;
+    struct policy policy;
+
+    bool fix;
+    struct verdict define_verdict; /* differs under a dry run */
+};
+
+DEFINE_CLEANUP(handle_release, virDomain, virDomainFree)
+
+static int fetch(virDomain *handle, unsigned flags, struct domain *domain, struct error *error)
+{
+    AUTO_FREE char *xml = virDomainGetXMLDesc(handle, flags);
+
+    if (!xml)
+        return error_set(error, virGetLastErrorCode() == VIR_ERR_NO_DOMAIN ? -ENOENT : -EIO, "%s",
+                         virGetLastErrorMessage());
+    return domain_parse("its XML", &(struct buffer){ .data = xml, .size = strlen(xml) }, domain,
+                        error);
+}
+
+static int audit(const struct survey *survey, virDomain *handle, unsigned flags, struct audit *ret,
+                 struct error *error)
+{
+    CLEANUP(domain_clear) struct domain domain = { 0 };
+
+    int r = fetch(handle, flags, &domain, error);
+    if (r == 0)
+        domain_audit(&domain, &survey->verdict, &survey->policy, ret);
+    return r;
+}
+
+static int fix(const struct survey *survey, virDomain *handle, struct error *error)
+{
+    CLEANUP(domain_clear) struct domain domain = { 0 };
+    CLEANUP(translation_clear) struct translation result = { 0 };
+    AUTO_BUFFER refusal = { 0 };
+
+    /* Without VIR_DOMAIN_XML_SECURE, defining it again would drop its passwords. */
+    int r = fetch(handle, VIR_DOMAIN_XML_INACTIVE | VIR_DOMAIN_XML_SECURE, &domain, error);
+    if (r == 0)
+        r = domain_translate(&domain, &survey->define_verdict, &survey->policy, &result, error);
+    if (r < 0 || result.decision.outcome == OUTCOME_NOT_REQUESTED)
+        return r;
+    if (result.decision.outcome == OUTCOME_REFUSED) {
+        decision_describe(&result.decision, domain.name, &refusal);
+        return error_set(error, -EPERM, "not fixed: %s", buffer_text(&refusal));
+    }
+
+    CLEANUP(handle_release)
+    virDomain *defined = virDomainDefineXML(survey->connection, result.xml.data);
+    return defined ? 0 : error_set(error, -EIO, "not fixed: %s", virGetLastErrorMessage());
+}
+
+static int examine(const struct survey *survey, virDomain *handle, struct domain_row *row)
+{
+    const char *name = virDomainGetName(handle);
+    struct audit running;
+
+    snprintf(row->name, sizeof(row->name), "%s", name ? name : "");
+    virDomainGetUUIDString(handle, row->uuid);
+    row->active = virDomainGetID(handle) != (unsigned)-1;
+
+    int r = audit(survey, handle, VIR_DOMAIN_XML_INACTIVE, &row->audit, &row->error);
+    if (r == 0 && survey->fix && reasons_contain(&row->audit.trouble, REASON_UNTRANSLATED) &&
+        virDomainIsPersistent(handle) == 1) {
+        r = fix(survey, handle, &row->error);
+        row->fixed = r == 0;
+        if (row->fixed)
+            r = audit(survey, handle, VIR_DOMAIN_XML_INACTIVE, &row->audit, &row->error);
+    }
+
+    /* A running guest keeps what it was started with, whatever has been defined since. */
+    if (r == 0 && row->active && (r = audit(survey, handle, 0, &running, &row->error)) == 0 &&
+        !reasons_contain(&running.trouble, REASON_UNTRANSLATED))
+        reasons_extend(&row->audit.trouble, &running.trouble);
+    return r;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(virDomainGetName(*(virDomain *const *)a),
+                  virDomainGetName(*(virDomain *const *)b));
+}
+
+static int report(const struct survey *survey, bool json)
+{
+    AUTO_FREE virDomain **handles = NULL;
+    AUTO_BUFFER out = { 0 };
+    int status = EXIT_YES;
+    size_t count = 0;
+
+    int total = virConnectListAllDomains(survey->connection, &handles, 0);
+    if (total < 0)
+        return cli_fail("cannot list the domains: %s", virGetLastErrorMessage());
+    qsort(handles, (size_t)total, sizeof(virDomain *), compare_names);
+
+    AUTO_FREE struct domain_row *rows = calloc((size_t)total + 1, sizeof(*rows));
+    for (int i = 0; i < total; i++) {
+        int r =
+            rows ? examine(survey, handles[i], memset(&rows[count], 0, sizeof(*rows))) : -ENOMEM;
+
+        /* One that was undefined meanwhile is simply gone. */
+        count += r != -ENOENT;
+        if (r < 0 && r != -ENOENT)
+            status = EXIT_NO;
+        virDomainFree(handles[i]);
+    }
+    if (!rows)
+        return cli_fail("out of memory");
+
+    if (json)
+        domains_write_json(rows, count, &survey->verdict, &out);
+    else
+        domains_write_text(rows, count, &out);
+    return cli_print(&out, status);
+}
+
+int module_domains(const struct invocation *call)
+{
+    struct survey survey = { .fix = call->option[OPTION_FIX] != NULL };
+    CLEANUP(policy_clear) struct policy policy = { 0 };
+    struct error error;
+
+    if (source_verdict(call, &survey.verdict, &error) < 0 ||
+        (survey.fix && planning_load(call, &policy, &survey.define_verdict, &error) < 0))
+        return cli_fail("%s", error.message);
+    /* The system's policy being broken is among the things to report. */
+    if (!survey.fix && policy_load(call->option[OPTION_POLICY], &policy) < 0 &&
+        call->option[OPTION_POLICY])
+        return cli_fail("%s", policy.error.message);
+    survey.policy = policy;
+
+    CLEANUP(connection_release) virConnect *connection = connection_open(call, survey.fix, &error);
+    if (!connection)
+        return cli_fail("%s", error.message);
+    if (connection_is_remote(connection) && !call->option[OPTION_FROM])
+        return cli_fail("the domains are on another host; give its capture with --from");
+
+    survey.connection = connection;
+    return report(&survey, call->option[OPTION_JSON]);
+}

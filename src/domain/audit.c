@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "domain/audit.h"
+
+#include "domain/inspect.h"
+#include "domain/translate.h"
+
+const char *const next_start_names[] = { "unguarded", "allowed", "refused" };
+
+static void forecast_start(const struct domain *domain, const struct verdict *verdict,
+                           const struct policy *policy, struct audit *audit)
+{
+    struct verdict then = *verdict;
+    struct decision decision;
+
+    /* The hook will ask KVM on the host itself, even where we could not. */
+    then.source = SOURCE_LIVE;
+    then.capability[CAPABILITY_PEBS].measured = true;
+    domain_check_start(domain, &then, policy, ARRIVAL_BOOT, &decision);
+
+    audit->next_start = decision.outcome == OUTCOME_REFUSED ? START_REFUSED : START_ALLOWED;
+    audit->start_reasons = decision.reasons;
+}
+
+void domain_audit(const struct domain *domain, const struct verdict *verdict,
+                  const struct policy *policy, struct audit *audit)
+{
+    struct guest guest;
+
+    domain_inspect(domain, &guest);
+    *audit =
+        (struct audit){ .request = domain->feature ? domain->request : domain->record.request };
+
+    if (domain->feature) {
+        audit->next_start = START_REFUSED;
+        reasons_add(&audit->start_reasons, REASON_UNTRANSLATED);
+        reasons_add(&audit->trouble, REASON_UNTRANSLATED);
+        return;
+    }
+    if (domain->record_node) {
+        audit->translated = true;
+        audit->tier = domain->record.tier;
+        audit->source = domain->record.source;
+        audit->reasons = domain->record.reasons;
+        if (domain->record.defect)
+            reasons_add_detail(&audit->trouble, REASON_RECORD_INVALID, "%s", domain->record.defect);
+        forecast_start(domain, verdict, policy, audit);
+    } else if (guest_is_unmasked(&guest) && verdict->offers_pebs != STATE_NO) {
+        const char *detail = verdict->unsafe ? "this host is unsafe"
+                             : verdict->offers_pebs == STATE_YES
+                                 ? ""
+                                 : "if KVM offers it, which is not known";
+
+        reasons_add_detail(&audit->trouble, REASON_UNGUARDED, "%s", detail);
+    }
+    if (verdict->offers_pebs == STATE_YES && guest_sees_format_0(&guest))
+        reasons_add(&audit->trouble, REASON_FORMAT_0);
+}
