@@ -34,6 +34,13 @@ libxml2 = dependency('libxml-2.0', include_type: 'system')
 libsystemd = dependency('libsystemd', include_type: 'system')
 libvirt = dependency('libvirt', include_type: 'system')
 
+# Sanitizers cannot, and some distributions have no static libraries.
+can_link_statically = get_option('b_sanitize') == 'none' and cc.links(
+  '#include <json.h>\nint main(void) { return !json_object_new_object(); }',
+  dependencies: json_c.partial_dependency(compile_args: true), args: ['-static', '-ljson-c'],
+  name: 'static libc and json-c',
+)
+
 prefix = get_option('prefix')
 bindir = prefix / get_option('bindir')
 sbindir = prefix / get_option('sbindir')

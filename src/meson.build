@@ -11,7 +11,10 @@ core_sources = files(
   'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/facts.c', 'host/kernel.c',
   'host/load.c', 'host/probe.c', 'host/reason.c', 'host/report-json.c', 'host/traits.c',
   'host/verdict.c',
-  'policy/decision.c', 'policy/decision-text.c', 'policy/guest.c', 'policy/policy.c',
+  'policy/decision.c', 'policy/decision-json.c', 'policy/decision-text.c', 'policy/guest.c',
+  'policy/policy.c',
+  'qemu/command.c', 'qemu/options.c',
+  'selftest/diagnosis.c', 'selftest/event.c', 'selftest/trial.c', 'selftest/workload.c',
 )
 
 # Adds libxml2.
@@ -27,10 +30,9 @@ base = declare_dependency(
   include_directories: includes,
   link_with: static_library('base', base_sources, include_directories: includes),
 )
-core = declare_dependency(
-  dependencies: [base, json_c],
-  link_with: static_library('core', core_sources, dependencies: [base, json_c]),
-)
+json_c_headers = json_c.partial_dependency(compile_args: true)
+libcore = static_library('core', core_sources, dependencies: [base, json_c_headers])
+core = declare_dependency(dependencies: [base, json_c], link_with: libcore)
 xml = declare_dependency(
   dependencies: [core, libxml2],
   link_with: static_library('xml', xml_sources, dependencies: [core, libxml2]),
@@ -57,10 +59,16 @@ cli = declare_dependency(
   link_with: static_library('cli', 'cli/cli.c', 'cli/module.c', 'cli/report-text.c', 'cli/source.c',
                             dependencies: core),
 )
-executable('pebsprobe', 'cli/main.c', 'cli/explain.c', 'cli/host.c', dependencies: cli, install: true)
+executable('pebsprobe', 'cli/main.c', 'cli/explain.c', 'cli/host.c', 'cli/selftest.c',
+           dependencies: cli, install: true)
+if can_link_statically
+  executable('pebsprobe-selftest', 'cli/selftest-main.c', 'cli/selftest.c', 'cli/cli.c',
+             'cli/report-text.c', dependencies: [base, json_c_headers], link_with: libcore,
+             link_args: ['-static', '-ljson-c'], install: true, install_dir: moduledir)
+endif
 
 cli_modules = {
-  'xml': [files('cli/module-xml.c', 'cli/planning.c', 'cli/translate.c'), [xml]],
+  'xml': [files('cli/module-xml.c', 'cli/planning.c', 'cli/qemu.c', 'cli/translate.c'), [xml]],
   'libvirt': [
     files('cli/connection.c', 'cli/doctor.c', 'cli/domains.c', 'cli/domains-report.c',
           'cli/libvirt-daemon.c', 'cli/planning.c'),

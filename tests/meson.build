@@ -3,3 +3,6 @@ cunit = dependency('cunit', required: get_option('tests'), include_type: 'system
 if cunit.found()
   subdir('unit')
 endif
+if cunit.found() and can_link_statically
+  subdir('lab')
+endif

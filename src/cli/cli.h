@@ -24,6 +24,7 @@ enum option_id {
     OPTION_REVERSE,
     OPTION_CONNECT,
     OPTION_FIX,
+    OPTION_PRINT,
     OPTION_COUNT,
 };
 
@@ -35,7 +36,7 @@ struct invocation {
 
 typedef int command_function(const struct invocation *call);
 
-command_function command_host, command_check, command_explain, command_capture;
+command_function command_host, command_check, command_explain, command_capture, command_selftest;
 
 /* Prints one line on stderr and returns EXIT_USAGE. */
 int cli_fail(const char *format, ...) PRINTF(1);

@@ -17,7 +17,7 @@
 #define HOOK_DIRECTORY "/etc/libvirt/hooks/qemu.d"
 #define HOOK_LINK HOOK_DIRECTORY "/pebsprobe"
 
-struct finding {
+struct checkup {
     enum state state;
     char message[1024], fix[1024];
 };
@@ -27,108 +27,108 @@ struct patient {
     struct error connection; /* why libvirt does not answer, or empty */
 };
 
-#define SAY(finding, result, ...) \
-    ((finding)->state = (result), \
-     text_format((finding)->message, sizeof((finding)->message), __VA_ARGS__))
-#define PRESCRIBE(finding, ...) text_format((finding)->fix, sizeof((finding)->fix), __VA_ARGS__)
+#define SAY(checkup, result, ...) \
+    ((checkup)->state = (result), \
+     text_format((checkup)->message, sizeof((checkup)->message), __VA_ARGS__))
+#define PRESCRIBE(checkup, ...) text_format((checkup)->fix, sizeof((checkup)->fix), __VA_ARGS__)
 
-static void check_hook(const struct patient *patient, struct finding *finding)
+static void check_hook(const struct patient *patient, struct checkup *checkup)
 {
     struct stat linked, ours;
 
     if (access(HOOK_PATH, X_OK) < 0 || stat(HOOK_PATH, &ours) < 0) {
-        SAY(finding, STATE_NO, HOOK_PATH ": %s.", strerror(errno));
-        PRESCRIBE(finding, "apt install --reinstall pebsprobe");
+        SAY(checkup, STATE_NO, HOOK_PATH ": %s.", strerror(errno));
+        PRESCRIBE(checkup, "apt install --reinstall pebsprobe");
     } else if (stat(HOOK_LINK, &linked) < 0 && errno == EACCES) {
-        SAY(finding, STATE_UNKNOWN, HOOK_LINK " cannot be read.");
-        PRESCRIBE(finding, "sudo pebsprobe doctor");
+        SAY(checkup, STATE_UNKNOWN, HOOK_LINK " cannot be read.");
+        PRESCRIBE(checkup, "sudo pebsprobe doctor");
     } else if (stat(HOOK_LINK, &linked) < 0 || linked.st_ino != ours.st_ino ||
                linked.st_dev != ours.st_dev) {
-        SAY(finding, STATE_NO, HOOK_LINK " is not a link to the hook, so starts are not checked.");
-        PRESCRIBE(finding,
+        SAY(checkup, STATE_NO, HOOK_LINK " is not a link to the hook, so starts are not checked.");
+        PRESCRIBE(checkup,
                   "mkdir -p " HOOK_DIRECTORY " && ln -sf " HOOK_PATH " " HOOK_LINK
                   " && systemctl restart %s",
                   patient->daemon.name);
     } else {
-        SAY(finding, STATE_YES, "The hook is installed.");
+        SAY(checkup, STATE_YES, "The hook is installed.");
     }
 }
 
-static void check_worker(const struct patient *patient, struct finding *finding)
+static void check_worker(const struct patient *patient, struct checkup *checkup)
 {
     CLEANUP(worker_reply_clear) struct worker_reply reply = { 0 };
 
     (void)patient;
     worker_call("-", "define", "<domain/>", &reply);
     if (reply.answer == WORKER_ACCEPTS) {
-        SAY(finding, STATE_YES, "The worker answers.");
+        SAY(checkup, STATE_YES, "The worker answers.");
     } else {
-        SAY(finding, STATE_NO, "%s.", reply.message + strlen(WORKER_PREFIX));
-        PRESCRIBE(finding, "apt install --reinstall pebsprobe");
+        SAY(checkup, STATE_NO, "%s.", reply.message + strlen(WORKER_PREFIX));
+        PRESCRIBE(checkup, "apt install --reinstall pebsprobe");
     }
 }
 
-static void check_libvirt(const struct patient *patient, struct finding *finding)
+static void check_libvirt(const struct patient *patient, struct checkup *checkup)
 {
     if (!*patient->connection.message) {
-        SAY(finding, STATE_YES, "libvirt answers.");
+        SAY(checkup, STATE_YES, "libvirt answers.");
     } else {
-        SAY(finding, STATE_NO, "%s.", patient->connection.message);
-        PRESCRIBE(finding, "systemctl start %s", patient->daemon.name);
+        SAY(checkup, STATE_NO, "%s.", patient->connection.message);
+        PRESCRIBE(checkup, "systemctl start %s", patient->daemon.name);
     }
 }
 
-static bool needs_daemon(const struct patient *patient, struct finding *finding)
+static bool needs_daemon(const struct patient *patient, struct checkup *checkup)
 {
     if (patient->daemon.pid)
         return true;
-    SAY(finding, STATE_UNKNOWN, "No running libvirtd or virtqemud is to be seen.");
-    PRESCRIBE(finding, "systemctl start libvirtd && sudo pebsprobe doctor");
+    SAY(checkup, STATE_UNKNOWN, "No running libvirtd or virtqemud is to be seen.");
+    PRESCRIBE(checkup, "systemctl start libvirtd && sudo pebsprobe doctor");
     return false;
 }
 
 /* libvirt looks for hooks when it starts and on SIGHUP, and does not tell what it found. */
-static void check_hook_seen(const struct patient *patient, struct finding *finding)
+static void check_hook_seen(const struct patient *patient, struct checkup *checkup)
 {
     struct stat link;
 
-    if (!needs_daemon(patient, finding))
+    if (!needs_daemon(patient, checkup))
         return;
     if (lstat(HOOK_LINK, &link) == 0 &&
         (double)link.st_ctim.tv_sec + (double)link.st_ctim.tv_nsec / 1e9 <=
             patient->daemon.started) {
-        SAY(finding, STATE_YES, "The hook was there when %s started.", patient->daemon.name);
+        SAY(checkup, STATE_YES, "The hook was there when %s started.", patient->daemon.name);
     } else {
-        SAY(finding, STATE_UNKNOWN,
+        SAY(checkup, STATE_UNKNOWN,
             "%s started before the hook was there, and sees it only if it was reloaded since.",
             patient->daemon.name);
-        PRESCRIBE(finding, "systemctl restart %s", patient->daemon.name);
+        PRESCRIBE(checkup, "systemctl restart %s", patient->daemon.name);
     }
 }
 
-static void check_shim(const struct patient *patient, struct finding *finding)
+static void check_shim(const struct patient *patient, struct checkup *checkup)
 {
     const struct libvirt_daemon *daemon = &patient->daemon;
 
-    if (!needs_daemon(patient, finding))
+    if (!needs_daemon(patient, checkup))
         return;
     if (daemon->has_shim == STATE_YES) {
-        SAY(finding, STATE_YES, "The define shim is mapped in %s.", daemon->name);
+        SAY(checkup, STATE_YES, "The define shim is mapped in %s.", daemon->name);
     } else if (daemon->has_shim == STATE_UNKNOWN) {
-        SAY(finding, STATE_UNKNOWN, "Only root can see what %s has mapped.", daemon->name);
-        PRESCRIBE(finding, "sudo pebsprobe doctor");
+        SAY(checkup, STATE_UNKNOWN, "Only root can see what %s has mapped.", daemon->name);
+        PRESCRIBE(checkup, "sudo pebsprobe doctor");
     } else {
-        SAY(finding, STATE_NO,
+        SAY(checkup, STATE_NO,
             "The define shim is not mapped in %s, so XML must go through 'pebsprobe translate'.",
             daemon->name);
         if (access(SHIM_PATH, F_OK) < 0)
-            PRESCRIBE(finding, "apt install pebsprobe-define-shim");
+            PRESCRIBE(checkup, "apt install pebsprobe-define-shim");
         else
-            PRESCRIBE(finding, "systemctl daemon-reload && systemctl restart %s", daemon->name);
+            PRESCRIBE(checkup, "systemctl daemon-reload && systemctl restart %s", daemon->name);
     }
 }
 
-static void check_policy(const struct patient *patient, struct finding *finding)
+static void check_policy(const struct patient *patient, struct checkup *checkup)
 {
     CLEANUP(policy_clear) struct policy policy = { 0 };
     struct facts facts;
@@ -139,18 +139,18 @@ static void check_policy(const struct patient *patient, struct finding *finding)
         r = policy_load_capture(&policy, &facts);
 
     if (r < 0) {
-        SAY(finding, r == -EACCES ? STATE_UNKNOWN : STATE_NO, "%s.", policy.error.message);
-        PRESCRIBE(finding, "%s", r == -EACCES ? "sudo pebsprobe doctor" : "sudoedit " POLICY_PATH);
+        SAY(checkup, r == -EACCES ? STATE_UNKNOWN : STATE_NO, "%s.", policy.error.message);
+        PRESCRIBE(checkup, "%s", r == -EACCES ? "sudo pebsprobe doctor" : "sudoedit " POLICY_PATH);
     } else if (r > 0) {
-        SAY(finding, STATE_YES, "The policy is valid, and makes every define a dry run on %s.",
+        SAY(checkup, STATE_YES, "The policy is valid, and makes every define a dry run on %s.",
             policy.capture);
     } else {
-        SAY(finding, STATE_YES, "%s",
+        SAY(checkup, STATE_YES, "%s",
             policy.rule_count ? "The policy is valid." : "The default policy is in force.");
     }
 }
 
-static void check_bus(const struct patient *patient, struct finding *finding)
+static void check_bus(const struct patient *patient, struct checkup *checkup)
 {
     struct facts facts;
     struct error error;
@@ -158,10 +158,10 @@ static void check_bus(const struct patient *patient, struct finding *finding)
 
     (void)patient;
     if (ask && ask(&facts, &error) == 0) {
-        SAY(finding, STATE_YES, "pebsprobed answers on the system bus.");
+        SAY(checkup, STATE_YES, "pebsprobed answers on the system bus.");
     } else {
-        SAY(finding, STATE_NO, "pebsprobed does not answer: %s.", error.message);
-        PRESCRIBE(finding, "%s",
+        SAY(checkup, STATE_NO, "pebsprobed does not answer: %s.", error.message);
+        PRESCRIBE(checkup, "%s",
                   access(DAEMON_PATH, F_OK) < 0
                       ? "apt install pebsprobe-daemon"
                       : "systemctl reload dbus && systemctl restart pebsprobed");
@@ -177,49 +177,49 @@ static bool file_contains(const char *path, const char *text)
 }
 
 /* The profile that libvirt ships executes what is in /usr/sbin, and reads anything. */
-static void check_apparmor(const struct patient *patient, struct finding *finding)
+static void check_apparmor(const struct patient *patient, struct checkup *checkup)
 {
     const char *name = patient->daemon.name;
     char local[PATH_MAX];
 
     text_format(local, sizeof(local), "/etc/apparmor.d/local/usr.sbin.%s", name);
     if (!file_contains("/sys/module/apparmor/parameters/enabled", "Y")) {
-        SAY(finding, STATE_YES, "AppArmor is off.");
-    } else if (!needs_daemon(patient, finding)) {
+        SAY(checkup, STATE_YES, "AppArmor is off.");
+    } else if (!needs_daemon(patient, checkup)) {
         return;
     } else if (!strstr(patient->daemon.label, "(enforce)")) {
-        SAY(finding, STATE_YES, "AppArmor does not confine %s.", name);
+        SAY(checkup, STATE_YES, "AppArmor does not confine %s.", name);
     } else if (text_equal(SBINDIR, "/usr/sbin") || file_contains(local, SBINDIR "/pebsprobe-")) {
-        SAY(finding, STATE_YES, "AppArmor confines %s, and its profile executes from " SBINDIR ".",
+        SAY(checkup, STATE_YES, "AppArmor confines %s, and its profile executes from " SBINDIR ".",
             name);
     } else {
-        SAY(finding, STATE_NO,
+        SAY(checkup, STATE_NO,
             "AppArmor keeps %s from executing the hook. Restarting it would kill running guests.",
             name);
-        PRESCRIBE(finding,
+        PRESCRIBE(checkup,
                   "echo '" SBINDIR
                   "/pebsprobe-* PUx,' >> %s && apparmor_parser -r /etc/apparmor.d/usr.sbin.%s",
                   local, name);
     }
 }
 
-static void check_selinux(const struct patient *patient, struct finding *finding)
+static void check_selinux(const struct patient *patient, struct checkup *checkup)
 {
     if (!file_contains("/sys/fs/selinux/enforce", "1")) {
-        SAY(finding, STATE_YES, "SELinux is not enforcing.");
+        SAY(checkup, STATE_YES, "SELinux is not enforcing.");
     } else {
-        SAY(finding, STATE_UNKNOWN,
+        SAY(checkup, STATE_UNKNOWN,
             "SELinux is enforcing (%s), and pebsprobe ships no module for it. Start a guest, and "
             "allow what was denied, before %s restarts.",
             patient->daemon.label, patient->daemon.name);
-        PRESCRIBE(finding, "ausearch -m avc -ts boot --raw | grep pebsprobe | audit2allow -M "
+        PRESCRIBE(checkup, "ausearch -m avc -ts boot --raw | grep pebsprobe | audit2allow -M "
                            "pebsprobe && semodule -i pebsprobe.pp");
     }
 }
 
 static const struct check {
     const char *id;
-    void (*run)(const struct patient *patient, struct finding *finding);
+    void (*run)(const struct patient *patient, struct checkup *checkup);
 } checks[] = {
     { "libvirt", check_libvirt }, { "hook", check_hook },         { "hook-seen", check_hook_seen },
     { "worker", check_worker },   { "shim", check_shim },         { "policy", check_policy },
@@ -230,18 +230,18 @@ static const char *const result_names[STATE_COUNT] = {
     [STATE_YES] = "ok", [STATE_NO] = "failed", [STATE_UNKNOWN] = "unknown"
 };
 
-static void write_text(const struct finding *findings, struct buffer *out)
+static void write_text(const struct checkup *checkups, struct buffer *out)
 {
     for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
-        buffer_printf(out, "%s%-8s%s%-11s", cli_colour(findings[i].state),
-                      result_names[findings[i].state], cli_plain(), checks[i].id);
-        cli_wrap(out, 19, 19, findings[i].message);
-        if (*findings[i].fix)
-            buffer_printf(out, "%19sRun: %s\n", "", findings[i].fix);
+        buffer_printf(out, "%s%-8s%s%-11s", cli_colour(checkups[i].state),
+                      result_names[checkups[i].state], cli_plain(), checks[i].id);
+        cli_wrap(out, 19, 19, checkups[i].message);
+        if (*checkups[i].fix)
+            buffer_printf(out, "%19sRun: %s\n", "", checkups[i].fix);
     }
 }
 
-static void write_json(const struct finding *findings, struct buffer *out)
+static void write_json(const struct checkup *checkups, struct buffer *out)
 {
     struct json_builder json = json_begin(REPORT_SCHEMA);
     json_object *list = json_add_array(&json, json.root, "checks");
@@ -250,16 +250,16 @@ static void write_json(const struct finding *findings, struct buffer *out)
         json_object *item = json_add_object(&json, list, NULL);
 
         json_add_string(&json, item, "id", checks[i].id);
-        json_add_string(&json, item, "result", result_names[findings[i].state]);
-        json_add_string(&json, item, "message", findings[i].message);
-        json_add_string(&json, item, "fix", *findings[i].fix ? findings[i].fix : NULL);
+        json_add_string(&json, item, "result", result_names[checkups[i].state]);
+        json_add_string(&json, item, "message", checkups[i].message);
+        json_add_string(&json, item, "fix", *checkups[i].fix ? checkups[i].fix : NULL);
     }
     json_finish(&json, out);
 }
 
 int module_doctor(const struct invocation *call)
 {
-    struct finding findings[ARRAY_SIZE(checks)] = { 0 };
+    struct checkup checkups[ARRAY_SIZE(checks)] = { 0 };
     struct invocation system = { .option[OPTION_CONNECT] = "qemu:///system" };
     struct patient patient = { 0 };
     enum state overall = STATE_YES;
@@ -271,9 +271,9 @@ int module_doctor(const struct invocation *call)
     patient.daemon = libvirt_daemon_find();
 
     for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
-        checks[i].run(&patient, &findings[i]);
-        overall = state_and(overall, findings[i].state);
+        checks[i].run(&patient, &checkups[i]);
+        overall = state_and(overall, checkups[i].state);
     }
-    (call->option[OPTION_JSON] ? write_json : write_text)(findings, &out);
+    (call->option[OPTION_JSON] ? write_json : write_text)(checkups, &out);
     return cli_print(&out, cli_status(overall));
 }

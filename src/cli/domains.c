@@ -56,7 +56,7 @@ static int fix(const struct survey *survey, virDomain *handle, struct error *err
     if (r < 0 || result.decision.outcome == OUTCOME_NOT_REQUESTED)
         return r;
     if (result.decision.outcome == OUTCOME_REFUSED) {
-        decision_describe(&result.decision, domain.name, &refusal);
+        decision_describe(&result.decision, domain.name, OPTIONAL_IN_XML, &refusal);
         return error_set(error, -EPERM, "not fixed: %s", buffer_text(&refusal));
     }
 

@@ -23,6 +23,7 @@ static const struct option_definition {
     [OPTION_REVERSE] = { "reverse", NULL, "turn translated XML back into the request" },
     [OPTION_CONNECT] = { "connect", "URI", "the libvirt to ask; qemu:///system by default", 'c' },
     [OPTION_FIX] = { "fix", NULL, "translate and redefine the domains that were missed" },
+    [OPTION_PRINT] = { "print", NULL, "print the QEMU command, and do not run it" },
 };
 
 static const struct command {
@@ -43,6 +44,11 @@ static const struct command {
     { "translate", "[FILE]", "domain XML in, stock libvirt XML out",
       TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(DIFF) | TAKES(REVERSE), 0, 1,
       .module = "xml", .symbol = "module_translate" },
+    { "qemu", "-- COMMAND...", "runs a QEMU command line that says pebs=true",
+      TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(PRINT), 1, ANY_NUMBER, .module = "xml",
+      .symbol = "module_qemu" },
+    { "selftest", "", "what really works here, found by sampling", TAKES(JSON), 0, 0,
+      command_selftest },
     { "domains", "", "each domain: asked, granted, and trouble ahead",
       TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(CONNECT) | TAKES(FIX), 0, 0,
       .module = "libvirt", .symbol = "module_domains" },

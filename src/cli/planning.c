@@ -25,12 +25,12 @@ int planning_load(const struct invocation *call, struct policy *policy, struct v
     return 0;
 }
 
-int planning_report(const struct decision *decision, const char *name)
+int planning_report(const struct decision *decision, const char *name, const char *way_out)
 {
     AUTO_BUFFER text = { 0 };
 
     if (decision->outcome != OUTCOME_NOT_REQUESTED)
-        decision_explain(decision, name, &text);
+        decision_explain(decision, name, way_out, &text);
     fputs(buffer_text(&text), stderr);
     return decision->outcome == OUTCOME_REFUSED ? EXIT_NO : EXIT_YES;
 }

@@ -12,4 +12,4 @@ int planning_load(const struct invocation *call, struct policy *policy, struct v
                   struct error *error);
 
 /* Tells the decision on stderr, and returns the exit status for it. */
-int planning_report(const struct decision *decision, const char *name);
+int planning_report(const struct decision *decision, const char *name, const char *way_out);

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/module.h"
 #include "cli/planning.h"
+#include "policy/decision-text.h"
 
 static int print_diff(const char *name, const struct buffer *before, const struct buffer *after)
 {
@@ -73,7 +74,7 @@ int module_translate(const struct invocation *call)
 
     if (call->option[OPTION_JSON])
         return print_json(&domain, &verdict, &result);
-    if (planning_report(&result.decision, domain.name) != EXIT_YES)
+    if (planning_report(&result.decision, domain.name, OPTIONAL_IN_XML) != EXIT_YES)
         return EXIT_NO;
     if (call->option[OPTION_DIFF])
         return result.xml.size ? print_diff(PRINTABLE(path), &domain.document.text, &result.xml)

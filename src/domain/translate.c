@@ -3,8 +3,7 @@
 
 #include "domain/inspect.h"
 #include "domain/rewrite.h"
-#include "host/report-json.h"
-#include "policy/decision-text.h"
+#include "policy/decision-json.h"
 #include "xml/edit.h"
 
 void translation_clear(struct translation *translation)
@@ -101,26 +100,9 @@ static void add_changes(struct json_builder *json, const struct record *record)
 int translation_write_json(const struct translation *translation, const char *name,
                            const struct verdict *verdict, const char *xml, struct buffer *out)
 {
-    const struct decision *decision = &translation->decision;
-    struct json_builder json = json_begin(REPORT_SCHEMA);
-    char costs[COSTS_MAX][64];
-    size_t cost_count = decision_costs(decision, costs);
-
-    json_add_string(&json, json.root, "domain", name);
-    json_add_string(&json, json.root, "request", request_names[decision->request]);
-    json_add_string(&json, json.root, "outcome", outcome_names[decision->outcome]);
-    json_add_string(&json, json.root, "tier", tier_names[decision->tier]);
-    report_add_reasons(&json, json.root, "reasons", &decision->reasons);
-    report_add_reasons(&json, json.root, "warnings", &decision->warnings);
-
-    json_object *list = json_add_array(&json, json.root, "costs");
-    for (size_t i = 0; i < cost_count; i++)
-        json_add_string(&json, list, NULL, costs[i]);
-    json_add_number(&json, json.root, "locked_bytes", decision->locked_bytes);
+    struct json_builder json = decision_begin_json(&translation->decision, name, verdict);
 
     add_changes(&json, &translation->record);
-    if (decision->outcome != OUTCOME_NOT_REQUESTED)
-        report_add_host(&json, json.root, verdict);
     if (xml)
         json_add_string(&json, json.root, "xml", *xml ? xml : NULL);
     return json_finish(&json, out);

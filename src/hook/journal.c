@@ -47,7 +47,7 @@ void journal_decision(const char *operation, const struct domain *domain,
     struct entry entry = { 0 };
     AUTO_BUFFER message = { 0 };
 
-    decision_describe(decision, domain->name, &message);
+    decision_describe(decision, domain->name, OPTIONAL_IN_XML, &message);
     add_field(&entry, "PEBSPROBE_UUID", domain->uuid);
     add_field(&entry, "PEBSPROBE_OPERATION", operation);
     add_field(&entry, "PEBSPROBE_REQUEST", request_names[decision->request]);

@@ -57,7 +57,7 @@ static int conclude(const struct job *job)
     if (decision->outcome != OUTCOME_REFUSED)
         return accept_with(&job->result.xml);
 
-    decision_describe(decision, job->domain.name, &message);
+    decision_describe(decision, job->domain.name, OPTIONAL_IN_XML, &message);
     fprintf(stderr, WORKER_PREFIX "%s\n", buffer_text(&message));
     return EXIT_REFUSED;
 }

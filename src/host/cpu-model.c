@@ -60,6 +60,7 @@ static const struct cpu_model models[] = {
       { 0x8f },
       SINCE_LINUX_6(3),
       .format = 4,
+      .flags = MODEL_SHORT_PERIOD_BUG,
       .qemu_models = { "SapphireRapids" } },
     { "Emerald Rapids",
       6,

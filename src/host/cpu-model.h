@@ -15,7 +15,8 @@ enum pebs_silicon {
 enum {
     MODEL_LBR_CALLSTACK = 1 << 0,
     MODEL_PEBS_VIA_PT = 1 << 1,
-    MODEL_FEW_EVENTS = 1 << 2, /* next to no PEBS events without adaptive PEBS */
+    MODEL_FEW_EVENTS = 1 << 2,       /* next to no PEBS events without adaptive PEBS */
+    MODEL_SHORT_PERIOD_BUG = 1 << 3, /* it is in KVM's vmx_pebs_pdist_cpu */
 };
 
 struct cpu_model {

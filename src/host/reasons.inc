@@ -185,6 +185,12 @@ REASON(FEW_EVENTS, "few-pebs-events",
        "Prefer a Xeon with performance cores for guests that profile.",
        "On Sierra Forest and Grand Ridge, Linux lists only the latency events for basic PEBS, "
        "and those need a register that KVM does not emulate.")
+REASON(SHORT_PERIOD, "kvm-short-period",
+       "On this CPU, stock KVM can stop a guest's PEBS counter without a word.",
+       "In the guest, use long periods and distrust a profile that ends early.",
+       "KVM asks perf for the highest precision on the first counter, where Sapphire Rapids "
+       "allows no period below 128. A counter that is reprogrammed that close to its overflow "
+       "stops for good.")
 REASON(PT_BROKEN, "kvm-pt-broken",
        "KVM offers Intel PT through a mode that Linux has since marked broken.",
        "Load kvm_intel with pt_mode=0, and trace from the host.",
@@ -258,6 +264,42 @@ REASON(RECORD_INVALID, "record-invalid",
        "The record was edited, or written by a newer release. An explicit feature overrides "
        "it; what the old record had changed then stays as it is.")
 
+/* Seen from inside, by selftest */
+
+REASON(PERF_DENIED, "perf-not-permitted",
+       "This user may not use perf events.",
+       "Run 'sysctl kernel.perf_event_paranoid=2', or use sudo.",
+       "Debian's default of 3 bars ordinary users altogether. In a container, seccomp can also "
+       "bar perf_event_open. This says nothing yet about the hardware or the hypervisor.")
+REASON(NO_VPMU, "no-vpmu",
+       "The hypervisor gives this guest no working performance counters.",
+       "Ask the operator for a virtual PMU; no change in the guest helps.",
+       "Most clouds and hypervisors hide the PMU unless asked. Some show counters that open "
+       "and then read zero or never interrupt.")
+REASON(PEBS_HIDDEN, "pebs-not-passed-on",
+       "The hypervisor passes on counters but no PEBS.",
+       "Ask the operator for PEBS; no change in the guest helps.",
+       "The guest's CPUID lacks DS or DTES64. Either the host cannot offer PEBS safely, or the "
+       "guest was not configured for it.")
+REASON(LBR_HIDDEN, "lbr-not-passed-on",
+       "The hypervisor passes on no LBR.",
+       "Ask the operator whether 'pebsprobe check lbr' says yes; BOLT can also work without.",
+       "KVM passes on LBR only with migratable=off or lbr-fmt, and only on CPUs up to Ice Lake.")
+REASON(KERNEL_UNAWARE, "guest-kernel-too-old",
+       "This kernel does not know the CPU's model, and so has no precise events for it.",
+       "Upgrade this kernel: Ice Lake needs Linux 5.4, Sapphire Rapids 5.12, later ones newer.",
+       "Linux falls back to a generic driver for a model that it does not know. A guest that is "
+       "shown a made-up CPU model, such as qemu64, looks the same.")
+REASON(PEBS_SUPPRESSED, "pebs-suppressed",
+       "The guest has PEBS, but this event takes no samples.",
+       "Ask the operator to stop precise profiling on the host, and its NMI watchdog.",
+       "KVM silently switches off a guest's PEBS while the host uses any precise event, and a "
+       "counter that the host has put on another index.")
+REASON(NO_SAMPLES, "no-right-samples",
+       "The event does not open, or its samples are missing or wrong.",
+       "Try the event with 'perf record -v', and stop other users of the counters.",
+       "The CPU or the kernel does not have this event, or another program holds the counter.")
+
 /* The policy, and starting */
 
 REASON(FORBIDDEN, "request-forbids",
@@ -307,7 +349,7 @@ REASON(UNGUARDED, "pebs-unguarded",
        "PEBS nor held against the host and the policy.")
 REASON(FORMAT_0, "guest-format-0",
        "The guest is shown a PEBS that it cannot use (format 0).",
-       "Disable the ds and dtes64 features, or ask for PEBS.",
+       "In the guest's configuration, ask for PEBS, or disable the ds and dtes64 features.",
        "Unless migratable is off, QEMU passes on DS and DTES64 but not the record format. The "
        "guest then boots claiming PEBS and takes no precise samples.")
 REASON(LIVE_MIGRATION, "live-migration",

@@ -332,6 +332,8 @@ static void collect_warnings(const struct traits *host, struct verdict *verdict)
         reasons_add(warnings, REASON_NMI_WATCHDOG);
     if (host->model && host->model->flags & MODEL_FEW_EVENTS)
         reasons_add(warnings, REASON_FEW_EVENTS);
+    if (host->model && host->model->flags & MODEL_SHORT_PERIOD_BUG)
+        reasons_add(warnings, REASON_SHORT_PERIOD);
     if (!pebs->measured && kernel_has_fix(host->kernel, FIX_ADAPTIVE_LEAK) == STATE_UNKNOWN)
         reasons_add(warnings, REASON_PATCH_ASSUMED);
     FOR_EACH(known, known_fixes)

@@ -25,7 +25,8 @@ static bool optional_would_help(const struct decision *decision)
     return decision->outcome == OUTCOME_REFUSED && request_wants_pebs(decision->request);
 }
 
-void decision_describe(const struct decision *decision, const char *name, struct buffer *out)
+void decision_describe(const struct decision *decision, const char *name, const char *way_out,
+                       struct buffer *out)
 {
     static const char *const verbs[OUTCOME_COUNT] = {
         [OUTCOME_NOT_REQUESTED] = "not requested",
@@ -43,9 +44,7 @@ void decision_describe(const struct decision *decision, const char *name, struct
     FOR_EACH_REASON(reason, &decision->reasons)
         append_reason(reason, out);
     if (optional_would_help(decision))
-        buffer_puts(
-            out,
-            " To run it without PEBS, define it with <feature policy='optional' name='pebs'/>.");
+        buffer_printf(out, " To run it without PEBS, %s.", way_out);
     FOR_EACH_REASON(warning, &decision->warnings)
         if (warning->code == REASON_NOT_LIVE)
             append_reason(warning, out);
@@ -65,13 +64,14 @@ size_t decision_costs(const struct decision *decision, char costs[COSTS_MAX][64]
     return count;
 }
 
-void decision_explain(const struct decision *decision, const char *name, struct buffer *out)
+void decision_explain(const struct decision *decision, const char *name, const char *way_out,
+                      struct buffer *out)
 {
     char costs[COSTS_MAX][64];
     size_t count = decision_costs(decision, costs);
 
     buffer_puts(out, "pebsprobe: ");
-    decision_describe(decision, name, out);
+    decision_describe(decision, name, way_out, out);
     for (size_t i = 0; i < count; i++)
         buffer_printf(out, "%s%s", i == 0 ? "\npebsprobe: this costs: " : ", ", costs[i]);
 

@@ -80,7 +80,7 @@ static void find_lock_conflicts(const struct situation *now, struct reasons *con
 
     if (guest->virtio_mem)
         reasons_add(conflicts, REASON_VIRTIO_MEM);
-    if (now->settings.require_lock && !guest->locked)
+    if ((now->settings.require_lock || guest->lock_declined) && !guest->locked)
         reasons_add(conflicts, REASON_NOT_LOCKED);
     FOR_EACH(limit, limits)
         if (limit->bytes && bytes_to_lock(guest) > limit->bytes)

@@ -40,6 +40,7 @@ struct guest {
     bool fixed_tsc;
 
     bool locked, virtio_mem;
+    bool lock_declined;          /* in so many words, which only a command line can do */
     uint64_t memory, hard_limit; /* bytes; 0 if not given */
 
     bool overridden;       /* raw QEMU arguments touch the CPU or the lock */

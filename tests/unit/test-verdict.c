@@ -82,6 +82,29 @@ TEST(skylake_gives_counters_and_lbr)
     CU_ASSERT(verdict_of(SKYLAKE).class == CLASS_SKYLAKE && !verdict_of(SKYLAKE).unsafe);
 }
 
+TEST(the_emulated_hosts_get_the_verdicts_that_their_guests_bore_out)
+{
+    static const char *const cases[][3] = {
+        { "emulated-icelake-sp-6.12", "yes measured", "yes measured" },
+        { "emulated-icelake-sp-6.1", "yes measured", "yes measured" },
+        { "emulated-sapphire-rapids-6.12", "yes measured", "no measured arch-lbr" },
+        { "emulated-sapphire-rapids-6.1", "no measured kernel-too-old", "no measured arch-lbr" },
+        { "emulated-skylake-sp-6.12", "no measured skylake-class", "yes measured" },
+        { "emulated-icelake-client-6.12", "no measured skylake-class", "yes measured" },
+        { "emulated-icelake-sp-no-ept-6.12", "no measured ept-disabled", "yes measured" },
+        { "emulated-icelake-sp-no-pmu-6.12", "no measured kvm-pmu-disabled",
+          "no measured kvm-pmu-disabled" },
+    };
+
+    FOR_EACH(each, cases) {
+        const struct facts facts = fixture_host((*each)[0]);
+
+        CU_ASSERT(facts.origin == ORIGIN_EMULATED);
+        expect_answer((*each)[0], facts, CAPABILITY_PEBS, (*each)[1]);
+        expect_answer((*each)[0], facts, CAPABILITY_LBR, (*each)[2]);
+    }
+}
+
 TEST(kvm_is_not_believed_on_an_unsafe_host)
 {
     const struct {

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <sys/resource.h>
+
+#include "base/text.h"
+#include "cli/module.h"
+#include "cli/planning.h"
+#include "host/probe.h"
+#include "policy/decision-json.h"
+#include "policy/policy-file.h"
+#include "qemu/command.h"
+
+#define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,.:/@%"
+
+static void write_quoted(const char *word, struct buffer *out)
+{
+    if (*word && !word[strspn(word, SHELL_SAFE)]) {
+        buffer_puts(out, word);
+        return;
+    }
+    buffer_puts(out, "'");
+    for (; *word; word++)
+        buffer_append(out, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    buffer_puts(out, "'");
+}
+
+static int print_command(const char *const *argv)
+{
+    AUTO_BUFFER out = { 0 };
+
+    for (; *argv; argv++) {
+        write_quoted(*argv, &out);
+        buffer_puts(&out, argv[1] ? " " : "\n");
+    }
+    return cli_print(&out, EXIT_YES);
+}
+
+static int print_json(const char *const *argv, const struct decision *decision, const char *name,
+                      const struct verdict *verdict)
+{
+    struct json_builder json = decision_begin_json(decision, name, verdict);
+    bool refused = decision->outcome == OUTCOME_REFUSED;
+    json_object *list = json_add_array(&json, json.root, "command");
+    AUTO_BUFFER out = { 0 };
+
+    for (; !refused && *argv; argv++)
+        json_add_string(&json, list, NULL, text_is_utf8(*argv) ? *argv : PRINTABLE(*argv));
+    json_finish(&json, &out);
+    return cli_print(&out, refused ? EXIT_NO : EXIT_YES);
+}
+
+static int execute(const char *const *argv, bool locks)
+{
+    struct rlimit limit;
+
+    if (locks && getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
+        setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+    execvp(argv[0], (char *const *)argv);
+    return cli_fail("cannot run %s: %s", argv[0], strerror(errno));
+}
+
+/* A guest that is to run gets neither the policy's dry run nor the daemon's word: only KVM's. */
+static int load_live(const struct invocation *call, struct policy *policy, struct verdict *verdict,
+                     struct error *error)
+{
+    struct facts facts;
+
+    int r = policy_load(call->option[OPTION_POLICY], policy);
+    *error = policy->error;
+    probe_host(&facts);
+    verdict_decide(&facts, verdict);
+    return r;
+}
+
+/* Holds the rewritten command to the same check as a libvirt domain's start. */
+static int check_start(const char *const *argv, const struct verdict *verdict,
+                       const struct policy *policy, struct decision *decision, struct error *error)
+{
+    struct qemu_command result;
+    struct decision start;
+
+    int r = qemu_command_parse(argv, &result, error);
+    if (r < 0)
+        return r;
+    result.guest.request = decision->request;
+    decide_start(&result.guest, verdict, policy, result.arrival, &start);
+    if (start.outcome == OUTCOME_REFUSED)
+        *decision = start;
+    else
+        reasons_extend(&decision->warnings, &start.warnings);
+    return 0;
+}
+
+int module_qemu(const struct invocation *call)
+{
+    CLEANUP(policy_clear) struct policy policy = { 0 };
+    CLEANUP(qemu_rewrite_clear) struct qemu_rewrite rewrite = { 0 };
+    bool printing = call->option[OPTION_PRINT] != NULL;
+    struct decision decision = { 0 };
+    struct qemu_command command;
+    struct verdict verdict;
+    struct error error;
+
+    if (!printing && (call->option[OPTION_FROM] || call->option[OPTION_JSON]))
+        return cli_fail(
+            "--from and --json go with --print; a guest that runs is held against this host");
+
+    int r = qemu_command_parse((const char *const *)call->arguments, &command, &error);
+    if (r == 0 && command.guest.request != REQUEST_NONE) {
+        r = (printing ? planning_load : load_live)(call, &policy, &verdict, &error);
+        if (r == 0)
+            decide_define(&command.guest, &verdict, &policy, &decision);
+    }
+    if (r == 0 && qemu_command_rewrite(&command, &decision.plan, &rewrite) < 0)
+        r = error_no_memory(&error);
+    if (r == 0 && !printing && decision.outcome != OUTCOME_NOT_REQUESTED &&
+        decision.outcome != OUTCOME_REFUSED)
+        r = check_start(rewrite.argv, &verdict, &policy, &decision, &error);
+    if (r < 0)
+        return cli_fail("%s", error.message);
+
+    if (call->option[OPTION_JSON])
+        return print_json(rewrite.argv, &decision, command.guest.name, &verdict);
+    if (planning_report(&decision, command.guest.name, "give it pebs=optional") != EXIT_YES)
+        return EXIT_NO;
+    return printing ? print_command(rewrite.argv)
+                    : execute(rewrite.argv, decision.locked_bytes > 0);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "policy/decision-json.h"
+
+#include "host/report-json.h"
+#include "policy/decision-text.h"
+
+struct json_builder decision_begin_json(const struct decision *decision, const char *name,
+                                        const struct verdict *verdict)
+{
+    struct json_builder json = json_begin(REPORT_SCHEMA);
+    char costs[COSTS_MAX][64];
+    size_t cost_count = decision_costs(decision, costs);
+
+    json_add_string(&json, json.root, "domain", name);
+    json_add_string(&json, json.root, "request", request_names[decision->request]);
+    json_add_string(&json, json.root, "outcome", outcome_names[decision->outcome]);
+    json_add_string(&json, json.root, "tier", tier_names[decision->tier]);
+    report_add_reasons(&json, json.root, "reasons", &decision->reasons);
+    report_add_reasons(&json, json.root, "warnings", &decision->warnings);
+
+    json_object *list = json_add_array(&json, json.root, "costs");
+    for (size_t i = 0; i < cost_count; i++)
+        json_add_string(&json, list, NULL, costs[i]);
+    json_add_number(&json, json.root, "locked_bytes", decision->locked_bytes);
+
+    if (decision->outcome != OUTCOME_NOT_REQUESTED)
+        report_add_host(&json, json.root, verdict);
+    return json;
+}

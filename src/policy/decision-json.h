@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include "base/json.h"
+#include "policy/decision.h"
+
+/* Starts the document that tells of a decision for the guest NAME. */
+struct json_builder decision_begin_json(const struct decision *decision, const char *name,
+                                        const struct verdict *verdict);

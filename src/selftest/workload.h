@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* A loop whose every instruction, address and register value is known. */
+
+#include <stdint.h>
+
+#define WORKLOAD_INSTRUCTIONS 7 /* to an iteration, with one load and one branch */
+#define WORKLOAD_BYTES 4096
+
+/* Counts ITERATIONS down in rdi, and loads from rsi + rcx, where rcx is workload_offset(rdi). */
+void workload_run(uint64_t iterations, const char *memory);
+
+static inline uint64_t workload_offset(uint64_t remaining)
+{
+    return remaining % 64 * 64;
+}
+
+extern const char workload_load[], workload_branch[], workload_end[];

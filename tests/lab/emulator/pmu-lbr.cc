@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+// Last branch records: the model-specific ring of Skylake and Ice Lake, and the architectural
+// stack of Sapphire Rapids. There is one set for host and guest, as in silicon.
+#include "pmu-model.h"
+
+enum {
+    MSR_SELECT = 0x1c8,
+    MSR_TOS = 0x1c9,
+    MSR_ARCH_CTL = 0x14ce,
+    MSR_ARCH_DEPTH = 0x14cf
+};
+enum {
+    FROM,
+    TO,
+    INFO,
+    FIELDS
+};
+
+static const Bit32u legacy_base[FIELDS] = { 0x680, 0x6c0, 0xdc0 };
+static const Bit32u architectural_base[FIELDS] = { 0x1500, 0x1600, 0x1200 };
+
+static const struct branch_kind {
+    unsigned kind;
+    unsigned select_bit;  // in LBR_SELECT, where it excludes
+    unsigned control_bit; // in LBR_CTL, where it includes
+    Bit64u type;          // in the architectural info register
+} kinds[] = {
+    { PMU_CONDITIONAL, 2, 16, 0 },  { BX_INSTR_IS_JMP_INDIRECT, 6, 18, 1 },
+    { BX_INSTR_IS_JMP, 7, 17, 2 },  { BX_INSTR_IS_CALL_INDIRECT, 4, 20, 3 },
+    { BX_INSTR_IS_CALL, 3, 19, 4 }, { BX_INSTR_IS_RET, 5, 21, 5 },
+    { PMU_FAR, 8, 22, 8 },
+};
+
+bool pmu_lbr_enabled;
+static Bit64u entries[LBR_DEPTH][FIELDS], top, filter; // filter: LBR_SELECT or LBR_CTL
+
+static bool architectural()
+{
+    return pmu.generation->golden_cove;
+}
+
+void lbr_reset()
+{
+    memset(entries, 0, sizeof(entries));
+    top = filter = 0;
+}
+
+void lbr_update_enable()
+{
+    pmu_lbr_enabled = (architectural() ? filter : pmu.debugctl) & 1;
+}
+
+static bool is_wanted(const branch_kind &branch)
+{
+    unsigned ring = CPL != 0; // where the branch ends
+
+    if (architectural())
+        return (filter & BIT(1 + ring)) && (filter & BIT(branch.control_bit));
+    return !(filter & (BIT(ring) | BIT(branch.select_bit)));
+}
+
+void pmu_lbr_record(unsigned kind, Bit64u from, Bit64u to)
+{
+    bool call_stack = filter & (architectural() ? BIT(3) : BIT(9));
+
+    for (const branch_kind &branch : kinds) {
+        if (branch.kind != kind || !is_wanted(branch) || (pmu.status & STATUS_LBR_FROZEN))
+            continue;
+        if (call_stack && kind == BX_INSTR_IS_RET) {
+            memset(entries[top], 0, sizeof(entries[top]));
+            top = (top - 1) % LBR_DEPTH;
+        } else {
+            top = (top + 1) % LBR_DEPTH;
+            entries[top][FROM] = from;
+            entries[top][TO] = to;
+            entries[top][INFO] = architectural() ? branch.type << 56 : 0;
+        }
+    }
+}
+
+static Bit64u *register_of(Bit32u index)
+{
+    for (unsigned field = 0; field < FIELDS; field++) {
+        Bit32u n = index - (architectural() ? architectural_base : legacy_base)[field];
+
+        if (n < LBR_DEPTH) // architectural entry 0 is always the newest
+            return &entries[architectural() ? (top - n) % LBR_DEPTH : n][field];
+    }
+    if (index == (architectural() ? MSR_ARCH_CTL : MSR_SELECT))
+        return &filter;
+    return index == MSR_TOS && !architectural() ? &top : nullptr;
+}
+
+int lbr_rdmsr(Bit32u index, Bit64u *value)
+{
+    if (const Bit64u *found = register_of(index))
+        *value = *found;
+    else if (index == MSR_ARCH_DEPTH && architectural())
+        *value = LBR_DEPTH;
+    else
+        return -1;
+    return 1;
+}
+
+int lbr_wrmsr(Bit32u index, Bit64u value)
+{
+    if (Bit64u *found = register_of(index)) {
+        *found = found == &top ? value % LBR_DEPTH : value;
+        lbr_update_enable();
+        return 1;
+    }
+    if (index != MSR_ARCH_DEPTH || !architectural())
+        return -1;
+    if (value == LBR_DEPTH)
+        memset(entries, 0, sizeof(entries));
+    return value == LBR_DEPTH;
+}
+
+Bit64u *lbr_copy(Bit64u *out, unsigned count)
+{
+    for (Bit64u n = 0; n < count; n++, out += FIELDS)
+        memcpy(out, entries[(top - n) % LBR_DEPTH], sizeof(entries[0]));
+    return out;
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+// A functional model of Intel's core PMU: what software sees, not timing. It follows volume 3 of
+// the SDM and what Linux's driver expects. This header is shared by its parts.
+//
+// Environment:
+//   BOCHS_PMU            skylake, icelake or sapphire
+//   BOCHS_PMU_SIGNATURE  replaces CPUID.1:EAX
+//   BOCHS_PMU_SKID       instructions between an overflow and its interrupt (default 0)
+
+#define NEED_CPU_REG_SHORTCUTS 1
+#include "bochs.h"
+#include "cpu.h"
+#define LOG_THIS BX_CPU_THIS_PTR
+
+#define CPU BX_CPU(0)
+#define BIT(n) (BX_CONST64(1) << (n))
+#define EACH_BIT(n, mask) \
+    for (Bit64u m_ = (mask), n; m_ && (n = __builtin_ctzll(m_), 1); m_ &= m_ - 1)
+
+// Counters are numbered by their bit in GLOBAL_CTRL.
+enum {
+    FIXED0 = 32,
+    LBR_DEPTH = 32
+};
+const Bit64u COUNT_MASK = BIT(48) - 1;
+const Bit64u STATUS_LBR_FROZEN = BIT(58), STATUS_BUFFER = BIT(62);
+
+struct pmu_generation {
+    const char *name;
+    unsigned version, general, fixed;
+    Bit64u capabilities; // IA32_PERF_CAPABILITIES
+    bool golden_cove;    // architectural LBR, two latencies to a record, its own constraints
+
+    unsigned format() const
+    {
+        return capabilities >> 8 & 15;
+    }
+    bool adaptive() const
+    {
+        return capabilities & BIT(14);
+    }
+    Bit64u general_mask() const
+    {
+        return BIT(general) - 1;
+    }
+    Bit64u counter_mask() const
+    {
+        return general_mask() | (BIT(fixed) - 1) << FIXED0;
+    }
+};
+
+struct pmu_state {
+    const pmu_generation *generation;
+    Bit64u count[64], evtsel[8], fixed_ctrl, ctrl, status, debugctl;
+    Bit64u pebs_enable, data_cfg, latency_threshold, ds_area;
+    Bit64u armed;     // PEBS counters that overflowed and still owe a record
+    bool recording;   // inside pebs_record(); still set if a fault or VM exit left it
+    unsigned latency; // of the instruction's load
+
+    // Decoded from the registers above.
+    Bit8u event[64], step[64];
+    Bit64u interrupting, adaptive, by_latency;
+};
+
+extern pmu_state pmu;
+
+void pmu_raise_interrupt();
+
+// The latency of a load, from a small direct-mapped cache.
+unsigned pebs_load_latency(Bit64u address);
+void pebs_record(Bit64u counters);
+
+void lbr_reset();
+void lbr_update_enable();
+int lbr_rdmsr(Bit32u index, Bit64u *value);
+int lbr_wrmsr(Bit32u index, Bit64u value);
+
+// Writes the newest COUNT entries as from, to and info, and returns the end.
+Bit64u *lbr_copy(Bit64u *out, unsigned count);

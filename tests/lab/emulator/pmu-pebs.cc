@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+// PEBS records of format 3, and the adaptive ones of format 4.
+#include "pmu-model.h"
+
+enum {
+    GROUP_MEMORY = 1,
+    GROUP_GPRS = 2,
+    GROUP_XMM = 4,
+    GROUP_LBR = 8
+};
+enum {
+    DS_INDEX = 0x28,
+    DS_MAXIMUM = 0x30,
+    DS_THRESHOLD = 0x38,
+    DS_RELOAD = 0x40,
+    DS_FIXED_SLOT = 8
+};
+enum {
+    HIT_LATENCY = 5,
+    MISS_LATENCY = 200,
+    SOURCE_L1 = 1,
+    SOURCE_LOCAL_DRAM = 0xa
+};
+
+unsigned pebs_load_latency(Bit64u address)
+{
+    static Bit64u lines[512];
+    Bit64u line = address >> 6, &slot = lines[line % 512];
+    bool hit = slot == line;
+
+    slot = line;
+    return hit ? HIT_LATENCY : MISS_LATENCY;
+}
+
+static Bit64u *add_memory(Bit64u *out)
+{
+    bool accessed = pmu_insn.events & (PMU_LOAD | PMU_STORE);
+    Bit64u latency = pmu.latency;
+
+    *out++ = accessed ? pmu_insn.data_address : 0;
+    *out++ = !accessed ? 0 : latency == MISS_LATENCY ? SOURCE_LOCAL_DRAM : SOURCE_L1;
+    *out++ = pmu.generation->golden_cove ? latency << 32 | latency
+                                         : latency; // the cache's; the instruction's
+    return out;
+}
+
+static Bit64u *build_format_3(Bit64u *out, Bit64u counters)
+{
+    static const unsigned order[] = { 0, 3, 1, 2, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15 };
+
+    *out++ = CPU->read_eflags();
+    *out++ = RIP;
+    for (unsigned n : order)
+        *out++ = BX_READ_64BIT_REG(n);
+    *out++ = counters;
+    out = add_memory(out);
+    *out++ = pmu_insn.ip;
+    *out++ = 0; // TSX
+    *out++ = CPU->get_Virtual_TSC();
+    return out;
+}
+
+static Bit64u *build_format_4(Bit64u *record, Bit64u counters)
+{
+    Bit64u groups = counters & pmu.adaptive ? pmu.data_cfg : 0, *out = record + 1;
+
+    *out++ = pmu_insn.ip;
+    *out++ = counters;
+    *out++ = CPU->get_Virtual_TSC();
+    if (groups & GROUP_MEMORY) {
+        out = add_memory(out);
+        *out++ = 0; // TSX
+    }
+    if (groups & GROUP_GPRS) { // the state after the instruction
+        *out++ = CPU->read_eflags();
+        *out++ = RIP;
+        for (unsigned n = 0; n < 16; n++)
+            *out++ = BX_READ_64BIT_REG(n);
+    }
+    if (groups & GROUP_XMM)
+        for (unsigned n = 0; n < 32; n++)
+            *out++ = BX_READ_XMM_REG(n / 2).xmm64u(n % 2);
+    if (groups & GROUP_LBR) // whoever's branches they are, and whether or not LBR is on
+        out = lbr_copy(out, (groups >> 24) % LBR_DEPTH + 1);
+    record[0] = Bit64u(8 * (out - record)) << 48 | groups;
+    return out;
+}
+
+// The accesses are supervisor-mode and linear, so in a guest they pass through EPT. One that faults
+// does not return here. Nothing is committed before the index is stored, so the counters stay armed
+// and their next event tries again: the record skids by one event, as in EPT-friendly PEBS. What
+// Skylake does instead is not modelled.
+void pebs_record(Bit64u counters)
+{
+    Bit64u record[4 + 4 + 18 + 32 + 3 * LBR_DEPTH], reload[64], ds = pmu.ds_area;
+    const Bit64u *end = pmu.generation->format() < 4 ? build_format_3(record, counters)
+                                                     : build_format_4(record, counters);
+    Bit64u size = 8 * (end - record);
+
+    pmu.recording = true;
+    Bit64u index = CPU->system_read_qword(ds + DS_INDEX);
+    Bit64u threshold = CPU->system_read_qword(ds + DS_THRESHOLD);
+    bool fits = index + size <= CPU->system_read_qword(ds + DS_MAXIMUM);
+    EACH_BIT(n, counters)
+        reload[n] = CPU->system_read_qword(ds + DS_RELOAD +
+                                           8 * (n < FIXED0 ? n : DS_FIXED_SLOT + n - FIXED0));
+    if (fits) {
+        for (Bit64u n = 0; n < size / 8; n++)
+            CPU->system_write_qword(index + 8 * n, record[n]);
+        CPU->system_write_qword(ds + DS_INDEX, index + size);
+    }
+    pmu.recording = false;
+
+    pmu.armed &= ~counters;
+    if (!fits) // no record and no reload; the overflow bits stay set
+        return;
+    pmu.status &= ~counters;
+    EACH_BIT(n, counters)
+        pmu.count[n] = reload[n] & COUNT_MASK;
+    if (index + size >= threshold)
+        pmu.status |= STATUS_BUFFER;
+    if (index + size >= threshold || (counters & pmu.interrupting))
+        pmu_raise_interrupt();
+}

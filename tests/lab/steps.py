@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What several scenarios do."""
+
+import re
+from collections import Counter
+
+import image
+
+PRECISE_LOADS = "cpu/event=0xd0,umask=0x81/upp"
+RAW_QEMU = "-enable-kvm -cpu host,migratable=off"
+
+
+def domain(policy="require", extra=""):
+    return f"""<domain type='kvm'>
+  <name>guest</name>
+  <uuid>5eed0000-0000-4000-8000-000000000001</uuid>
+  <memory unit='MiB'>320</memory>
+  <os>
+    <type arch='x86_64' machine='pc'>hvm</type>
+    <kernel>/guest/vmlinux</kernel>
+    <initrd>/guest/initrd</initrd>
+    <cmdline>{image.COMMAND_LINE}</cmdline>
+  </os>
+  <features><acpi/></features>
+  <cpu mode='host-passthrough'><feature policy='{policy}' name='pebs'/></cpu>{extra}
+  <on_reboot>destroy</on_reboot>
+  <devices>
+    <emulator>/usr/bin/qemu-system-x86_64</emulator>
+    <serial type='file'><source path='/run/guest.console'/></serial>
+    <serial type='pipe'><source path='/run/guest'/></serial>
+    <controller type='usb' model='none'/>
+    <memballoon model='none'/>
+  </devices>
+</domain>"""
+
+
+def define(host, xml, status=0):
+    host.write("guest.xml", xml)
+    return host.run("virsh -q define guest.xml", status=status)
+
+
+def set_policy(host, rules):
+    host.run("mkdir -p /etc/pebsprobe")
+    host.write("/etc/pebsprobe/policy.xml", f"<policy version='1'>{rules}</policy>")
+
+
+def start(host, virsh="virsh"):
+    host.run(f"{virsh} -q start guest && in-guest")
+    return host.guest
+
+
+def locked_mib(host):
+    return int(host.run("grep VmLck /proc/$(pidof qemu-system-x86_64)/status").split()[1]) // 1024
+
+
+def selftest(shell):
+    """Without root, as its users run it."""
+    return shell.json("as-nobody pebsprobe-selftest")
+
+
+def states(report):
+    return {name: answer["state"] for name, answer in report["capabilities"].items()}
+
+
+def record_split(shell, event, period, rounds):
+    """The samples that perf takes in each function of the two-function loop."""
+    shell.run(f"profile -e {event} -c {period} workload split {rounds}")
+    report = shell.run("perf report -q --stdio -n --sort sym")
+    return Counter(
+        {name: int(count) for count, name in re.findall(r"% +(\d+) +\[.\] (\S+)", report)}
+    )
+
+
+def share(samples, function):
+    return 100 * samples[function] / samples.total()

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+import json
+import os
+from pathlib import Path
+
+import pytest
+from cache import ROOT
+from steps import RAW_QEMU, selftest, states
+
+CASES = {
+    ("icelake-sp", "6.12"): None,
+    ("icelake-sp", "6.1"): None,
+    ("sapphire-rapids", "6.12"): None,
+    ("sapphire-rapids", "6.1"): "kernel-too-old",
+    ("skylake-sp", "6.12"): "skylake-class",
+    ("icelake-client", "6.12"): "skylake-class",
+    ("icelake-sp-no-ept", "6.12"): "ept-disabled",
+    ("icelake-sp-no-pmu", "6.12"): "kvm-pmu-disabled",
+}
+
+
+@pytest.mark.parametrize(("profile", "series"), CASES)
+def test_the_verdict_is_what_a_guest_finds(boot, profile, series):
+    host = boot(profile, series=series)
+    report = host.json("pebsprobe host")
+    pebs = report["capabilities"]["pebs"]
+    assert {answer["basis"] for answer in report["capabilities"].values()} == {"measured"}
+    assert [reason["id"] for reason in pebs["reasons"]] == list(
+        filter(None, [CASES[profile, series]])
+    )
+    if CASES[profile, series] == "kernel-too-old":
+        assert host.linux.release in pebs["reasons"][0]["message"]
+    keep_capture(host, f"emulated-{profile}-{series}.json")
+
+    # A dump is predicted for default settings, so the profiles that change one have no twin.
+    if not host.profile.kvm_options + host.profile.kvm_intel_options:
+        predicted = host.json("cpuid -r -1 | pebsprobe host --from - --kernel $(uname -r)")
+        assert states(predicted) == states(report)
+        assert predicted["host"]["class"] == report["host"]["class"]
+
+    on_the_host = selftest(host)["tests"]
+    assert [name for name, test in on_the_host.items() if test["state"] != "yes"] == [
+        "pt",
+        "pebs-via-pt",
+    ]
+
+    # This guest gets all that KVM offers, safe or not.
+    found = states(selftest(host.start_qemu(RAW_QEMU)))
+    print(f"{profile} on {host.linux.release}: promised {states(report)}, found {found}")
+    if report["host"]["unsafe"]:
+        refusal = host.run(
+            "pebsprobe qemu -- qemu-system-x86_64 -enable-kvm -cpu host,pebs=on", status=1
+        )
+        assert f"[{CASES[profile, series]}]" in refusal
+        found["pebs"] = "no"
+    assert found == states(report)
+
+
+def keep_capture(host, name):
+    """With UPDATE_FIXTURES=1, this is where the unit tests' emulated captures come from."""
+    capture = host.json("pebsprobe capture") | {"origin": "emulated"}
+    fixture = Path(ROOT, "tests/data/captures", name)
+    if os.environ.get("UPDATE_FIXTURES"):
+        fixture.write_text(json.dumps(capture, indent=2) + "\n")
+    for fact in ("cpuid.0xa", "msr.0x345", "kvm.msr.0x345"):
+        assert capture["facts"][fact] == json.loads(fixture.read_text())["facts"][fact]
