@@ -9,7 +9,8 @@ base_sources = files(
 core_sources = files(
   'base/json.c',
   'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/facts.c', 'host/kernel.c',
-  'host/load.c', 'host/probe.c', 'host/reason.c', 'host/report-json.c', 'host/traits.c',
+  'host/load.c', 'host/loss.c',
+  'host/probe.c', 'host/reason.c', 'host/report-json.c', 'host/traits.c',
   'host/verdict.c',
   'policy/decision.c', 'policy/decision-json.c', 'policy/decision-text.c', 'policy/guest.c',
   'policy/policy.c',

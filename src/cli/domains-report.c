@@ -79,6 +79,9 @@ void domains_write_json(const struct domain_row *rows, size_t count, const struc
         json_add_string(&json, item, "next_start", next_start_names[audit->next_start]);
         report_add_reasons(&json, item, "start_reasons", &audit->start_reasons);
         report_add_reasons(&json, item, "trouble", &audit->trouble);
+        json_object *suppressed = json_add_object(&json, item, "suppressed");
+        for (size_t i = 0; row->counts_losses && i < LOSS_COUNT; i++)
+            json_add_number(&json, suppressed, loss_causes[i].statistic, row->losses[i]);
         json_add_bool(&json, item, "fixed", row->fixed);
         json_add_string(&json, item, "error", *row->error.message ? row->error.message : NULL);
     }

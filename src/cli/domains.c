@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/domains.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "cli/connection.h"
 #include "cli/module.h"
@@ -65,6 +67,34 @@ static int fix(const struct survey *survey, virDomain *handle, struct error *err
     return defined ? 0 : error_set(error, -EIO, "not fixed: %s", virGetLastErrorMessage());
 }
 
+/* libvirt passes KVM's statistics on from QEMU, as "vcpu.N.NAME.sum". */
+static void add_statistic(const virTypedParameter *parameter, struct domain_row *row)
+{
+    for (size_t i = 0; i < LOSS_COUNT; i++) {
+        if (parameter->type == VIR_TYPED_PARAM_ULLONG &&
+            strstr(parameter->field, loss_causes[i].statistic)) {
+            row->losses[i] += parameter->value.ul;
+            row->counts_losses = true;
+        }
+    }
+}
+
+static void read_losses(virDomain *handle, struct domain_row *row)
+{
+    virDomainStatsRecord **records = NULL;
+
+    if (virDomainListGetStats((virDomain *[]){ handle, NULL }, VIR_DOMAIN_STATS_VCPU, &records,
+                              VIR_CONNECT_GET_ALL_DOMAINS_STATS_NOWAIT) == 1)
+        for (int i = 0; i < records[0]->nparams; i++)
+            add_statistic(&records[0]->params[i], row);
+    virDomainStatsRecordListFree(records);
+
+    for (size_t i = 0; i < LOSS_COUNT; i++)
+        if (row->losses[i])
+            reasons_add_detail(&row->audit.trouble, loss_causes[i].reason,
+                               "at %" PRIu64 " VM entries", row->losses[i]);
+}
+
 static int examine(const struct survey *survey, virDomain *handle, struct domain_row *row)
 {
     const char *name = virDomainGetName(handle);
@@ -87,6 +117,8 @@ static int examine(const struct survey *survey, virDomain *handle, struct domain
     if (r == 0 && row->active && (r = audit(survey, handle, 0, &running, &row->error)) == 0 &&
         !reasons_contain(&running.trouble, REASON_UNTRANSLATED))
         reasons_extend(&row->audit.trouble, &running.trouble);
+    if (r == 0 && row->active)
+        read_losses(handle, row);
     return r;
 }
 

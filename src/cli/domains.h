@@ -4,11 +4,14 @@
 /* One line of `pebsprobe domains`. */
 
 #include "domain/audit.h"
+#include "host/loss.h"
 
 struct domain_row {
     char name[256], uuid[64];
     bool active, fixed;
     struct audit audit;
+    bool counts_losses; /* it runs on pebsprobe's KVM modules */
+    uint64_t losses[LOSS_COUNT];
     struct error error; /* why it could not be read or fixed, or empty */
 };
 

@@ -102,14 +102,15 @@ REASON(KVM_NO_PEBS, "kvm-no-pebs",
        "its model, or by record format 5 or 6.")
 REASON(NO_ADAPTIVE, "kvm-no-adaptive",
        "KVM does not offer adaptive PEBS.",
-       "In the guest use an event that needs none, such as cpu/event=0xd0,umask=0x81/pp.",
+       "Use an event that needs none, such as cpu/event=0xd0,umask=0x81/pp; or on the host, "
+       "pebsprobe-kvm-dkms with adaptive_pebs=1.",
        "Linux turned adaptive PEBS off for guests in 2024 (CVE-2024-26992). Without it a guest "
        "is refused cycles:pp, gets no samples from instructions:ppp, and its records hold no "
        "data addresses or registers. Events 0xd0 to 0xd4 work, and from Sapphire Rapids on so "
        "does instructions:pp.")
 REASON(NO_LOAD_LATENCY, "kvm-no-load-latency",
        "KVM does not emulate the load-latency register.",
-       "Run perf mem and perf c2c on the host.",
+       "Run perf mem on the host, or give the host pebsprobe-kvm-dkms with adaptive_pebs=1.",
        "perf mem and perf c2c need MSR 0x3F6 as well as adaptive PEBS. In a guest their event "
        "fails with ENXIO.")
 REASON(KVM_NO_LBR, "kvm-no-lbr",
@@ -117,6 +118,11 @@ REASON(KVM_NO_LBR, "kvm-no-lbr",
        "Record branches on the host, or use a CPU from Haswell to Ice Lake.",
        "KVM passes on LBR when the host's perf driver has it, and in recent kernels only with "
        "call-stack support.")
+REASON(LBR_TRADED, "kvm-lbr-traded",
+       "With adaptive PEBS on, KVM offers no LBR.",
+       "Load kvm_intel with adaptive_pebs=0.",
+       "A guest with both would ask for branch records inside its PEBS records, where they "
+       "could be the host's.")
 REASON(KVM_NO_PT, "kvm-no-pt",
        "KVM does not offer Intel PT.",
        "Trace the guest from the host, with perf kvm.",
@@ -187,10 +193,14 @@ REASON(FEW_EVENTS, "few-pebs-events",
        "and those need a register that KVM does not emulate.")
 REASON(SHORT_PERIOD, "kvm-short-period",
        "On this CPU, stock KVM can stop a guest's PEBS counter without a word.",
-       "In the guest, use long periods and distrust a profile that ends early.",
+       "Install pebsprobe-kvm-dkms; until then, distrust a guest's profile that ends early.",
        "KVM asks perf for the highest precision on the first counter, where Sapphire Rapids "
        "allows no period below 128. A counter that is reprogrammed that close to its overflow "
        "stops for good.")
+REASON(EXPERIMENTAL, "adaptive-experimental",
+       "Adaptive PEBS comes from pebsprobe's KVM modules, which have not run on silicon.",
+       "Keep it to hosts where a crash can be borne, or load kvm_intel with adaptive_pebs=0.",
+       "The modules have been tested on an emulated host only.")
 REASON(PT_BROKEN, "kvm-pt-broken",
        "KVM offers Intel PT through a mode that Linux has since marked broken.",
        "Load kvm_intel with pt_mode=0, and trace from the host.",
@@ -263,6 +273,35 @@ REASON(RECORD_INVALID, "record-invalid",
        "Add <feature name='pebs'/> to <cpu> to replace it, or upgrade pebsprobe.",
        "The record was edited, or written by a newer release. An explicit feature overrides "
        "it; what the old record had changed then stays as it is.")
+
+/* Suppressed PEBS, as pebsprobe's KVM modules count it */
+
+REASON(LOSS_CROSS_MAPPED, "loss-cross-mapped",
+       "The guest lost samples because the host put its event on another counter.",
+       "Set kernel.nmi_watchdog=0 on the host and in the guest, and stop the host's perf users.",
+       "A PEBS record names the hardware counter, so KVM switches off one whose index is not "
+       "the guest's. The optional same-index kernel patch makes other events give way.")
+REASON(LOSS_NOT_SCHEDULED, "loss-not-scheduled",
+       "The guest lost samples because the host had no free counter for it.",
+       "Stop the host's pinned perf events, and its NMI watchdog.",
+       "Events that are pinned to a CPU come before a guest's.")
+REASON(LOSS_HOST_IN_USE, "loss-host-in-use",
+       "The guest lost samples because the host was using PEBS itself.",
+       "Stop precise profiling on the guest's CPUs; note that perf top and perf record default to it.",
+       "Any precise event of the host's on a CPU stops all guest PEBS there.")
+REASON(LOSS_CREATE_FAILED, "loss-create-failed",
+       "The guest lost samples because the host's perf refused its event.",
+       "Try the same event on the host, which then tells why.",
+       "KVM backs each counter of a guest with a perf event of the host's.")
+REASON(LOSS_MIXED_FORMATS, "loss-mixed-formats",
+       "The guest lost samples because it asked for basic and adaptive records at once.",
+       "In the guest, make all PEBS counters adaptive or none, as Linux does.",
+       "The host can give a guest only one record format at a time. The basic counters wait.")
+REASON(LOSS_FILTERED, "loss-filtered",
+       "The guest lost samples to its PMU event filter.",
+       "Remove the filter, or use events that it allows without data addresses or registers.",
+       "Adaptive records tell of cache events that a filter may deny, so a guest with any "
+       "filter gets basic records only.")
 
 /* Seen from inside, by selftest */
 

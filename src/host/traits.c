@@ -63,6 +63,9 @@ static void read_kvm(struct traits *traits)
     const struct fact *capabilities = &facts->item[FACT_KVM_PERF_CAPABILITIES];
 
     traits->kvm_asked = facts->item[FACT_KVM_CPUID_1].read || capabilities->read;
+    traits->kvm_adaptive = facts_number_bit(facts, FACT_KVM_PERF_CAPABILITIES, PERF_CAP_BASELINE);
+    traits->our_module = facts_flag(facts, FACT_MODULE_VERSION) == STATE_YES;
+    traits->our_adaptive = traits->our_module && facts_flag(facts, FACT_ADAPTIVE_PEBS) == STATE_YES;
 
     if (capabilities->read) {
         traits->kvm_pebs = state_of(PERF_CAP_PEBS_FORMAT(capabilities->number));
@@ -112,7 +115,9 @@ static enum host_class classify(const struct traits *traits)
     if (format == PEBS_FORMAT_ARCHITECTURAL)
         return CLASS_UNKNOWN;
     /* For a CPU or a format that is newer than our table, the kernel knows better. */
-    if (traits->kvm_pebs == STATE_YES && traits->nested == STATE_NO && (!model || format > 6))
+    bool vouched_for =
+        traits->kvm_pebs == STATE_YES || facts_flag(traits->facts, FACT_PEBS_VMX) == STATE_YES;
+    if (vouched_for && traits->nested == STATE_NO && (!model || format > 6))
         return CLASS_EPT_FRIENDLY;
     return model && format == 4 ? CLASS_SKYLAKE : CLASS_UNKNOWN;
 }

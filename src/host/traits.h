@@ -30,7 +30,8 @@ struct traits {
     bool format_assumed; /* it comes from the model table */
 
     bool kvm_asked;
-    enum state kvm_pmu, kvm_pebs, kvm_lbr;
+    enum state kvm_pmu, kvm_pebs, kvm_lbr, kvm_adaptive;
+    bool our_module, our_adaptive; /* pebsprobe's KVM is loaded; with adaptive_pebs in effect */
 };
 
 struct traits traits_from_facts(const struct facts *facts);

@@ -116,8 +116,7 @@ static void examine_pebs_safety(struct findings *findings, const struct traits *
              REASON_NO_ISOLATION);
     block_if(findings, host->pmu == STATE_NO, REASON_NO_PMU);
     block_if(findings, facts_flag(facts, FACT_EPT) == STATE_NO, REASON_EPT_OFF);
-    block_if(findings,
-             facts_number_bit(facts, FACT_KVM_PERF_CAPABILITIES, PERF_CAP_BASELINE) == STATE_YES,
+    block_if(findings, host->kvm_adaptive == STATE_YES && !host->our_adaptive,
              REASON_ADAPTIVE_LEAK);
 
     need_fact(findings, host, FACT_CPUID_0);
@@ -206,19 +205,25 @@ static void examine_pebs(struct findings *findings, const struct traits *host)
 static void examine_adaptive(struct findings *findings, const struct traits *host)
 {
     examine_pebs(findings, host);
-    reasons_add(&findings->blockers, REASON_NO_ADAPTIVE);
+    block_if(findings, !host->our_adaptive || host->kvm_adaptive == STATE_NO, REASON_NO_ADAPTIVE);
 }
 
 static void examine_mem(struct findings *findings, const struct traits *host)
 {
     examine_adaptive(findings, host);
-    reasons_add(&findings->blockers, REASON_NO_LOAD_LATENCY);
+    /* Our module knows the latency event of the large cores only. */
+    block_if(findings,
+             !host->our_adaptive || (host->model && host->model->flags & MODEL_FEW_EVENTS),
+             REASON_NO_LOAD_LATENCY);
 }
 
 /* vmx_get_perf_capabilities() */
 static void examine_lbr(struct findings *findings, const struct traits *host)
 {
     block_if(findings, host->arch_lbr == STATE_YES && host->kvm_lbr != STATE_YES, REASON_ARCH_LBR);
+    block_if(findings,
+             host->our_adaptive && host->kvm_lbr != STATE_YES && !findings->blockers.count,
+             REASON_LBR_TRADED);
     examine_shared_pmu(findings, host);
     if (findings->blockers.count || host->kvm_lbr == STATE_YES)
         return;
@@ -330,9 +335,11 @@ static void collect_warnings(const struct traits *host, struct verdict *verdict)
 
     if (facts_flag(host->facts, FACT_NMI_WATCHDOG) == STATE_YES)
         reasons_add(warnings, REASON_NMI_WATCHDOG);
-    if (host->model && host->model->flags & MODEL_FEW_EVENTS)
+    if (host->our_adaptive)
+        reasons_add(warnings, REASON_EXPERIMENTAL);
+    else if (host->model && host->model->flags & MODEL_FEW_EVENTS)
         reasons_add(warnings, REASON_FEW_EVENTS);
-    if (host->model && host->model->flags & MODEL_SHORT_PERIOD_BUG)
+    if (host->model && host->model->flags & MODEL_SHORT_PERIOD_BUG && !host->our_module)
         reasons_add(warnings, REASON_SHORT_PERIOD);
     if (!pebs->measured && kernel_has_fix(host->kernel, FIX_ADAPTIVE_LEAK) == STATE_UNKNOWN)
         reasons_add(warnings, REASON_PATCH_ASSUMED);

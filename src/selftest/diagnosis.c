@@ -116,8 +116,8 @@ static const struct layer {
       "precise events open but take no samples. Please check that the host is not profiling with "
       "precise events, and turn off its NMI watchdog." },
     { REASON_NO_ADAPTIVE, "adaptive",
-      "it has basic PEBS only. Please tell me if 'pebsprobe check pebs-adaptive' ever says yes on "
-      "a host." },
+      "it has basic PEBS only. Please see what 'pebsprobe check pebs-adaptive' advises on the "
+      "host." },
     { REASON_NO_LOAD_LATENCY, "hypervisor" },
     { REASON_LBR_HIDDEN, "hypervisor" },
     { REASON_KVM_NO_PT, "hypervisor" },

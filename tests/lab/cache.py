@@ -151,7 +151,3 @@ def kernel(series):
 
     folder = cached(f"linux-{series}", release, build)
     return Kernel(release, folder / "vmlinux", folder / "modules")
-
-
-if __name__ == "__main__":
-    print(emulator())

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
+import image
+import modules
 import pytest
 from machine import Host
 
@@ -8,11 +10,22 @@ def boot(tmp_path_factory):
     """Boots an emulated host and loads KVM there."""
     hosts = []
 
-    def start(profile, modules="stock", options="", **settings):
+    def start(profile, kvm="stock", options="", **settings):
         hosts.append(Host(tmp_path_factory.mktemp(profile), profile, **settings))
-        hosts[-1].load_kvm(modules, options)
+        hosts[-1].load_kvm(kvm, options)
         return hosts[-1]
 
     yield start
     for host in hosts:
         host.close()
+
+
+@pytest.fixture
+def boot_ours(boot):
+    """The same with our modules, and adaptive PEBS on."""
+
+    def start(profile, extra=None, **settings):
+        files = modules.add_to(extra or image.Archive())
+        return boot(profile, "ours", "adaptive_pebs=1", extra=files, **settings)
+
+    return start

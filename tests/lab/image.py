@@ -70,7 +70,8 @@ def common():
     archive.copy("/bin/busybox")
     archive.copy_tree(LAB / "root")
     archive.copy_programs("/usr/bin/perf")
-    archive.copy(BUILD / "tests/lab/workload", "/usr/bin/workload")
+    for program in ("workload", "bare-guest"):
+        archive.copy(BUILD / "tests/lab" / program, f"/usr/bin/{program}")
     archive.copy(next(STAGE.rglob("pebsprobe-selftest")), "/usr/bin/pebsprobe-selftest")
     return archive
 

@@ -16,7 +16,7 @@ from cache import emulator, kernel
 MEMORY = 2000 << 20
 PARAMETERS_ADDRESS = 0xF00000  # as in boot.S
 INITRD_ADDRESS = 0x8000000
-PATIENCE = 150  # seconds; it only keeps a failing scenario from hanging
+PATIENCE = 400  # seconds; it only keeps a failing scenario from hanging
 
 
 @dataclass(frozen=True)

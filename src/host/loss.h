@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* The per-vCPU statistics in which pebsprobe's KVM modules count suppressed PEBS. */
+
+#include "host/reason.h"
+
+#define LOSS_COUNT 6
+
+struct loss_cause {
+    const char *statistic; /* KVM's name for it */
+    enum reason_code reason;
+};
+
+extern const struct loss_cause loss_causes[LOSS_COUNT];

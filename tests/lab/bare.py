@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Steps for bare-guest.c, and its answers."""
+
+import json
+
+EVTSEL0, FIXED0, CAPABILITIES, FIXED_CTRL, GLOBAL_CTRL = 0x186, 0x309, 0x345, 0x38D, 0x38F
+PEBS_ENABLE, DATA_CFG, LATENCY, PMC0, DS_AREA = 0x3F1, 0x3F2, 0x3F6, 0x4C1, 0x600
+BASELINE = 1 << 14
+MEMORY, GPRS, XMM, LBR = 1, 2, 4, 0x1F000008
+ALL_LOADS, SLOW_LOADS = 0x81D0, 0x01CD
+
+
+def step(name, *numbers):
+    return ":".join([name, *(f"{number:x}" for number in numbers)])
+
+
+def counter(index, event=ALL_LOADS, adaptive=True, period=1000):
+    """Programs a general counter, or from index 32 a fixed one, to count in ring 0."""
+    if index < 32:
+        control = step("write", EVTSEL0 + index, event | 0x430000 | adaptive << 34)
+    else:
+        control = step("write", FIXED_CTRL, (1 | adaptive << 32) << 4 * (index - 32))
+    value = PMC0 + index if index < 32 else FIXED0 + index - 32
+    return [step("reload", index, period), step("write", value, (1 << 48) - period), control]
+
+
+def enable(*indexes):
+    mask = sum(1 << index for index in indexes)
+    return [step("write", PEBS_ENABLE, mask), step("write", GLOBAL_CTRL, mask)]
+
+
+def run(shell, *steps):
+    return [json.loads(line) for line in shell.run(f"bare-guest {' '.join(steps)}").splitlines()]
+
+
+def sample(shell, *steps, loads=100500):
+    """Runs the steps and then the loads. Returns the records, and the statistics that rose.
+
+    The loads go half a period over, since each EPT violation delays a record by one event.
+    """
+    *_, records, statistics = run(shell, *steps, step("loads", loads), "statistics")
+    return records, [name for name, value in statistics.items() if "pebs" in name and value]

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The optional patch, on a small kernel built with it. That takes about ten minutes of one core."""
+
+import shutil
+
+import modules
+from bare import ALL_LOADS, counter, enable, sample, step
+from cache import LAB, Kernel, cached, copy_module, digest, kernel, run
+from machine import Host
+
+CONFIG = LAB / "tiny.config"
+
+
+def build(folder):
+    tree = folder / "tree"
+    tree.mkdir()
+    run(
+        "tar",
+        "-C",
+        tree,
+        "--strip-components=1",
+        "-xf",
+        modules.debian() / "usr/src/linux-source-6.12.tar.xz",
+    )
+    run(modules.VPMU / "build", "--apply", tree)
+    run(
+        "patch",
+        "-p1",
+        "--fuzz=0",
+        "-i",
+        modules.VPMU / "optional/same-index-counter.patch",
+        cwd=tree,
+    )
+    run("make", "tinyconfig", cwd=tree)
+    run("scripts/kconfig/merge_config.sh", ".config", CONFIG, cwd=tree)
+    run("make", modules.JOBS, "vmlinux", "modules", cwd=tree)
+
+    shutil.move(tree / "vmlinux", folder)
+    (folder / "modules").mkdir()
+    for module in tree.rglob("*.ko"):
+        copy_module(module, folder / "modules" / module.name)
+    shutil.rmtree(tree)
+
+
+def test_a_guest_gets_the_counter_that_it_programmed(tmp_path):
+    folder = cached(
+        "linux-own", f"{kernel('6.12').release}-{modules.vpmu_digest()}-{digest(CONFIG)}", build
+    )
+    for profile in ("icelake-sp", "sapphire-rapids"):
+        (tmp_path / profile).mkdir()
+        host = Host(
+            tmp_path / profile, profile, linux=Kernel("own", folder / "vmlinux", folder / "modules")
+        )
+        try:
+            host.load_kvm(options="adaptive_pebs=1")
+            # Each of these is cross-mapped without the patch, or can be.
+            for index, others in (
+                (2, []),
+                (3, []),
+                (0, [step("host-pin", ALL_LOADS)]),
+                (1, [step("host-pin", ALL_LOADS)] * 3),
+            ):
+                records, lost = sample(host, *others, *counter(index), *enable(index))
+                assert (records["records"], records["counters"], lost) == (100, 1 << index, [])
+            assert host.kernel_complaints() == ""
+        finally:
+            host.close()

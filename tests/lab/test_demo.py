@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+import pytest
+from steps import define, domain, record_split, selftest, share, start, states
+
+
+@pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
+def test_adaptive_pebs_works_in_a_guest(boot_ours, profile):
+    # An interrupt comes 52 instructions late, so only a record can have the right address.
+    host = boot_ours(profile, libvirt=True, skid=52)
+    promised = states(host.json("pebsprobe host"))
+    assert promised["pebs-adaptive"] == promised["pebs-mem"] == "yes"
+    host.run("start-libvirtd")
+    define(host, domain())
+    guest = start(host)
+
+    outside, inside = (
+        record_split(shell, "instructions:ppp", 10007, 410) for shell in (host, guest)
+    )
+    print(
+        f"{profile}: instructions:ppp took {outside.total()} samples on the host and {inside.total()} in the guest"
+    )
+    assert inside.total() >= max(20000, 0.99 * outside.total())
+    for function in ("hot_a", "hot_b"):
+        print(f"  {function}: {share(outside, function):.2f}% and {share(inside, function):.2f}%")
+        assert abs(share(inside, function) - share(outside, function)) <= 0.15
+
+    labels = guest.json("workload labels")
+    precise, plain = (share_on_loads(guest, labels, suffix) for suffix in ("upp", "u"))
+    print(f"  samples of loads that are on the load: {precise:.0%} precise, {plain:.0%} not")
+    assert precise == 1 and plain < 0.01
+    assert record_split(guest, "cycles:pp", 10007, 20)["hot_a"] > 740
+
+    # This checks exact IPs, data addresses and changing register values, sample by sample.
+    report = selftest(guest)
+    assert states(report) == promised
+    for name in ("instructions:ppp", "cycles:pp", "data-address", "registers", "load-latency"):
+        assert report["tests"][name]["right"] >= report["tests"][name]["seen"] - 1 >= 40, name
+
+    check_perf_mem(guest, labels)
+    assert guest.kernel_complaints() == host.kernel_complaints() == ""
+
+    [row] = host.json("pebsprobe domains")["domains"]
+    assert set(row["suppressed"].values()) == {0}
+    host.run("profile -a -e instructions:ppp -c 100000007 sleep 600 &")
+    host.run("until pidof sleep; do usleep 10000; done")
+    assert selftest(guest)["capabilities"]["pebs"]["reasons"][0]["id"] == "pebs-suppressed"
+    assert "[loss-host-in-use]" in host.run("pebsprobe domains")
+
+
+def share_on_loads(guest, labels, suffix):
+    """Of the samples in the two loops, how many name the load instruction."""
+    guest.run(f"profile -e cpu/event=0xd0,umask=0x81/{suffix} -c 2003 workload split 6")
+    lines = guest.run("perf script -F ip,sym | grep hot_ | sort | uniq -c").splitlines()
+    counts = {int(line.split()[1], 16): int(line.split()[0]) for line in lines}
+    assert sum(counts.values()) > 290
+    return sum(counts.get(address, 0) for address in labels["loads"]) / sum(counts.values())
+
+
+def check_perf_mem(guest, labels):
+    guest.run(
+        "rm perf.data; perf mem -t load record -q -B -N --no-bpf-event --all-user -c 1009 workload misses 12"
+    )
+    lines = guest.run("perf script -F addr,weight,ip,sym | grep stride").splitlines()
+    addresses = [int(line.split()[0], 16) for line in lines]
+    print(f"  perf mem: {len(addresses)} samples at {len(set(addresses))} addresses")
+    assert len(set(addresses)) >= 190
+    assert all(address in range(*labels["memory"], 64) for address in addresses)
+    assert {line.split()[1] for line in lines} == {"200"}
