@@ -4,14 +4,16 @@
 /* org.pebsprobe.Probe1; docs/man/org.pebsprobe.Probe1.rst describes it. */
 
 #include "evaluate.h"
+#include "exports.h"
 
 struct daemon {
     sd_bus *bus;
     struct daemon_state state;
+    struct exports exports;
     struct evaluation evaluations[EVALUATIONS_MAX];
 };
 
 int interface_publish(struct daemon *daemon);
 
-/* Brings the state up to date, and signals the properties that have changed. */
+/* Brings the state and the exports up to date, and signals the properties that have changed. */
 int interface_refresh(struct daemon *daemon, bool force);

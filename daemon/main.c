@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* pebsprobed: the probe on the system bus. Nothing else depends on it. */
+#include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
 #include <systemd/sd-daemon.h>
 
-#include "base/text.h"
 #include "config.h"
 #include "interface.h"
 
@@ -81,6 +81,7 @@ static int run(struct daemon *daemon)
         return fail("set up the event loop", r);
 
     daemon_state_update(&daemon->state, true);
+    exports_update(&daemon->exports, &daemon->state.verdict);
 
     r = sd_bus_open_system(&daemon->bus);
     if (r >= 0)
@@ -98,20 +99,34 @@ static int run(struct daemon *daemon)
     return r < 0 ? fail("run the event loop", r) : r;
 }
 
+static int usage(bool asked)
+{
+    fputs("Usage: pebsprobed [--prometheus FILE] [--nfd FILE] [--help] [--version]\n"
+          "Serves pebsprobe's verdict on the system bus, and keeps these files current.\n",
+          asked ? stdout : stderr);
+    return asked ? EXIT_SUCCESS : 2;
+}
+
 int main(int argc, char **argv)
 {
+    static const struct option options[] = {
+        { "prometheus", required_argument, NULL, 'p' },
+        { "nfd", required_argument, NULL, 'n' },
+        { "help", no_argument, NULL, 'h' },
+        { "version", no_argument, NULL, 'v' },
+        { 0 },
+    };
     static struct daemon daemon;
 
-    if (argc == 2 && text_equal(argv[1], "--version"))
-        return puts("pebsprobed " VERSION) < 0;
-    if (argc > 1) {
-        bool asked = text_equal(argv[1], "--help") || text_equal(argv[1], "-h");
-
-        fputs("Usage: pebsprobed [--help | --version]\nServes pebsprobe's verdict on the system "
-              "bus.\n",
-              asked ? stdout : stderr);
-        return asked ? EXIT_SUCCESS : 2;
+    for (int code; (code = getopt_long(argc, argv, "h", options, NULL)) >= 0;) {
+        if (code == 'v')
+            return puts("pebsprobed " VERSION) < 0;
+        if (code != 'p' && code != 'n')
+            return usage(code == 'h');
+        daemon.exports.path[code == 'p' ? EXPORT_PROMETHEUS : EXPORT_NFD] = optarg;
     }
+    if (optind < argc)
+        return usage(false);
 
     int status = run(&daemon);
     FOR_EACH(evaluation, daemon.evaluations)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-executable('pebsprobed', 'evaluate.c', 'interface.c', 'main.c', 'state.c',
+executable('pebsprobed', 'evaluate.c', 'exports.c', 'interface.c', 'main.c', 'state.c',
            dependencies: [xml, libsystemd], install: true, install_dir: sbindir)
 
 configure_file(input: 'pebsprobed.service.in', output: '@BASENAME@',

@@ -8,6 +8,7 @@ base_sources = files(
 # Adds json-c.
 core_sources = files(
   'base/json.c',
+  'export/export.c',
   'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/facts.c', 'host/kernel.c',
   'host/load.c', 'host/loss.c',
   'host/probe.c', 'host/reason.c', 'host/report-json.c', 'host/traits.c',
@@ -22,6 +23,7 @@ core_sources = files(
 xml_sources = files(
   'domain/audit.c', 'domain/domain.c', 'domain/inspect.c', 'domain/record.c', 'domain/rewrite.c',
   'domain/translate.c',
+  'fleet/analysis.c', 'fleet/fleet.c',
   'host/cpudata.c', 'host/report-xml.c',
   'policy/policy-file.c',
   'xml/document.c', 'xml/edit.c',
@@ -58,10 +60,10 @@ import('pkgconfig').generate(
 cli = declare_dependency(
   dependencies: core,
   link_with: static_library('cli', 'cli/cli.c', 'cli/module.c', 'cli/report-text.c', 'cli/source.c',
-                            dependencies: core),
+                            'cli/table.c', dependencies: core),
 )
-executable('pebsprobe', 'cli/main.c', 'cli/explain.c', 'cli/host.c', 'cli/selftest.c',
-           dependencies: cli, install: true)
+executable('pebsprobe', 'cli/main.c', 'cli/explain.c', 'cli/export.c', 'cli/host.c',
+           'cli/selftest.c', dependencies: cli, install: true)
 if can_link_statically
   executable('pebsprobe-selftest', 'cli/selftest-main.c', 'cli/selftest.c', 'cli/cli.c',
              'cli/report-text.c', dependencies: [base, json_c_headers], link_with: libcore,
@@ -69,7 +71,11 @@ if can_link_statically
 endif
 
 cli_modules = {
-  'xml': [files('cli/module-xml.c', 'cli/planning.c', 'cli/qemu.c', 'cli/translate.c'), [xml]],
+  'xml': [
+    files('cli/fleet.c', 'cli/fleet-report.c', 'cli/module-xml.c', 'cli/planning.c', 'cli/qemu.c',
+          'cli/translate.c'),
+    [xml],
+  ],
   'libvirt': [
     files('cli/connection.c', 'cli/doctor.c', 'cli/domains.c', 'cli/domains-report.c',
           'cli/libvirt-daemon.c', 'cli/planning.c'),

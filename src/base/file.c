@@ -2,7 +2,9 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 int file_read_descriptor(int fd, struct buffer *out)
 {
@@ -55,6 +57,31 @@ int file_write_all(int fd, const void *data, size_t size)
         size -= (size_t)written;
     }
     return 0;
+}
+
+int file_replace(const char *path, const struct buffer *contents, struct error *error)
+{
+    AUTO_FREE char *resolved = realpath(path, NULL);
+    const char *target = resolved ? resolved : path, *name = basename(target);
+    AUTO_BUFFER temporary = { 0 };
+    struct stat old;
+
+    if (stat(target, &old) == 0 && !S_ISREG(old.st_mode))
+        return error_set(error, -EINVAL, "%s: not a regular file", path);
+
+    /* NFD skips names that start with a dot, and node_exporter and Nova those with another ending.
+     */
+    buffer_printf(&temporary, "%.*s.%s.XXXXXX", (int)(name - target), target, name);
+    if (temporary.failed)
+        return error_no_memory(error);
+
+    AUTO_CLOSE int fd = mkostemp(temporary.data, O_CLOEXEC);
+    int r = fd < 0 ? -errno : file_write_all(fd, contents->data, contents->size);
+    if (r == 0 && (fchmod(fd, 0644) < 0 || fsync(fd) < 0 || rename(temporary.data, target) < 0))
+        r = -errno;
+    if (r < 0 && fd >= 0)
+        unlink(temporary.data);
+    return r < 0 ? error_set(error, r, "cannot write %s: %s", path, strerror(-r)) : 0;
 }
 
 int file_in_memory(const void *data, size_t size)

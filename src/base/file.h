@@ -18,5 +18,8 @@ const char *file_display_name(const char *path);
 
 int file_write_all(int fd, const void *data, size_t size);
 
+/* Replaces a file in one step, readable by all. A failure leaves the old one as it was. */
+int file_replace(const char *path, const struct buffer *contents, struct error *error);
+
 /* An anonymous file that holds DATA, positioned at its start. */
 int file_in_memory(const void *data, size_t size);

@@ -60,6 +60,21 @@ void json_add_number(struct json_builder *json, json_object *parent, const char 
     json_add(json, parent, key, json_object_new_uint64(value));
 }
 
+void json_append_line(struct json_builder *json, json_object *array, json_object *item)
+{
+    const char *text =
+        item ? json_object_to_json_string_ext(item, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
+    char *line = text ? strdup(text) : NULL;
+    json_object *stand_in = json_add(json, array, NULL, line ? json_object_new_boolean(0) : NULL);
+
+    if (stand_in)
+        json_object_set_serializer(stand_in, json_object_userdata_to_json_string, line,
+                                   json_object_free_userdata);
+    else
+        free(line);
+    json_object_put(item);
+}
+
 void json_add_string(struct json_builder *json, json_object *parent, const char *key,
                      const char *value)
 {

@@ -86,27 +86,30 @@ static bool is_control(const char *text)
     return bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
 }
 
-char *text_vformat(char *out, size_t size, const char *format, va_list arguments)
+char *text_copy(char *out, size_t size, const char *text)
 {
-    char raw[2048];
     size_t used = 0;
 
-    vsnprintf(raw, sizeof(raw), format, arguments);
-    for (const char *next = raw; *next;) {
-        size_t length = is_control(next) ? 0 : text_character_size(next);
+    while (*text) {
+        size_t length = is_control(text) ? 0 : text_character_size(text);
 
         if (used + (length ? length : 4) >= size)
             break;
-        if (length) {
-            memcpy(out + used, next, length);
-            used += length;
-            next += length;
-        } else {
-            used += (size_t)snprintf(out + used, 5, "\\x%02x", (unsigned char)*next++);
-        }
+        if (!length)
+            used += (size_t)snprintf(out + used, 5, "\\x%02x", (unsigned char)*text++);
+        while (length-- > 0)
+            out[used++] = *text++;
     }
     out[used] = '\0';
     return out;
+}
+
+char *text_vformat(char *out, size_t size, const char *format, va_list arguments)
+{
+    char raw[2048];
+
+    vsnprintf(raw, sizeof(raw), format, arguments);
+    return text_copy(out, size, raw);
 }
 
 char *text_format(char *out, size_t size, const char *format, ...)

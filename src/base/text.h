@@ -30,15 +30,16 @@ bool text_is_utf8(const char *text);
 const char *text_read_number(const char *text, unsigned base, uint64_t *ret);
 
 /*
- * Like snprintf(), but the result is one printable line of UTF-8: control characters and stray
- * bytes become \xNN, and a cut never splits a character. Returns OUT.
+ * Like strlcpy() and snprintf(), but the result is one printable line of UTF-8: control characters
+ * and stray bytes become \xNN, and a cut never splits a character. They return OUT.
  */
+char *text_copy(char *out, size_t size, const char *text);
 char *text_format(char *out, size_t size, const char *format, ...) PRINTF(3);
 char *text_vformat(char *out, size_t size, const char *format, va_list arguments)
     __attribute__((format(printf, 3, 0)));
 
 /* A printable copy that lives until the end of the enclosing block. */
-#define PRINTABLE(text) text_format((char[512]){ 0 }, 512, "%s", text)
+#define PRINTABLE(text) text_copy((char[512]){ 0 }, 512, text)
 
 /* "512 MiB" or "4.0 GiB", with the same lifetime. */
 char *text_format_size(char out[static 32], uint64_t bytes);

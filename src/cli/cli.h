@@ -25,6 +25,9 @@ enum option_id {
     OPTION_CONNECT,
     OPTION_FIX,
     OPTION_PRINT,
+    OPTION_OUTPUT,
+    OPTION_CSV,
+    OPTION_DOMAIN,
     OPTION_COUNT,
 };
 
@@ -36,7 +39,8 @@ struct invocation {
 
 typedef int command_function(const struct invocation *call);
 
-command_function command_host, command_check, command_explain, command_capture, command_selftest;
+command_function command_host, command_check, command_explain, command_capture, command_selftest,
+    command_export;
 
 /* Prints one line on stderr and returns EXIT_USAGE. */
 int cli_fail(const char *format, ...) PRINTF(1);

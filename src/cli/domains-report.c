@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/domains.h"
 #include "cli/report-text.h"
+#include "cli/table.h"
 #include "host/report-json.h"
 
 static void write_group(const char *name, const char *heading, const struct reasons *reasons,
@@ -33,25 +34,19 @@ static void write_notes(const struct domain_row *row, struct buffer *out)
 
 void domains_write_text(const struct domain_row *rows, size_t count, struct buffer *out)
 {
-    int width = (int)strlen("NAME");
+    struct table table = { 0 };
 
-    for (size_t i = 0; i < count; i++) {
-        int size = (int)strlen(PRINTABLE(rows[i].name));
-
-        width = size > width ? size : width;
-    }
-
-    buffer_printf(out, "%-*s  STATE     ASKED     GRANTED   NEXT START\n", width, "NAME");
+    TABLE_ROW(&table, "NAME", "STATE", "ASKED", "GRANTED", "NEXT START", "");
     for (size_t i = 0; i < count; i++) {
         const struct audit *audit = &rows[i].audit;
 
-        buffer_printf(out, "%-*s  %-8s  %-8s  %-8s  %s%s\n", width, PRINTABLE(rows[i].name),
-                      rows[i].active ? "active" : "inactive",
-                      audit->request ? request_names[audit->request] : "-",
-                      audit->translated ? tier_names[audit->tier] : "-",
-                      next_start_names[audit->next_start],
-                      audit->source != SOURCE_LIVE ? " (granted from a file)" : "");
+        TABLE_ROW(&table, rows[i].name, rows[i].active ? "active" : "inactive",
+                  audit->request ? request_names[audit->request] : "-",
+                  audit->translated ? tier_names[audit->tier] : "-",
+                  next_start_names[audit->next_start],
+                  audit->source != SOURCE_LIVE ? "(decided from a file)" : "");
     }
+    table_write_text(&table, out);
     for (size_t i = 0; i < count; i++)
         write_notes(&rows[i], out);
 }
@@ -80,8 +75,8 @@ void domains_write_json(const struct domain_row *rows, size_t count, const struc
         report_add_reasons(&json, item, "start_reasons", &audit->start_reasons);
         report_add_reasons(&json, item, "trouble", &audit->trouble);
         json_object *suppressed = json_add_object(&json, item, "suppressed");
-        for (size_t i = 0; row->counts_losses && i < LOSS_COUNT; i++)
-            json_add_number(&json, suppressed, loss_causes[i].statistic, row->losses[i]);
+        for (size_t i = 0; row->losses.known && i < LOSS_COUNT; i++)
+            json_add_number(&json, suppressed, loss_causes[i].statistic, row->losses.entries[i]);
         json_add_bool(&json, item, "fixed", row->fixed);
         json_add_string(&json, item, "error", *row->error.message ? row->error.message : NULL);
     }

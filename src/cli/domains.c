@@ -73,8 +73,8 @@ static void add_statistic(const virTypedParameter *parameter, struct domain_row 
     for (size_t i = 0; i < LOSS_COUNT; i++) {
         if (parameter->type == VIR_TYPED_PARAM_ULLONG &&
             strstr(parameter->field, loss_causes[i].statistic)) {
-            row->losses[i] += parameter->value.ul;
-            row->counts_losses = true;
+            row->losses.entries[i] += parameter->value.ul;
+            row->losses.known = true;
         }
     }
 }
@@ -90,9 +90,9 @@ static void read_losses(virDomain *handle, struct domain_row *row)
     virDomainStatsRecordListFree(records);
 
     for (size_t i = 0; i < LOSS_COUNT; i++)
-        if (row->losses[i])
+        if (row->losses.entries[i])
             reasons_add_detail(&row->audit.trouble, loss_causes[i].reason,
-                               "at %" PRIu64 " VM entries", row->losses[i]);
+                               "at %" PRIu64 " VM entries", row->losses.entries[i]);
 }
 
 static int examine(const struct survey *survey, virDomain *handle, struct domain_row *row)

@@ -10,9 +10,8 @@ struct domain_row {
     char name[256], uuid[64];
     bool active, fixed;
     struct audit audit;
-    bool counts_losses; /* it runs on pebsprobe's KVM modules */
-    uint64_t losses[LOSS_COUNT];
-    struct error error; /* why it could not be read or fixed, or empty */
+    struct losses losses; /* known if it runs on pebsprobe's KVM modules */
+    struct error error;   /* why it could not be read or fixed, or empty */
 };
 
 void domains_write_text(const struct domain_row *rows, size_t count, struct buffer *out);

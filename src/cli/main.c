@@ -24,6 +24,9 @@ static const struct option_definition {
     [OPTION_CONNECT] = { "connect", "URI", "the libvirt to ask; qemu:///system by default", 'c' },
     [OPTION_FIX] = { "fix", NULL, "translate and redefine the domains that were missed" },
     [OPTION_PRINT] = { "print", NULL, "print the QEMU command, and do not run it" },
+    [OPTION_OUTPUT] = { "output", "FILE", "replace this file, in one step" },
+    [OPTION_CSV] = { "csv", NULL, "print CSV" },
+    [OPTION_DOMAIN] = { "domain", "FILE", "where this domain would be granted" },
 };
 
 static const struct command {
@@ -54,12 +57,17 @@ static const struct command {
       .module = "libvirt", .symbol = "module_domains" },
     { "doctor", "", "whether the libvirt integration is wired up", TAKES(JSON), 0, 0,
       .module = "libvirt", .symbol = "module_doctor" },
+    { "export", "prometheus|nfd|nova", "the verdict for monitoring and schedulers",
+      TAKES_SOURCE | TAKES(OUTPUT), 1, 1, command_export },
+    { "fleet", "FILE|DIR...", "many captures side by side",
+      TAKES(JSON) | TAKES(CSV) | TAKES(KERNEL) | TAKES(DIFF) | TAKES(DOMAIN) | TAKES(POLICY), 1,
+      ANY_NUMBER, .module = "xml", .symbol = "module_fleet" },
 };
 
 /* Pairs that cannot be given together. */
 static const enum option_id exclusive[][2] = {
     { OPTION_JSON, OPTION_XML },
-    { OPTION_JSON, OPTION_DIFF },
+    { OPTION_JSON, OPTION_CSV },
     { OPTION_JSON, OPTION_REVERSE },
 };
 

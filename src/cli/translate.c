@@ -56,6 +56,9 @@ int module_translate(const struct invocation *call)
                                   text_equal(call->option[OPTION_POLICY], "-")))
         return cli_fail("only one file can come from standard input");
 
+    if (call->option[OPTION_JSON] && call->option[OPTION_DIFF])
+        return cli_fail("--json and --diff cannot be combined");
+
     int r = file_read(path, &input, &error);
     if (r == 0)
         r = domain_parse(file_display_name(path), &input, &domain, &error);
@@ -64,7 +67,7 @@ int module_translate(const struct invocation *call)
     bool named_files = call->option[OPTION_POLICY] || call->option[OPTION_FROM];
     if (r == 0 && call->option[OPTION_REVERSE]) {
         r = domain_reverse(&domain, &result, &error);
-    } else if (r == 0 && (domain_opted_in(&domain) || named_files)) {
+    } else if (r == 0 && (domain_may_opt_in(&domain) || named_files)) {
         r = planning_load(call, &policy, &verdict, &error);
         if (r == 0)
             r = domain_translate(&domain, &verdict, &policy, &result, &error);

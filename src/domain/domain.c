@@ -66,6 +66,20 @@ static void find_request(struct domain *domain, xmlNode *parent)
     }
 }
 
+/* Nova's namespace ends in a version. */
+static void read_flavor(struct domain *domain)
+{
+    FOR_EACH_CHILD(instance, xml_child(domain->node, "metadata")) {
+        const char *uri = instance->ns ? (const char *)instance->ns->href : NULL;
+
+        if (!uri || !text_after(uri, "http://openstack.org/xmlns/libvirt/nova/"))
+            continue;
+        FOR_EACH_CHILD(node, instance)
+            if (xml_is_in(node, uri, "flavor") && xml_attribute(node, "name"))
+                text_copy(domain->flavor, sizeof(domain->flavor), xml_attribute(node, "name"));
+    }
+}
+
 int domain_parse(const char *name, const struct buffer *input, struct domain *domain,
                  struct error *error)
 {
@@ -82,6 +96,7 @@ int domain_parse(const char *name, const struct buffer *input, struct domain *do
 
     xml_text(xml_child(domain->node, "name"), domain->name, sizeof(domain->name));
     xml_text(xml_child(domain->node, "uuid"), domain->uuid, sizeof(domain->uuid));
+    read_flavor(domain);
     find_request(domain, root);
 
     domain->record_node = record_find(xml_child(domain->node, "metadata"));
@@ -98,6 +113,11 @@ void domain_clear(struct domain *domain)
 bool domain_opted_in(const struct domain *domain)
 {
     return domain->feature || domain->record_node;
+}
+
+bool domain_may_opt_in(const struct domain *domain)
+{
+    return domain_opted_in(domain) || strcasestr(domain->flavor, "pebs");
 }
 
 xmlNode *domain_section(struct domain *domain, const char *name)

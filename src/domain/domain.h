@@ -10,6 +10,7 @@ struct domain {
     struct document document;
     xmlNode *node; /* <domain> */
     char name[256], uuid[64];
+    char flavor[256]; /* from OpenStack Nova's metadata, or empty */
 
     xmlNode *feature;      /* the explicit request, or NULL */
     enum request request;  /* what it says */
@@ -17,6 +18,7 @@ struct domain {
 
     xmlNode *record_node; /* or NULL */
     struct record record;
+    bool intact; /* all that the record had changed was still in place */
 };
 
 int domain_parse(const char *name, const struct buffer *input, struct domain *domain,
@@ -25,6 +27,9 @@ void domain_clear(struct domain *domain);
 
 /* Whether it mentions the feature or has our record. If not, it is none of our business. */
 bool domain_opted_in(const struct domain *domain);
+
+/* Whether it has, or has a flavor for which the policy could. */
+bool domain_may_opt_in(const struct domain *domain);
 
 /* The section <NAME> of the domain, which is added where libvirt would have it if it is missing. */
 xmlNode *domain_section(struct domain *domain, const char *name);

@@ -142,6 +142,7 @@ void domain_inspect(const struct domain *domain, struct guest *guest)
         .fixed_tsc = scale(xml_attribute(tsc, "frequency"), "b") > 0,
     };
     memcpy(guest->name, domain->name, sizeof(guest->name));
+    memcpy(guest->flavor, domain->flavor, sizeof(guest->flavor));
     inspect_cpu(xml_child(root, "cpu"), guest);
     inspect_memory(root, guest);
     inspect_raw_arguments(root, guest);

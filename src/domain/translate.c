@@ -22,6 +22,18 @@ static bool has_usable_request(const struct domain *domain, struct decision *dec
     return domain_opted_in(domain) && decision->outcome != OUTCOME_REFUSED;
 }
 
+int domain_read_request(struct domain *domain, struct guest *guest, struct decision *decision)
+{
+    bool opted_in = has_usable_request(domain, decision);
+
+    if (!opted_in && (decision->outcome == OUTCOME_REFUSED || !domain_may_opt_in(domain)))
+        return 0;
+    domain->intact = opted_in && domain_restore_request(domain);
+    domain_inspect(domain, guest);
+    guest->request = domain->request;
+    return domain->document.failed ? -ENOMEM : 1;
+}
+
 int domain_translate(struct domain *domain, const struct verdict *verdict,
                      const struct policy *policy, struct translation *translation,
                      struct error *error)
@@ -30,18 +42,18 @@ int domain_translate(struct domain *domain, const struct verdict *verdict,
     struct record *record = &translation->record;
     struct guest guest;
 
-    if (!has_usable_request(domain, decision))
-        return 0;
+    int r = domain_read_request(domain, &guest, decision);
+    if (r <= 0)
+        return r < 0 ? error_no_memory(error) : 0;
 
-    bool intact = domain_restore_request(domain);
-    if (domain->document.failed)
-        return error_no_memory(error);
-
-    domain_inspect(domain, &guest);
-    guest.request = domain->request;
     decide_define(&guest, verdict, policy, decision);
-    if (decision->outcome == OUTCOME_REFUSED)
+    if (decision->outcome == OUTCOME_REFUSED || decision->outcome == OUTCOME_NOT_REQUESTED)
         return 0;
+    if (guest.request == REQUEST_NONE) {
+        /* The policy has asked on behalf of its flavor. From here on it is like any other. */
+        domain->record.request = decision->request;
+        domain_restore_request(domain);
+    }
 
     *record = (struct record){
         .request = decision->request,
@@ -55,7 +67,7 @@ int domain_translate(struct domain *domain, const struct verdict *verdict,
                          domain->name);
 
     /* The same decision again: leave the text as libvirt or the user has arranged it. */
-    if (intact && record_equal(record, &domain->record))
+    if (domain->intact && record_equal(record, &domain->record))
         buffer_append(&translation->xml, domain->document.text.data, domain->document.text.size);
     else if (document_write(&domain->document, &translation->xml) < 0)
         return error_no_memory(error);

@@ -13,6 +13,12 @@ struct translation {
 
 void translation_clear(struct translation *translation);
 
+/*
+ * Undoes any earlier translation, and fills GUEST with what is asked for. Returns 0 if there is
+ * nothing to decide, and DECISION then says why.
+ */
+int domain_read_request(struct domain *domain, struct guest *guest, struct decision *decision);
+
 /* Decides afresh and rewrites. Both use DOMAIN up: only its name and text remain valid. */
 int domain_translate(struct domain *domain, const struct verdict *verdict,
                      const struct policy *policy, struct translation *translation,

@@ -66,6 +66,14 @@ struct kernel kernel_parse(const char *release, const char *version)
     return kernel;
 }
 
+int kernel_check_release(const char *release, struct error *error)
+{
+    if (!parse_release(release).known)
+        return error_set(error, -EINVAL, "'%s' is not a kernel release; write it like 6.12.30",
+                         release);
+    return 0;
+}
+
 enum state kernel_at_least(struct kernel kernel, unsigned major, unsigned minor)
 {
     if (!kernel.known)

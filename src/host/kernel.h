@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+#include "base/error.h"
 #include "host/facts.h"
 
 struct kernel {
@@ -15,6 +16,9 @@ struct kernel {
 
 /* VERSION is `uname -v`, or NULL. */
 struct kernel kernel_parse(const char *release, const char *version);
+
+/* For a release that a user has typed. */
+int kernel_check_release(const char *release, struct error *error);
 
 /* Whether the kernel's series is MAJOR.MINOR or later. */
 enum state kernel_at_least(struct kernel kernel, unsigned major, unsigned minor);

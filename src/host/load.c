@@ -13,11 +13,9 @@ int facts_parse(const char *name, const struct buffer *input, const char *kernel
 {
     AUTO_BUFFER text = { 0 };
 
-    if (kernel && !kernel_parse(kernel, NULL).known)
-        return error_set(error, -EINVAL, "'%s' is not a kernel release; write it like 6.12.30",
-                         kernel);
-
-    int r = encoding_normalize(name, input, &text, error);
+    int r = kernel ? kernel_check_release(kernel, error) : 0;
+    if (r == 0)
+        r = encoding_normalize(name, input, &text, error);
     if (r < 0)
         return r;
 

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "host/loss.h"
 
+#include "base/file.h"
+#include "base/text.h"
+
 const struct loss_cause loss_causes[LOSS_COUNT] = {
     { "pebs_cross_mapped", REASON_LOSS_CROSS_MAPPED },
     { "pebs_not_scheduled", REASON_LOSS_NOT_SCHEDULED },
@@ -9,3 +12,19 @@ const struct loss_cause loss_causes[LOSS_COUNT] = {
     { "pebs_mixed_formats", REASON_LOSS_MIXED_FORMATS },
     { "pebs_filtered", REASON_LOSS_FILTERED },
 };
+
+struct losses losses_of_all_guests(void)
+{
+    struct losses losses = { .known = true };
+
+    for (size_t i = 0; losses.known && i < LOSS_COUNT; i++) {
+        AUTO_BUFFER text = { 0 };
+        struct error error;
+        char path[64];
+
+        text_format(path, sizeof(path), "/sys/kernel/debug/kvm/%s", loss_causes[i].statistic);
+        losses.known = file_read(path, &text, &error) == 0 &&
+                       text_read_number(text.data, 10, &losses.entries[i]);
+    }
+    return losses;
+}

@@ -3,6 +3,8 @@
 
 /* The per-vCPU statistics in which pebsprobe's KVM modules count suppressed PEBS. */
 
+#include <stdint.h>
+
 #include "host/reason.h"
 
 #define LOSS_COUNT 6
@@ -13,3 +15,11 @@ struct loss_cause {
 };
 
 extern const struct loss_cause loss_causes[LOSS_COUNT];
+
+struct losses {
+    bool known;
+    uint64_t entries[LOSS_COUNT];
+};
+
+/* The sums in KVM's debugfs, which takes root. */
+struct losses losses_of_all_guests(void);

@@ -194,8 +194,16 @@ static void examine_pebs(struct findings *findings, const struct traits *host)
 {
     examine_pebs_safety(findings, host);
     examine_shared_pmu(findings, host);
-    if (findings->blockers.count)
+    if (findings->blockers.count) {
+        const char *first;
+
+        /* So that nobody mends the others and only then learns of this. */
+        if (host->class == CLASS_EPT_FRIENDLY && host->nested == STATE_NO &&
+            host->kvm_pmu == STATE_YES && host->kvm_pebs == STATE_NO &&
+            release_knows_cpu(host, &first) == STATE_NO)
+            add_too_old(&findings->blockers, host, first);
         return;
+    }
     if (host->kvm_asked)
         measure_pebs(findings, host);
     else

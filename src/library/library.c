@@ -193,15 +193,14 @@ static int translate(const struct verdict *verdict, const char *policy_path, con
     int r = domain_parse("domain XML", &input, &domain, error);
     if (r < 0)
         return r;
-    if (!domain_opted_in(&domain)) {
-        buffer_puts(&result->xml, xml);
-        return result->xml.failed ? error_no_memory(error) : 0;
-    }
-
-    r = policy_load(policy_path, &policy);
+    r = domain_may_opt_in(&domain) ? policy_load(policy_path, &policy) : 0;
     if (r < 0)
         return error_set(error, r, "%s", policy.error.message);
-    return domain_translate(&domain, verdict, &policy, result, error);
+
+    r = domain_translate(&domain, verdict, &policy, result, error);
+    if (r == 0 && result->decision.outcome == OUTCOME_NOT_REQUESTED)
+        buffer_puts(&result->xml, xml);
+    return result->xml.failed ? error_no_memory(error) : r;
 }
 
 int pebsprobe_translate(const struct pebsprobe_host *host, const char *policy_path,

@@ -196,12 +196,13 @@ static void choose_tier(const struct situation *now, struct decision *decision)
 static struct situation begin(const struct guest *guest, const struct verdict *verdict,
                               const struct policy *policy, struct decision *decision)
 {
-    *decision = (struct decision){ .request = guest->request };
-    if (guest->request != REQUEST_NONE && verdict->source != SOURCE_LIVE)
+    const struct settings settings = policy_settings(policy, verdict->class, guest);
+
+    *decision = (struct decision){ .request = guest->request ? guest->request : settings.request };
+    if (decision->request != REQUEST_NONE && verdict->source != SOURCE_LIVE)
         reasons_add_detail(&decision->warnings, REASON_NOT_LIVE, "a %s of %s",
                            source_names[verdict->source], verdict->cpu);
-    return (struct situation){ guest, verdict,
-                               policy_settings(policy, verdict->class, guest->name) };
+    return (struct situation){ guest, verdict, settings };
 }
 
 static void finish(const struct situation *now, struct decision *decision)
@@ -223,10 +224,10 @@ void decide_define(const struct guest *guest, const struct verdict *verdict,
 {
     const struct situation now = begin(guest, verdict, policy, decision);
 
-    if (guest->request == REQUEST_NONE)
+    if (decision->request == REQUEST_NONE)
         return;
 
-    if (!request_wants_pebs(guest->request))
+    if (!request_wants_pebs(decision->request))
         decide_opt_out(&now, decision);
     else if (policy->broken)
         decision_refuse(decision, REASON_POLICY_INVALID, policy->error.message);

@@ -27,6 +27,7 @@ enum guest_cpu {
 
 struct guest {
     char name[256];
+    char flavor[256]; /* OpenStack Nova's, or empty */
     enum request request;
 
     bool kvm; /* KVM on x86 */

@@ -30,6 +30,7 @@ static const struct choice setting_choices[SETTING_COUNT] = {
     [SETTING_ALLOW_LBR] = TWO_WAYS("lbr", "deny", "allow"),
     [SETTING_ALLOW_SAVING] = TWO_WAYS("saving", "deny", "allow"),
     [SETTING_REQUIRE_LOCK] = TWO_WAYS("lock", "add", "require"),
+    [SETTING_REQUEST] = { "request", (const char *const[]){ "none", "require", "optional" }, 3 },
 };
 
 DEFINE_CLEANUP(schema_parser_release, xmlRelaxNGParserCtxt, xmlRelaxNGFreeParserCtxt)
@@ -64,7 +65,18 @@ static bool is_rule_attribute(const char *name)
     FOR_EACH(choice, setting_choices)
         if (text_equal(name, choice->attribute))
             return true;
-    return text_equal(name, class_choice.attribute) || text_equal(name, "domain");
+    return text_equal(name, class_choice.attribute) || text_equal(name, "domain") ||
+           text_equal(name, "flavor");
+}
+
+static int read_pattern(const char *path, const xmlNode *node, const char *attribute, char **ret,
+                        struct error *error)
+{
+    const char *pattern = xml_attribute(node, attribute);
+
+    if (pattern && !*pattern)
+        return mistake(path, node, error, "the %s pattern is empty", attribute);
+    return pattern && !(*ret = strdup(pattern)) ? error_no_memory(error) : 0;
 }
 
 static int read_rule(const char *path, const xmlNode *node, struct rule *rule, struct error *error)
@@ -78,15 +90,17 @@ static int read_rule(const char *path, const xmlNode *node, struct rule *rule, s
     int r = read_choice(path, node, &class_choice, &rule->host_class, error);
     for (size_t setting = 0; r == 0 && setting < SETTING_COUNT; setting++)
         r = read_choice(path, node, &setting_choices[setting], &rule->value[setting], error);
-    if (r < 0)
-        return r;
+    if (r == 0)
+        r = read_pattern(path, node, "domain", &rule->domain, error);
+    if (r == 0)
+        r = read_pattern(path, node, "flavor", &rule->flavor, error);
 
-    const char *domain = xml_attribute(node, "domain");
-    if (domain && !*domain)
-        return mistake(path, node, error, "the domain pattern is empty");
-    if (domain && !(rule->domain = strdup(domain)))
-        return error_no_memory(error);
-    return 0;
+    if (r == 0 && rule->value[SETTING_REQUEST] > 0 &&
+        !(rule->flavor && strcasestr(rule->flavor, "pebs")))
+        return mistake(path, node, error,
+                       "request needs a flavor pattern with 'pebs' in it, since the define shim "
+                       "sees no other");
+    return r;
 }
 
 static int read_dry_run(const char *path, const xmlNode *node, struct policy *policy,

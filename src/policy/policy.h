@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "host/traits.h"
+#include "policy/guest.h"
 
 enum tier {
     TIER_NONE,
@@ -22,12 +23,13 @@ enum setting {
     SETTING_ALLOW_LBR,
     SETTING_ALLOW_SAVING,
     SETTING_REQUIRE_LOCK,
+    SETTING_REQUEST,
     SETTING_COUNT,
 };
 
 struct rule {
     int host_class;           /* -1 for any */
-    char *domain;             /* a shell pattern, or NULL for any */
+    char *domain, *flavor;    /* shell patterns, or NULL for any */
     int value[SETTING_COUNT]; /* -1 where the rule does not say */
 };
 
@@ -43,10 +45,11 @@ struct policy {
 struct settings {
     bool deny_pebs, degrade, allow_lbr, allow_saving, require_lock;
     enum tier lowest_tier;
+    enum request request; /* on behalf of a flavor */
 };
 
 void policy_clear(struct policy *policy);
 
 /* Applies the matching rules in order, so that the last to name a setting wins. */
 struct settings policy_settings(const struct policy *policy, enum host_class class,
-                                const char *domain);
+                                const struct guest *guest);

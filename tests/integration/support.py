@@ -120,18 +120,18 @@ def journal(**fields):
 class Pebsprobed:
     """The daemon, with a host name, a watchdog setting and KVM parameters that only it sees."""
 
-    def __init__(self):
+    def __init__(self, options=""):
         self.log = Path("pebsprobed.log").resolve()
         self.notifications = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self.notifications.bind("")
         self.heard = []
         # The daemon would block on a full socket.
         threading.Thread(target=self.listen, daemon=True).start()
-        script = """
+        script = f"""
             echo daemon-side >/proc/sys/kernel/hostname
             mount -t tmpfs none /sys/module
             mount -t tmpfs none /proc/sys/kernel
-            WATCHDOG_USEC=400000 exec pebsprobed
+            WATCHDOG_USEC=400000 exec pebsprobed {options}
         """
         with self.log.open("w") as log:
             self.process = subprocess.Popen(

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
+import re
+
 import pytest
 from steps import define, domain, record_split, selftest, share, start, states
 
@@ -45,6 +47,8 @@ def test_adaptive_pebs_works_in_a_guest(boot_ours, profile):
     host.run("until pidof sleep; do usleep 10000; done")
     assert selftest(guest)["capabilities"]["pebs"]["reasons"][0]["id"] == "pebs-suppressed"
     assert "[loss-host-in-use]" in host.run("pebsprobe domains")
+    metrics = host.run("mount -t debugfs none /sys/kernel/debug; pebsprobe export prometheus")
+    assert re.search(r'suppressed_entries\{reason="loss-host-in-use"\} [1-9]', metrics)
 
 
 def share_on_loads(guest, labels, suffix):

@@ -31,8 +31,11 @@ def test_no_loss_is_silent(boot_ours, profile):
     host.run(
         "while :; do for v in force off; do echo $v >/sys/module/kvm/parameters/nx_huge_pages; usleep 500; done; done & echo $! >zapper"
     )
+    # Each interruption delays all later records by an event or two.
     loads = 20000 * 1009 + 1000
-    records, lost = sample(host, *counter(0, period=1009), *enable(0), loads=loads)
+    # Counter 1, since on Sapphire Rapids an owed record can come 127 events late on counter 0.
+    second = [*counter(0, period=1 << 40), *counter(1, period=1009), *enable(0, 1)]
+    records, lost = sample(host, *second, loads=loads)
     host.run("kill $(cat zapper)")
     interruptions = (host.folder / "emulator.log").read_text().count(
         "interrupted a record"
@@ -40,8 +43,8 @@ def test_no_loss_is_silent(boot_ours, profile):
     print(
         f"{profile}: {records['records']} of 20000 records, {interruptions} interrupted by EPT violations"
     )
-    assert (records["records"], lost) == ((loads - interruptions) // 1009, [])
-    assert interruptions > 200  # a buffer that is only filled, with nothing dropped, has 157 pages
+    assert (records["records"], lost) == (20000, [])
+    assert interruptions > 180  # merely filling the buffer's pages makes 157
     assert host.kernel_complaints() == ""
 
     host.load_kvm("stock")

@@ -49,8 +49,9 @@ int main(int argc, char **argv)
 
     if (strcmp(mode, "split") == 0) {
         while (rounds-- > 0) {
-            hot_a(75000, memory);
-            hot_b(25000, memory);
+            /* A round is far from a multiple of the periods in use, or the samples would alias. */
+            hot_a(3 * 25208L, memory);
+            hot_b(25208, memory);
         }
     } else if (strcmp(mode, "misses") == 0) {
         memset(memory, 1, sizeof(memory));
