@@ -43,7 +43,7 @@ xml = declare_dependency(
 
 protocol = declare_dependency(
   dependencies: base,
-  link_with: static_library('protocol', 'hook/protocol.c', dependencies: base),
+  link_with: static_library('protocol', 'hook/protocol.c', 'hook/triage.c', dependencies: base),
 )
 
 version_script = meson.current_source_dir() / 'library/libpebsprobe.sym'

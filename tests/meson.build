@@ -2,7 +2,9 @@
 cunit = dependency('cunit', required: get_option('tests'), include_type: 'system')
 if cunit.found()
   subdir('unit')
-endif
-if cunit.found() and can_link_statically
-  subdir('lab')
+  subdir('fuzz')
+  subdir('bench')
+  if can_link_statically
+    subdir('lab')
+  endif
 endif

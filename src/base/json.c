@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/json.h"
 
+#include <errno.h>
+
 struct json_builder json_begin(int schema)
 {
     struct json_builder json = { .root = json_object_new_object() };
@@ -9,11 +11,21 @@ struct json_builder json_begin(int schema)
     return json;
 }
 
+/* json-c carries on when its buffer cannot grow, and only errno tells that text is missing. */
+static const char *serialize(json_object *value, int flags)
+{
+    errno = 0;
+
+    const char *text =
+        json_object_to_json_string_ext(value, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
+    return errno == ENOMEM ? NULL : text;
+}
+
 int json_finish(struct json_builder *json, struct buffer *out)
 {
-    const int flags =
-        JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
-    const char *text = json->failed ? NULL : json_object_to_json_string_ext(json->root, flags);
+    const char *text =
+        json->failed ? NULL
+                     : serialize(json->root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
 
     if (text)
         buffer_printf(out, "%s\n", text);
@@ -62,8 +74,7 @@ void json_add_number(struct json_builder *json, json_object *parent, const char 
 
 void json_append_line(struct json_builder *json, json_object *array, json_object *item)
 {
-    const char *text =
-        item ? json_object_to_json_string_ext(item, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
+    const char *text = item ? serialize(item, JSON_C_TO_STRING_PLAIN) : NULL;
     char *line = text ? strdup(text) : NULL;
     json_object *stand_in = json_add(json, array, NULL, line ? json_object_new_boolean(0) : NULL);
 

@@ -87,6 +87,9 @@ static bool undo_changes(struct domain *domain)
     const struct change *changes = domain->record.changes;
     const struct change *mode = &changes[ITEM_CPU_MODE];
     bool mode_is_ours = mode->made && item_is(domain, ITEM_CPU_MODE, value_get(&mode->new));
+    const struct change *migratable = &changes[ITEM_CPU_MIGRATABLE];
+    bool migratable_edited =
+        migratable->made && !item_is(domain, ITEM_CPU_MIGRATABLE, value_get(&migratable->new));
     bool intact = true;
 
     /* Backwards, so that each position means what it did when it was recorded. */
@@ -103,7 +106,7 @@ static bool undo_changes(struct domain *domain)
     }
 
     /* libvirt allows this attribute only with the mode that has just gone. */
-    if (mode_is_ours)
+    if (mode_is_ours && migratable_edited)
         write_item(domain, ITEM_CPU_MIGRATABLE, NULL, POSITION_LAST);
     return intact;
 }

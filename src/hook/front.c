@@ -9,33 +9,13 @@
 #include <syslog.h>
 
 #include "base/file.h"
-#include "domain/namespace.h"
 #include "hook/protocol.h"
+#include "hook/triage.h"
 
 static bool is_checked(const char *operation)
 {
     return strcmp(operation, "prepare") == 0 || strcmp(operation, "migrate") == 0 ||
            strcmp(operation, "restore") == 0;
-}
-
-/* Whether the namespace is declared, and not merely mentioned in a description. */
-static bool has_record(const char *xml)
-{
-    return strstr(xml, "=\"" RECORD_NAMESPACE "\"") || strstr(xml, "='" RECORD_NAMESPACE "'");
-}
-
-/* PEBS takes migratable=off in some spelling. libvirt itself writes only migratable='on'. */
-static bool might_get_pebs(const char *xml)
-{
-    static const char word[] = "migratable";
-
-    for (const char *found = xml; (found = strstr(found, word)); found += strlen(word)) {
-        bool in_record = found > xml && found[-1] == '-';
-
-        if (!in_record && strncmp(found + strlen(word), "='on'", 5) != 0)
-            return true;
-    }
-    return strstr(xml, "-readconfig") != NULL;
 }
 
 int main(int argc, char **argv)
@@ -47,7 +27,7 @@ int main(int argc, char **argv)
 
     /* <metadata> comes early, so even a part of the XML tells whether the domain is ours. */
     int r = file_read_descriptor(STDIN_FILENO, &xml);
-    if (!has_record(buffer_text(&xml)))
+    if (!triage_has_record(buffer_text(&xml)))
         return EXIT_SUCCESS;
 
     CLEANUP(worker_reply_clear) struct worker_reply reply = { 0 };
@@ -61,7 +41,7 @@ int main(int argc, char **argv)
 
     /* A guest runs only after "prepare", and is harmless if it cannot get PEBS. */
     syslog(LOG_DAEMON | LOG_ERR, "%s", reply.message);
-    if (strcmp(argv[2], "prepare") != 0 || (r == 0 && !might_get_pebs(xml.data)))
+    if (strcmp(argv[2], "prepare") != 0 || (r == 0 && !triage_might_get_pebs(xml.data)))
         return EXIT_SUCCESS;
     fprintf(stderr,
             "%s. PEBS cannot be checked, so the guest is not started. Reinstall pebsprobe.\n",

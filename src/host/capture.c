@@ -8,6 +8,8 @@
 
 #define CAPTURE_SCHEMA 1
 #define CAPTURE_DEPTH_MAX 16
+/* json-c can need hundreds of bytes of memory for each that it reads. */
+#define CAPTURE_SIZE_MAX (128 * 1024UL)
 
 DEFINE_CLEANUP(tokener_release, json_tokener, json_tokener_free)
 
@@ -117,7 +119,12 @@ static int parse_json(const char *name, const char *text, json_object **ret, str
     if (!tokener)
         return error_no_memory(error);
 
+    /* json-c drops a member that it has no memory for, and only errno tells. */
+    errno = 0;
     CLEANUP(json_release) json_object *root = json_tokener_parse_ex(tokener, text, -1);
+    if (errno == ENOMEM)
+        return error_no_memory(error);
+
     const char *end = text + json_tokener_get_parse_end(tokener);
     if (root && end[strspn(end, TEXT_SPACE)] == '\0') {
         *ret = TAKE(root);
@@ -135,6 +142,10 @@ static int parse_json(const char *name, const char *text, json_object **ret, str
 int capture_parse(const char *name, const char *text, struct facts *facts, struct error *error)
 {
     CLEANUP(json_release) json_object *root = NULL;
+
+    if (strlen(text) > CAPTURE_SIZE_MAX)
+        return error_set(error, -EFBIG, "%s: larger than a capture's limit of %lu KiB", name,
+                         CAPTURE_SIZE_MAX / 1024);
 
     int r = parse_json(name, text, &root, error);
     if (r < 0)

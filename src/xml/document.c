@@ -198,6 +198,15 @@ int document_parse(const char *name, const struct buffer *input, struct document
     if (!document->spans || !parser)
         return error_no_memory(error);
 
+    /*
+     * A node that libxml2 has no memory for is left out, which could hide a record or a conflict.
+     * It tells this thread's handler of some such failures, and errno of the rest.
+     */
+    xmlStructuredErrorFunc other_handler = xmlStructuredError;
+    void *other_data = xmlStructuredErrorContext;
+    xmlSetStructuredErrorFunc(&parse.complaint, (xmlStructuredErrorFunc)xml_keep_complaint);
+    errno = 0;
+
     parser->_private = &parse;
     parser->sax->serror = (xmlStructuredErrorFunc)on_error;
     parser->sax->internalSubset = on_doctype;
@@ -208,6 +217,10 @@ int document_parse(const char *name, const struct buffer *input, struct document
                           XML_PARSE_NONET | XML_PARSE_BIG_LINES | XML_PARSE_COMPACT);
     document->root = xmlDocGetRootElement(document->tree);
 
+    xmlSetStructuredErrorFunc(other_data, other_handler);
+
+    if (errno == ENOMEM)
+        return error_no_memory(error);
     if (parse.objection)
         return error_set(error, -EINVAL, "%s:%d: %s", name, parse.objection_line, parse.objection);
     if (parse.complaint.code && parse.complaint.code != XML_ERR_NO_MEMORY)

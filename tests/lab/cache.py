@@ -115,9 +115,9 @@ def extract_vmlinux(image):
 
 
 def copy_module(source, target):
-    """Without its signature and debug data, which take the emulator long to check."""
+    """Without its signature, debug data and local symbols, which the emulator takes long over."""
     target.write_bytes(run("xz", "-dcf", source))
-    run("objcopy", "-g", "-R", ".BTF", target)
+    run("objcopy", "--strip-unneeded", "-R", ".BTF", target)
 
 
 @dataclass(frozen=True)

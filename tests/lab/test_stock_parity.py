@@ -90,7 +90,7 @@ def test_50_rounds_leave_a_clean_log(boot_ours, profile):
 def run_selftests(host):
     results = {}
     for name in modules.SELFTESTS:
-        output = host.run(f'{name}; echo "exit status $?"')
+        output = host.run(f'/usr/bin/{name}; echo "exit status $?"')
         results[name] = re.findall(
             r"(?m)^(?:ok|not ok|exit status|\s+(?:x86_64|lib)/\S+:\d+:).*", output
         )

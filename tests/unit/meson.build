@@ -2,7 +2,7 @@
 unit_tests = executable(
   'unit-tests',
   'main.c', 'fixtures.c',
-  'test-base.c', 'test-decision.c', 'test-formats.c', 'test-properties.c', 'test-selftest.c',
+  'test-allocation.c', 'test-base.c', 'test-decision.c', 'test-formats.c', 'test-properties.c', 'test-selftest.c',
   'test-verdict.c', 'test-vpmu.c',
   dependencies: [xml, cunit],
 )

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* What the hook can tell about libvirt's XML without parsing it. */
+
+#include <stdbool.h>
+
+/* Whether our namespace is declared, and not merely mentioned in a description. */
+bool triage_has_record(const char *xml);
+
+/* It errs towards yes. */
+bool triage_might_get_pebs(const char *xml);

@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The benchmarks. They run inside contrib/sandbox; docs/performance.md has the method."""
+
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
+
+from support import (  # noqa: E402
+    DATA,
+    HOOK,
+    ICE_LAKE,
+    POLICY,
+    ROOT,
+    Libvirtd,
+    domain,
+    run,
+    tcg_domain,
+    translate,
+    virsh,
+    wait_until,
+)
+
+
+def once(command, stdin=os.devnull):
+    """The milliseconds of one run."""
+    command = [str(word) for word in command]
+    files = [
+        (os.POSIX_SPAWN_OPEN, fd, str(path), mode, 0)
+        for fd, path, mode in (
+            (0, stdin, os.O_RDONLY),
+            (1, os.devnull, os.O_WRONLY),
+            (2, os.devnull, os.O_WRONLY),
+        )
+    ]
+    start = time.perf_counter()
+    _, status, _ = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=files), 0)
+    assert os.waitstatus_to_exitcode(status) in (0, 1, 3), command
+    return (time.perf_counter() - start) * 1000
+
+
+def race(ours, peer, rounds, **options):
+    """The medians of runs that take turns, so that both see the same machine."""
+    times = [(once(ours, **options), once(peer, **options)) for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def report(what, ours, peer, limit, unit="ms"):
+    ratio = ours / peer
+    print(
+        f"{what:52}{ours:9.2f}{peer:9.2f} {unit:4}{ratio:6.2f}{limit:7.2f}  {'' if ratio <= limit else 'MISSED'}".rstrip(),
+        flush=True,
+    )
+
+
+def check():
+    # The sandbox hides KVM, and asking it is most of the work.
+    if Path("/sys/class/misc/kvm").exists():
+        run("mknod", "/dev/kvm", "c", "10", "232")
+    basis = json.loads(run("pebsprobe", "--json").stdout)["capabilities"]["pebs"]["basis"]
+    report(
+        f"check pebs ({basis}) : virt-host-validate qemu",
+        *race(
+            ["/usr/bin/pebsprobe", "check", "pebs"], ["/usr/bin/virt-host-validate", "qemu"], 300
+        ),
+        0.1,
+    )
+    Path("/dev/kvm").unlink(missing_ok=True)
+
+
+def usual_domain(scale=1):
+    disk = "    <disk type='file' device='disk'>\n      <driver name='qemu' type='qcow2'/>\n      <source file='/var/lib/libvirt/images/a.qcow2'/>\n      <target dev='vda' bus='virtio'/>\n    </disk>\n"
+    return domain().replace("</devices>", "\n" + disk * 25 * scale + "</devices>")
+
+
+def hook():
+    Path("plain.xml").write_text(usual_domain().replace("pebs", "vmx"))
+    arguments = ["guest", "prepare", "begin", "-"]
+    report(
+        "hook, not opted in : /bin/true",
+        *race([HOOK, *arguments], ["/bin/true", *arguments], 2000, stdin="plain.xml"),
+        1.2,
+    )
+
+
+def define():
+    uuid = "<uuid>5eed0000-0000-4000-8000-000000000001</uuid>"
+    Path("request.xml").write_text(tcg_domain(extra=uuid))
+    Path("stock.xml").write_text(translate(tcg_domain(extra=uuid)).stdout)
+    daemon, times = Libvirtd(), {"request.xml": [], "stock.xml": []}
+    for _ in range(5):
+        for name, preload in (("request.xml", None), ("stock.xml", "")):
+            daemon.start(preload)
+            virsh("define", name)
+            times[name] += [once(["/usr/bin/virsh", "define", name]) for _ in range(30)]
+            daemon.stop()
+    report(
+        "virsh define : translated XML without the shim",
+        *map(statistics.median, times.values()),
+        1.25,
+    )
+
+
+def translate_():
+    POLICY.unlink(missing_ok=True)
+    for scale in (1, 10, 100):
+        Path("sized.xml").write_text(usual_domain(scale))
+        size = Path("sized.xml").stat().st_size // 1000
+        report(
+            f"translate, {size} kB : xmllint",
+            *race(
+                ["/usr/bin/pebsprobe", "translate", "--from", ICE_LAKE, "sized.xml"],
+                ["/usr/bin/xmllint", "sized.xml"],
+                200,
+            ),
+            1.5,
+        )
+
+
+def private_mib(pid):
+    return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def bus():
+    calls = ROOT / "build/tests/bench/bus-calls"
+    broker = subprocess.Popen(
+        ["dbus-daemon", "--system", "--nofork", "--nopidfile"], stderr=subprocess.DEVNULL
+    )
+    wait_until(Path("/run/dbus/system_bus_socket").exists)
+    daemon = subprocess.Popen(["pebsprobed"], stderr=subprocess.DEVNULL)
+    wait_until(lambda: run(calls, 1, status=None).returncode == 0)
+
+    before = private_mib(daemon.pid)
+    times = subprocess.check_output([calls, "500000"]).split()
+    report("GetCapability : Peer.Ping", *map(float, times), 1.2, "µs")
+    report(
+        "private memory after 10^6 calls : at start", private_mib(daemon.pid), before, 1.05, "MiB"
+    )
+    for process in (daemon, broker):
+        process.terminate()
+        process.wait()
+    Path("/run/dbus/system_bus_socket").unlink(missing_ok=True)
+
+
+def fleet():
+    captures = [path.read_text() for path in sorted(DATA.glob("captures/emulated-*"))]
+    for folder, count in (("few", 10000), ("many", 100000)):
+        Path(folder).mkdir()
+        for n in range(count):
+            Path(f"{folder}/{n}").write_text(
+                captures[n % len(captures)].replace("localhost", f"host{n}")
+            )
+
+    few = ["/usr/bin/pebsprobe", "fleet", "few"]
+    report(
+        "fleet, 10,000 captures : jq empty",
+        *race(few, ["/usr/bin/jq", "empty", *Path("few").iterdir()], 7),
+        1,
+    )
+    report("fleet, 100,000 : 10,000", *race([*few[:2], "many"], few, 3), 11)
+    peak = run("/usr/bin/time", "-f%M", *few, "--json").stderr
+    report("fleet --json, 10,000, peak memory : the limit", int(peak) / 1024, 64, 1, "MiB")
+
+
+BENCHMARKS = {
+    function.__name__.rstrip("_"): function
+    for function in (check, hook, define, translate_, bus, fleet)
+}
+
+with tempfile.TemporaryDirectory() as scratch:
+    os.chdir(scratch)
+    print(f"{'':52}{'ours':>9}{'peer':>9}{'ratio':>11}{'limit':>7}")
+    for name in sys.argv[1:] or BENCHMARKS:
+        BENCHMARKS[name]()

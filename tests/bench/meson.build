@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+executable('bus-calls', 'bus-calls.c', include_directories: includes, dependencies: libsystemd)
