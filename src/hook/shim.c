@@ -9,7 +9,7 @@
 #include <dlfcn.h>
 #include <libvirt/libvirt.h>
 #include <libvirt/virterror.h>
-#include <syslog.h>
+#include <stdio.h>
 
 #include "hook/protocol.h"
 
@@ -48,6 +48,12 @@ __attribute__((constructor)) static void leave_preload(void)
         unsetenv("LD_PRELOAD");
 }
 
+/* The daemon's stderr goes to the journal. syslog() would leave a socket open in it. */
+static void log_line(const char *message)
+{
+    dprintf(STDERR_FILENO, "%s\n", message);
+}
+
 /* The function is private to libvirt. Without it the call still fails, and the log says why. */
 static void report_refusal(const char *message)
 {
@@ -56,7 +62,7 @@ static void report_refusal(const char *message)
     if (report)
         report(VIR_FROM_HOOK, VIR_ERR_CONFIG_UNSUPPORTED, "pebsprobe", "define", 0, "%s", message);
     else
-        syslog(LOG_DAEMON | LOG_ERR, "%s", message);
+        log_line(message);
 }
 
 /*
@@ -72,7 +78,7 @@ static void *intercept(const char *name, const char **xml, struct worker_reply *
             return NULL;
         }
         if (reply->answer == WORKER_BROKEN)
-            syslog(LOG_DAEMON | LOG_ERR, "%s", reply->message);
+            log_line(reply->message);
         else if (reply->process.output.size)
             *xml = reply->process.output.data;
     }
