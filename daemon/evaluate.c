@@ -45,7 +45,8 @@ static int evaluate(const struct daemon_state *state, const char *xml)
     }
 
     bool unchanged = result.decision.outcome == OUTCOME_NOT_REQUESTED;
-    return send_string(json.data) && send_string(unchanged ? xml : buffer_text(&result.xml))
+    return send_string(buffer_text(&json)) &&
+                   send_string(unchanged ? xml : buffer_text(&result.xml))
                ? CHILD_DECIDED
                : CHILD_FAILED;
 }

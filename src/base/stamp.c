@@ -7,6 +7,7 @@
 uint64_t stamp_bytes(uint64_t stamp, const void *data, size_t size)
 {
     for (const unsigned char *byte = data; size > 0; size--)
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): bytes of integers */
         stamp = (stamp ^ *byte++) * 0x100000001b3ULL;
     return stamp;
 }

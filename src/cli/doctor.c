@@ -266,7 +266,6 @@ int module_doctor(const struct invocation *call)
     AUTO_BUFFER out = { 0 };
 
     /* This also wakes a socket-activated daemon, and keeps it up while we look at it. */
-    CLEANUP(connection_release)
     virConnect *connection = connection_open(&system, false, &patient.connection);
     patient.daemon = libvirt_daemon_find();
 
@@ -274,6 +273,8 @@ int module_doctor(const struct invocation *call)
         checks[i].run(&patient, &checkups[i]);
         overall = state_and(overall, checkups[i].state);
     }
+    connection_release(&connection);
+
     (call->option[OPTION_JSON] ? write_json : write_text)(checkups, &out);
     return cli_print(&out, cli_status(overall));
 }

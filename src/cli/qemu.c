@@ -115,7 +115,7 @@ int module_qemu(const struct invocation *call)
     if (r == 0 && !printing && decision.outcome != OUTCOME_NOT_REQUESTED &&
         decision.outcome != OUTCOME_REFUSED)
         r = check_start(rewrite.argv, &verdict, &policy, &decision, &error);
-    if (r < 0)
+    if (r != 0)
         return cli_fail("%s", error.message);
 
     if (call->option[OPTION_JSON])

@@ -19,9 +19,10 @@ int facts_parse(const char *name, const struct buffer *input, const char *kernel
     if (r < 0)
         return r;
 
-    switch (text.data[strspn(text.data, TEXT_SPACE)]) {
+    const char *start = buffer_text(&text);
+    switch (start[strspn(start, TEXT_SPACE)]) {
     case '{':
-        r = capture_parse(name, text.data, facts, error);
+        r = capture_parse(name, start, facts, error);
         break;
     case '<':
         r = parse_cpudata(name, input, facts, error);

@@ -54,10 +54,8 @@ def race(ours, peer, rounds, **options):
 
 def report(what, ours, peer, limit, unit="ms"):
     ratio = ours / peer
-    print(
-        f"{what:52}{ours:9.2f}{peer:9.2f} {unit:4}{ratio:6.2f}{limit:7.2f}  {'' if ratio <= limit else 'MISSED'}".rstrip(),
-        flush=True,
-    )
+    missed = "" if ratio <= limit else "  MISSED"
+    print(f"{what:52}{ours:9.2f}{peer:9.2f} {unit:4}{ratio:6.2f}{limit:7.2f}{missed}", flush=True)
 
 
 def check():
@@ -76,7 +74,13 @@ def check():
 
 
 def usual_domain(scale=1):
-    disk = "    <disk type='file' device='disk'>\n      <driver name='qemu' type='qcow2'/>\n      <source file='/var/lib/libvirt/images/a.qcow2'/>\n      <target dev='vda' bus='virtio'/>\n    </disk>\n"
+    disk = """\
+    <disk type='file' device='disk'>
+      <driver name='qemu' type='qcow2'/>
+      <source file='/var/lib/libvirt/images/a.qcow2'/>
+      <target dev='vda' bus='virtio'/>
+    </disk>
+"""
     return domain().replace("</devices>", "\n" + disk * 25 * scale + "</devices>")
 
 

@@ -88,7 +88,10 @@ def test_node_exporter_serves_the_file():
 def nova_traits(source):
     Path("nova").mkdir(exist_ok=True)
     export("nova", source, "--output", "nova/pebsprobe.yaml")
-    script = "import json, nova.compute.provider_config as p; print(json.dumps(p.get_provider_configs('nova')))"
+    script = (
+        "import json, nova.compute.provider_config as p\n"
+        "print(json.dumps(p.get_provider_configs('nova')))"
+    )
     loaded = run(
         "python3",
         "-Bc",
@@ -158,7 +161,8 @@ def test_the_daemon_keeps_the_files_current(system_bus):
 
 def nova_domain(flavor):
     metadata = f"""<metadata><nova:instance xmlns:nova='http://openstack.org/xmlns/libvirt/nova/1.1'>
-        <nova:flavor name='{flavor}'><nova:vcpus>1</nova:vcpus></nova:flavor></nova:instance></metadata>"""
+        <nova:flavor name='{flavor}'><nova:vcpus>1</nova:vcpus></nova:flavor>
+        </nova:instance></metadata>"""
     return domain(False, extra=metadata)
 
 

@@ -207,7 +207,8 @@ info: action=ignore
 
     def load_kvm(self, modules="stock", options=""):
         self.run(
-            f"load-kvm {modules} '{self.profile.kvm_options}' '{self.profile.kvm_intel_options} {options}'"
+            f"load-kvm {modules} '{self.profile.kvm_options}' "
+            f"'{self.profile.kvm_intel_options} {options}'"
         )
 
     def start_qemu(self, options, wrapper=""):

@@ -19,7 +19,8 @@ def test_adaptive_pebs_works_in_a_guest(boot_ours, profile):
         record_split(shell, "instructions:ppp", 10007, 410) for shell in (host, guest)
     )
     print(
-        f"{profile}: instructions:ppp took {outside.total()} samples on the host and {inside.total()} in the guest"
+        f"{profile}: instructions:ppp took {outside.total()} samples on the host "
+        f"and {inside.total()} in the guest"
     )
     assert inside.total() >= max(20000, 0.99 * outside.total())
     for function in ("hot_a", "hot_b"):
@@ -62,7 +63,8 @@ def share_on_loads(guest, labels, suffix):
 
 def check_perf_mem(guest, labels):
     guest.run(
-        "rm perf.data; perf mem -t load record -q -B -N --no-bpf-event --all-user -c 1009 workload misses 12"
+        "rm perf.data; perf mem -t load record -q -B -N --no-bpf-event --all-user "
+        "-c 1009 workload misses 12"
     )
     lines = guest.run("perf script -F addr,weight,ip,sym | grep stride").splitlines()
     addresses = [int(line.split()[0], 16) for line in lines]

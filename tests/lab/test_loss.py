@@ -29,7 +29,9 @@ def test_no_loss_is_silent(boot_ours, profile):
     # Switching this parameter drops every EPT entry.
     interruptions = (host.folder / "emulator.log").read_text().count("interrupted a record")
     host.run(
-        "while :; do for v in force off; do echo $v >/sys/module/kvm/parameters/nx_huge_pages; usleep 500; done; done & echo $! >zapper"
+        "while :; do for v in force off; do "
+        "echo $v >/sys/module/kvm/parameters/nx_huge_pages; usleep 500; "
+        "done; done & echo $! >zapper"
     )
     # Each interruption delays all later records by an event or two.
     loads = 20000 * 1009 + 1000
@@ -41,7 +43,8 @@ def test_no_loss_is_silent(boot_ours, profile):
         "interrupted a record"
     ) - interruptions
     print(
-        f"{profile}: {records['records']} of 20000 records, {interruptions} interrupted by EPT violations"
+        f"{profile}: {records['records']} of 20000 records, "
+        f"{interruptions} interrupted by EPT violations"
     )
     assert (records["records"], lost) == (20000, [])
     assert interruptions > 180  # merely filling the buffer's pages makes 157

@@ -29,7 +29,8 @@ def test_skylake_is_refused_or_degraded(boot):
 
     # A host task that fills the LBR with its own branches, every time slice.
     host.run(
-        "perf record -q -B -N --no-bpf-event -b -e instructions:u -c 10000019 -o /dev/null workload split 999999 &"
+        "perf record -q -B -N --no-bpf-event -b -e instructions:u -c 10000019 -o /dev/null "
+        "workload split 999999 &"
     )
     switches = "cat /proc/$(pidof workload)/status | grep nonvoluntary | cut -f 2"
     host.run("until pidof workload; do usleep 100000; done")

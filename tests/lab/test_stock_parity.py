@@ -61,7 +61,8 @@ def test_it_is_stock_unless_asked(boot_ours, profile):
     host.load_kvm("stock")
     stock_view, stock_cost = what_a_guest_sees(host), instructions_per_exit(host)
     print(
-        f"{profile}: a VM exit and re-entry takes {cost:.0f} instructions, and {stock_cost:.0f} on stock KVM"
+        f"{profile}: a VM exit and re-entry takes {cost:.0f} instructions, "
+        f"and {stock_cost:.0f} on stock KVM"
     )
     assert cost <= 1.01 * stock_cost
 
@@ -118,7 +119,8 @@ def test_a_nested_host_offers_no_pebs(boot_ours):
         "mkdir /nested; cp -r /modules /nested; cd /nested; find . | cpio -o -H newc >/tmp/more"
     )
     host.run(
-        "truncate -s $((($(stat -c %s /guest/initrd) + 3) / 4 * 4)) /guest/initrd; cat more >>/guest/initrd"
+        "truncate -s $((($(stat -c %s /guest/initrd) + 3) / 4 * 4)) /guest/initrd; "
+        "cat more >>/guest/initrd"
     )
     guest = host.start_qemu(RAW_QEMU)
     for name, format_ in (("stock", 4), ("ours", 0)):
