@@ -62,8 +62,13 @@ cli = declare_dependency(
   link_with: static_library('cli', 'cli/cli.c', 'cli/module.c', 'cli/report-text.c', 'cli/source.c',
                             'cli/table.c', dependencies: core),
 )
+# ASan looks up the XDR functions that it wraps at startup, before the CLI has loaded libvirt.
+xdr_for_asan = []
+if get_option('b_sanitize').contains('address')
+  xdr_for_asan = '-Wl,--push-state,--no-as-needed,-l:libtirpc.so.3,--pop-state'
+endif
 executable('pebsprobe', 'cli/main.c', 'cli/explain.c', 'cli/export.c', 'cli/host.c',
-           'cli/selftest.c', dependencies: cli, install: true)
+           'cli/selftest.c', dependencies: cli, link_args: xdr_for_asan, install: true)
 if can_link_statically
   executable('pebsprobe-selftest', 'cli/selftest-main.c', 'cli/selftest.c', 'cli/cli.c',
              'cli/report-text.c', dependencies: [base, json_c_headers], link_with: libcore,

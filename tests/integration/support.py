@@ -18,6 +18,7 @@ ICE_LAKE = DATA / "captures/constructed-icelake-sp.json"
 SKYLAKE = DATA / "captures/constructed-skylake-sp.json"
 SCHEMAS = Path("/usr/share/pebsprobe/schemas")
 POLICY = Path("/etc/pebsprobe/policy.xml")
+SANITIZED = b"libasan" in Path("/usr/bin/pebsprobe").read_bytes()
 HOOK = Path("/etc/libvirt/hooks/qemu.d/pebsprobe")
 WORKER = Path("/usr/sbin/pebsprobe-worker")
 NAMESPACE = "urn:pebsprobe:domain"

@@ -13,6 +13,7 @@ import pytest
 from support import (
     ICE_LAKE,
     POLICY,
+    SANITIZED,
     TEST_DRIVER,
     domain,
     gets_pebs,
@@ -163,7 +164,7 @@ def test_the_disk_is_full(bystander):
 def under_caps():
     resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
     # ASan reserves terabytes of address space.
-    if b"libasan" not in Path("/usr/bin/pebsprobe").read_bytes():
+    if not SANITIZED:
         resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))
 
 

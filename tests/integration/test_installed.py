@@ -7,16 +7,13 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import ICE_LAKE, ROOT, SKYLAKE, domain, gets_pebs, pebsprobe, run, translate
+from support import ICE_LAKE, ROOT, SANITIZED, SKYLAKE, domain, gets_pebs, pebsprobe, run, translate
 
 
 def library_path():
     return Path(
         run("pkg-config", "--variable=libdir", "libpebsprobe").stdout.strip(), "libpebsprobe.so"
     )
-
-
-SANITIZED = b"libasan" in Path("/usr/bin/pebsprobe").read_bytes()
 
 
 def build(source):

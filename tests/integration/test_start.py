@@ -13,6 +13,7 @@ from support import (
     ICE_LAKE,
     NAMESPACE,
     POLICY,
+    SANITIZED,
     WORKER,
     domain,
     journal,
@@ -197,6 +198,7 @@ def test_other_operations_always_pass(operation):
     assert call_hook(operation, translate(domain()).stdout).stdout == ""
 
 
+@pytest.mark.skipif(SANITIZED, reason="an ASan hook refuses to run behind other preloads")
 def test_the_shim_keeps_only_itself_from_qemu(libvirtd):
     libvirtd.restart(preload=f"libutil.so.1 {libvirtd.shim}:librt.so.1")
     define(tcg_domain())
