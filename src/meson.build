@@ -96,7 +96,7 @@ endforeach
 executable('pebsprobe-hook', 'hook/front.c', dependencies: protocol,
            install: true, install_dir: sbindir)
 executable('pebsprobe-worker', 'hook/worker.c', 'hook/arrival.c', 'hook/journal.c',
-           dependencies: [xml, libsystemd], install: true, install_dir: sbindir)
+           dependencies: xml, install: true, install_dir: sbindir)
 shared_module('pebsprobe-define', 'hook/shim.c',
               dependencies: [protocol, libvirt.partial_dependency(compile_args: true)],
               install: true, install_dir: moduledir)

@@ -1,51 +1,54 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * This speaks https://systemd.io/JOURNAL_NATIVE_PROTOCOL itself. Loading libsystemd would be a
+ * fifth of the worker's time, and sd_journal_sendv() waits for ever on a journald that is stuck.
+ */
 #include "hook/journal.h"
 
-#define SD_JOURNAL_SUPPRESS_LOCATION
-#include <systemd/sd-journal.h>
+#include <endian.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <syslog.h>
 
 #include "base/text.h"
 #include "policy/decision-text.h"
 
-struct entry {
-    struct buffer text;
-    struct iovec fields[12 + 2 * REASONS_MAX]; /* only their lengths, until the text stops moving */
-    int count;
-};
+static const struct sockaddr_un journald = { AF_UNIX, "/run/systemd/journal/socket" };
+static const struct timeval patience = { .tv_sec = 1 };
 
-static void add_field(struct entry *entry, const char *name, const char *value)
+/* In the form with a length, a newline in the value cannot start another field. */
+static void add_field(struct buffer *entry, const char *name, const char *value)
 {
-    size_t before = entry->text.size;
-
     if (!value || !*value)
         return;
-    buffer_printf(&entry->text, "%s=%s", name, value);
-    entry->fields[entry->count++].iov_len = entry->text.size - before;
+
+    uint64_t size = htole64(strlen(value));
+    buffer_printf(entry, "%s\n", name);
+    buffer_append(entry, &size, sizeof(size));
+    buffer_printf(entry, "%s\n", value);
 }
 
-static void send_entry(struct entry *entry, int priority, const char *name, const char *message)
+/* No guest is held up for want of a log, so failure is ignored. */
+static void send_entry(struct buffer *entry, int priority, const char *name, const char *message)
 {
     add_field(entry, "MESSAGE", message);
     add_field(entry, "PRIORITY", (char[]){ (char)('0' + priority), '\0' });
     add_field(entry, "SYSLOG_IDENTIFIER", "pebsprobe");
     add_field(entry, "PEBSPROBE_DOMAIN", name);
 
-    if (!entry->text.failed) {
-        char *next = entry->text.data;
-
-        for (int i = 0; i < entry->count; next += entry->fields[i++].iov_len)
-            entry->fields[i].iov_base = next;
-        sd_journal_sendv(entry->fields, entry->count);
-    }
-    buffer_clear(&entry->text);
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || entry->failed ||
+        setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) < 0)
+        return;
+    sendto(fd, entry->data, entry->size, MSG_NOSIGNAL, (const struct sockaddr *)&journald,
+           sizeof(journald));
 }
 
 void journal_decision(const char *operation, const struct domain *domain,
                       const struct verdict *verdict, const struct decision *decision)
 {
     bool trouble = decision->reasons.count || reasons_contain(&decision->warnings, REASON_RESTORED);
-    struct entry entry = { 0 };
-    AUTO_BUFFER message = { 0 };
+    AUTO_BUFFER entry = { 0 }, message = { 0 };
 
     decision_describe(decision, domain->name, OPTIONAL_IN_XML, &message);
     add_field(&entry, "PEBSPROBE_UUID", domain->uuid);
@@ -66,7 +69,7 @@ void journal_decision(const char *operation, const struct domain *domain,
 
 void journal_trouble(const char *name, const char *what, int code)
 {
-    struct entry entry = { 0 };
+    AUTO_BUFFER entry = { 0 };
     char message[512];
 
     send_entry(

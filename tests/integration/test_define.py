@@ -13,6 +13,7 @@ from support import (
     POLICY,
     SKYLAKE,
     TEST_DRIVER,
+    WORKER,
     domain,
     feature,
     gets_pebs,
@@ -194,3 +195,10 @@ def test_decisions_reach_the_journal_without_the_xml():
     assert entry["PEBSPROBE_REASON"] == "skylake-class" and entry["PEBSPROBE_OUTCOME"] == "refused"
     assert entry["PEBSPROBE_SOURCE"] == "capture" and entry["_UID"] == "65534"
     assert "hunter2" not in run("journalctl", "-o", "export", errors="replace").stdout
+
+
+def test_a_name_cannot_add_a_field_to_the_journal():
+    name = "two\nPEBSPROBE_TIER=pebs"
+    run(WORKER, "-", "define", input=tcg_domain(name=name))
+    [entry] = wait_until(lambda: journal(PEBSPROBE_DOMAIN=name))
+    assert entry["PEBSPROBE_TIER"] == "none"

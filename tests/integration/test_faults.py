@@ -4,6 +4,7 @@
 import itertools
 import os
 import resource
+import socket
 import xml.etree.ElementTree as ET
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 import libvirt
 import pytest
 from support import (
+    HOOK,
     ICE_LAKE,
     POLICY,
     SANITIZED,
@@ -159,6 +161,20 @@ def test_the_disk_is_full(bystander):
             run("mount", "-o", "remount,size=50%", folder)
         run("umount", folders[2])
     bystander.check()
+
+
+def test_the_hook_still_decides_when_journald_is_stuck():
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as stuck:
+        stuck.bind("stuck")
+        os.chmod("stuck", 0o666)
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+            with pytest.raises(BlockingIOError):
+                while True:
+                    sender.sendto(b"x", socket.MSG_DONTWAIT, "stuck")
+        script = f"mount --bind stuck /run/systemd/journal/socket; {HOOK} guest prepare begin -"
+        granted = translate(domain()).stdout
+        result = run("unshare", "--mount", "sh", "-ec", script, input=granted, status=1)
+    assert "PEBS refused" in result.stderr
 
 
 def under_caps():
