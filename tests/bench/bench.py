@@ -26,6 +26,7 @@ from support import (  # noqa: E402
     translate,
     virsh,
     wait_until,
+    write_policy,
 )
 
 
@@ -46,10 +47,13 @@ def once(command, stdin=os.devnull):
     return (time.perf_counter() - start) * 1000
 
 
-def race(ours, peer, rounds, **options):
-    """The medians of runs that take turns, so that both see the same machine."""
-    times = [(once(ours, **options), once(peer, **options)) for _ in range(rounds)]
-    return [statistics.median(column) for column in zip(*times, strict=True)]
+def race(ours, peer, rounds, block=1, **options):
+    """The medians of blocks of runs that take turns, so that both see the same machine."""
+    times = [], []
+    for _ in range(rounds):
+        for command, column in zip((ours, peer), times, strict=True):
+            column += [once(command, **options) for _ in range(block)]
+    return map(statistics.median, times)
 
 
 def report(what, ours, peer, limit, unit="ms"):
@@ -63,13 +67,9 @@ def check():
     if Path("/sys/class/misc/kvm").exists():
         run("mknod", "/dev/kvm", "c", "10", "232")
     basis = json.loads(run("pebsprobe", "--json").stdout)["capabilities"]["pebs"]["basis"]
-    report(
-        f"check pebs ({basis}) : virt-host-validate qemu",
-        *race(
-            ["/usr/bin/pebsprobe", "check", "pebs"], ["/usr/bin/virt-host-validate", "qemu"], 300
-        ),
-        0.1,
-    )
+    pair = ["/usr/bin/pebsprobe", "check", "pebs"], ["/usr/bin/virt-host-validate", "qemu"]
+    report(f"check pebs ({basis}) : virt-host-validate qemu", *race(*pair, 15, block=20), 0.1)
+    report("the same, each run right after the peer", *race(*pair, 300), 0.1)
     Path("/dev/kvm").unlink(missing_ok=True)
 
 
@@ -98,12 +98,13 @@ def define():
     uuid = "<uuid>5eed0000-0000-4000-8000-000000000001</uuid>"
     Path("request.xml").write_text(tcg_domain(extra=uuid))
     Path("stock.xml").write_text(translate(tcg_domain(extra=uuid)).stdout)
+    write_policy("<rule domain='web*' unmet='degrade'/>")
     daemon, times = Libvirtd(), {"request.xml": [], "stock.xml": []}
-    for _ in range(5):
+    for _ in range(20):
         for name, preload in (("request.xml", None), ("stock.xml", "")):
             daemon.start(preload)
             virsh("define", name)
-            times[name] += [once(["/usr/bin/virsh", "define", name]) for _ in range(30)]
+            times[name] += [once(["/usr/bin/virsh", "define", name]) for _ in range(15)]
             daemon.stop()
     report(
         "virsh define : translated XML without the shim",
