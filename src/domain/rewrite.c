@@ -32,6 +32,38 @@ static xmlNode *find_item(const struct domain *domain, enum item item)
     return place->element ? xml_grandchild(domain->node, place->section, place->element) : section;
 }
 
+static bool is_at(const xmlNode *node, const struct place *place)
+{
+    return place->element && xml_is(node, place->element) &&
+           (!place->feature || text_equal(xml_attribute(node, "name"), place->feature));
+}
+
+/* libvirt reads on through a second <features> or <memoryBacking>, and so do we. */
+static const xmlNode *find_second(xmlNode *root, const struct place *place)
+{
+    unsigned count = 0;
+
+    FOR_EACH_CHILD(section, root) {
+        if (!xml_is(section, place->section))
+            continue;
+        if (!place->element && ++count > 1)
+            return section;
+        FOR_EACH_CHILD(node, section)
+            if (is_at(node, place) && ++count > 1)
+                return node;
+    }
+    return NULL;
+}
+
+const xmlNode *domain_find_repeat(const struct domain *domain)
+{
+    const xmlNode *repeat = find_second(domain->node, &(struct place){ .section = "metadata" });
+
+    for (enum item item = 0; !repeat && item < ITEM_COUNT; item++)
+        repeat = find_second(domain->node, &places[item]);
+    return repeat;
+}
+
 /* An element that is there with nothing to say has the value "". */
 static bool read_item(const struct domain *domain, enum item item, struct value *value)
 {

@@ -5,6 +5,9 @@
 
 #include "domain/domain.h"
 
+/* The second of two like elements where the record has room for one, or NULL. */
+const xmlNode *domain_find_repeat(const struct domain *domain);
+
 /*
  * Turns the domain back into a request: undoes the recorded changes that the user has not edited
  * since, drops the record, and leaves one <feature name='pebs'/> in <cpu>. Returns whether every

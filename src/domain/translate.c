@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "domain/translate.h"
 
+#include "base/text.h"
 #include "domain/inspect.h"
 #include "domain/rewrite.h"
 #include "policy/decision-json.h"
@@ -14,9 +15,16 @@ void translation_clear(struct translation *translation)
 /* Returns false, with the decision made, if there is no request that can be worked on. */
 static bool has_usable_request(const struct domain *domain, struct decision *decision)
 {
+    const xmlNode *repeat = domain_opted_in(domain) ? domain_find_repeat(domain) : NULL;
+    char where[64];
+
     *decision = (struct decision){ 0 };
     if (*domain->misspelling)
         decision_refuse(decision, REASON_MISSPELLED, domain->misspelling);
+    else if (repeat)
+        decision_refuse(decision, REASON_REPEATED,
+                        text_format(where, sizeof(where), "<%s> on line %ld", repeat->name,
+                                    xmlGetLineNo(repeat)));
     else if (!domain->feature && domain->record.defect)
         decision_refuse(decision, REASON_RECORD_INVALID, domain->record.defect);
     return domain_opted_in(domain) && decision->outcome != OUTCOME_REFUSED;

@@ -268,6 +268,10 @@ REASON(MISSPELLED, "request-misspelled",
        "Write <feature policy='require' name='pebs'/> once, inside <cpu>.",
        "The policy is one of require, force, optional, disable and forbid. The feature is also "
        "understood directly under <domain> or <features>, as is <pebs/> under <features>.")
+REASON(REPEATED, "element-repeated",
+       "The domain repeats an element that PEBS depends on.",
+       "Merge the two, or remove one.",
+       "libvirt's schema allows only one, and the record could restore only one.")
 REASON(RECORD_INVALID, "record-invalid",
        "The pebsprobe record in the domain's <metadata> cannot be read.",
        "Add <feature name='pebs'/> to <cpu> to replace it, or upgrade pebsprobe.",

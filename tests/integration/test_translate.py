@@ -145,6 +145,21 @@ def test_conflicts_are_found_in_the_xml(extra, reason):
     assert f"[{reason}]" in translate(domain(extra=extra), status=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("options", "element"),
+    [
+        ({"cpu": "<cpu><model>Icelake-Server</model>" + "<vendor>Intel</vendor>" * 2}, "vendor"),
+        ({"extra": "<features><pmu/></features><features><pmu state='off'/></features>"}, "pmu"),
+        ({"extra": "<cpu mode='host-passthrough' migratable='off'/>"}, "cpu"),
+        ({"extra": "<metadata/><metadata/>"}, "metadata"),
+    ],
+)
+def test_a_repeated_element_is_refused_only_with_a_request(options, element):
+    complaint = translate(domain("optional", **options), status=1).stderr
+    assert "[element-repeated]" in complaint and f"(<{element}> on line" in complaint
+    assert translate(domain(False, **options)).stdout == domain(False, **options)
+
+
 def test_numa_cells_overrule_the_memory_element():
     cpu = "<cpu><numa><cell memory='200' unit='GiB'/><cell memory='100' unit='GiB'/></numa>"
     assert "300.0 GiB for the guest" in translate(domain(cpu=cpu), status=1).stderr
