@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+#define BOM "\xef\xbb\xbf"
+
 int encoding_convert(const char *encoding, const char *data, size_t size, struct buffer *out)
 {
     size_t room = size * 4;
@@ -40,12 +42,15 @@ static const char *utf16_variant(const struct buffer *input)
 
 static void strip_bom_and_cr(struct buffer *text)
 {
-    const char *next = text_after(text->data, "\xef\xbb\xbf");
+    const char *next = text->data;
     char *out = text->data;
 
-    if (!next && !memchr(text->data, '\r', text->size))
+    /* An editor can put its own in front of one that it does not know. */
+    while (text_after(next, BOM))
+        next += strlen(BOM);
+    if (next == out && !memchr(text->data, '\r', text->size))
         return;
-    for (next = next ? next : text->data; *next; next++) {
+    for (; *next; next++) {
         if (*next != '\r')
             *out++ = *next;
         else if (next[1] != '\n')

@@ -15,6 +15,7 @@
 
 struct parse {
     struct document *document;
+    size_t span_count, span_limit;
     struct xml_complaint complaint;
     const char *objection; /* our own reason to stop */
     int objection_line;
@@ -80,15 +81,20 @@ static void on_start(void *data, const xmlChar *name, const xmlChar *prefix, con
                      int defaulted_count, const xmlChar **attributes)
 {
     xmlParserCtxt *parser = data;
-    struct document *document = ((struct parse *)parser->_private)->document;
+    struct parse *parse = parser->_private;
+    struct document *document = parse->document;
     const xmlNode *parent = parser->node;
 
+    if (parse->span_count == parse->span_limit) {
+        object(parser, "libxml2 sees more elements than the text has tags");
+        return;
+    }
     xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
                           defaulted_count, attributes);
     if (!parser->node || parser->node == parent)
         return;
 
-    struct span *span = &document->spans[document->span_count++];
+    struct span *span = &document->spans[parse->span_count++];
     size_t offset = parser_offset(parser, &document->text);
     *span = (struct span){ .start = tag_start(&document->text, offset), .tag_end = offset };
     parser->node->_private = span;
@@ -134,10 +140,9 @@ static int apply_declared_encoding(const char *name, bool was_utf16, struct buff
     if (result.failed)
         return error_no_memory(error);
 
-    struct buffer original = *text;
-    *text = result;
-    result = original;
-    return 0;
+    /* An encoding such as UTF-7 can hide a NUL or a CR. */
+    buffer_clear(text);
+    return encoding_normalize(name, &result, text, error);
 }
 
 /* Returns a bound on the number of elements. */
@@ -146,6 +151,10 @@ static int check_limits(const char *name, const char *text, struct error *error)
     int tags = 0, markup = 0, attributes = 0;
     char quote = 0;
     bool in_tag = false;
+
+    /* libxml2 would take some other beginnings for EBCDIC, and see tags that we do not. */
+    if (text[strspn(text, TEXT_SPACE)] != '<')
+        return error_set(error, -EINVAL, "%s: not XML: it does not begin with '<'", name);
 
     for (; *text; text++) {
         if (*text == '<') {
@@ -193,7 +202,8 @@ int document_parse(const char *name, const struct buffer *input, struct document
     if (r < 0)
         return r;
 
-    document->spans = calloc((size_t)r + 1, sizeof(*document->spans));
+    parse.span_limit = (size_t)r;
+    document->spans = calloc(parse.span_limit + 1, sizeof(*document->spans));
     CLEANUP(parser_release) xmlParserCtxt *parser = xmlNewParserCtxt();
     if (!document->spans || !parser)
         return error_no_memory(error);
@@ -212,9 +222,9 @@ int document_parse(const char *name, const struct buffer *input, struct document
     parser->sax->internalSubset = on_doctype;
     parser->sax->startElementNs = on_start;
     parser->sax->endElementNs = on_end;
-    document->tree =
-        xmlCtxtReadMemory(parser, document->text.data, (int)document->text.size, NULL, NULL,
-                          XML_PARSE_NONET | XML_PARSE_BIG_LINES | XML_PARSE_COMPACT);
+    document->tree = xmlCtxtReadMemory(
+        parser, document->text.data, (int)document->text.size, NULL, NULL,
+        XML_PARSE_NONET | XML_PARSE_BIG_LINES | XML_PARSE_COMPACT | XML_PARSE_IGNORE_ENC);
     document->root = xmlDocGetRootElement(document->tree);
 
     xmlSetStructuredErrorFunc(other_data, other_handler);

@@ -26,7 +26,6 @@ struct document {
     xmlDoc *tree;
     xmlNode *root;
     struct span *spans;
-    size_t span_count;
     bool failed; /* an edit ran out of memory */
 };
 

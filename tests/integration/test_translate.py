@@ -93,6 +93,15 @@ def test_other_encodings_read_like_clean_files(encoding):
     assert translate(saved).stdout.decode() == translate(declared("UTF-8")).stdout
 
 
+def test_no_encoding_hides_tags_from_the_limits():
+    def declared(name):
+        return f"<?xml version='1.0' encoding='{name}'?>" + domain(extra="<a/>" * 40)
+
+    assert b"not XML" in translate(declared("IBM037").encode("cp037"), status=2).stderr
+    hidden = "\ufeff\ufeff" + declared("UTF-7").replace("<a/>", "+ADw-a/>")
+    assert translate(hidden).stdout == translate(declared("UTF-8")).stdout
+
+
 @pytest.mark.parametrize(
     ("spelling", "request_"),
     [
@@ -188,8 +197,9 @@ def test_the_policy_file_is_used_and_its_mistakes_are_located():
         ("<domain>" + "<a/>" * 500000 + "</domain>", "tags and attributes"),
         ("<domain " + " ".join(f"a{n}=''" for n in range(300)) + "/>", "256 attributes"),
         ("<domain>\0</domain>", "not text"),
+        ("<?xml version='1.0' encoding='UTF-7'?><domain/>+AAA-<a/>", "not text"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_input_gets_one_line(xml, complaint):
     result = translate(xml, status=2)

@@ -1,0 +1,1 @@
+Lo§”“@¥…™¢‰–•~}ñKğ}@…•ƒ–„‰•‡~}ÉÂÔğó÷}onL„–”‰•@£¨—…~}’¥”}nLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLanLƒ—¤nL†…£¤™…@•”…~}—…‚¢}anLaƒ—¤nLa„–”‰•n
