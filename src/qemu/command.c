@@ -238,7 +238,10 @@ int qemu_command_rewrite(const struct qemu_command *command, const struct plan *
     rewrite->argv[command->cpu] = rewrite->cpu.data;
 
     if (plan->lock && command->overcommit) {
-        buffer_printf(&rewrite->overcommit, "mem-lock=on,%s", command->argv[command->overcommit]);
+        const char *others = command->argv[command->overcommit];
+
+        /* A second comma would make the rest a part of our value. */
+        buffer_printf(&rewrite->overcommit, "mem-lock=on,%s", others + strspn(others, ","));
         rewrite->argv[command->overcommit] = rewrite->overcommit.data;
     } else if (plan->lock) {
         /* Right after -cpu, where it cannot become the value of a dangling last option. */

@@ -35,6 +35,10 @@ def plan(line, host=ICE_LAKE, **options):
             "/usr/bin/kvm -overcommit mem-lock=on,cpu-pm=on -cpu host,pmu=on,migratable=off",
         ),
         (
+            "kvm -overcommit ,cpu-pm=on -cpu host,pebs=on",
+            "kvm -overcommit mem-lock=on,cpu-pm=on -cpu host,pmu=on,migratable=off",
+        ),
+        (
             "kvm -cpu host,pebs=yes -overcommit mem-lock=on",
             "kvm -cpu host,pmu=on,migratable=off -overcommit mem-lock=on",
         ),
