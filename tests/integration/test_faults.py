@@ -167,10 +167,10 @@ def test_the_hook_still_decides_when_journald_is_stuck():
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as stuck:
         stuck.bind("stuck")
         os.chmod("stuck", 0o666)
-        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
-            with pytest.raises(BlockingIOError):
-                while True:
-                    sender.sendto(b"x", socket.MSG_DONTWAIT, "stuck")
+        sender = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        with sender, pytest.raises(BlockingIOError):
+            while True:
+                sender.sendto(b"x", socket.MSG_DONTWAIT, "stuck")
         script = f"mount --bind stuck /run/systemd/journal/socket; {HOOK} guest prepare begin -"
         granted = translate(domain()).stdout
         result = run("unshare", "--mount", "sh", "-ec", script, input=granted, status=1)

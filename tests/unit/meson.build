@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 unit_tests = executable(
   'unit-tests',
-  'main.c', 'fixtures.c',
-  'test-allocation.c', 'test-base.c', 'test-decision.c', 'test-formats.c', 'test-properties.c', 'test-selftest.c',
-  'test-verdict.c', 'test-vpmu.c',
+  'main.c', 'fixtures.c', 'hosts.c',
+  'test-allocation.c', 'test-base.c', 'test-decision.c', 'test-formats.c', 'test-prediction.c',
+  'test-properties.c', 'test-selftest.c', 'test-verdict.c', 'test-vpmu.c',
   dependencies: [xml, cunit],
 )
 test('unit', unit_tests, args: meson.project_source_root() / 'tests/data', timeout: 300)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "fixtures.h"
+#include "hosts.h"
 #include "policy/decision.h"
 #include "policy/policy-file.h"
 #include "test.h"
@@ -194,4 +194,86 @@ TEST(a_live_move_is_refused_and_a_restore_is_not)
     EXPECT_TEXT(reason_ids(&restored.warnings), "restored-without-pebs-state");
     EXPECT_DECISION(ARRIVAL_RESTORE, fixture_offering(ICE_LAKE, 0x64c5), "", saveable,
                     "refused none kvm-adaptive-leak");
+}
+
+TEST(a_restore_gives_no_guest_that_had_no_pebs_a_warning_or_a_refusal)
+{
+    const struct guest forbidding = GUEST(.request = REQUEST_FORBID);
+
+    CU_ASSERT(decide(ARRIVAL_RESTORE, ICE_LAKE, "", GUEST(OPTIONAL)).warnings.count == 0);
+    CU_ASSERT(decide(ARRIVAL_BOOT, ICE_LAKE, "", GUEST(REQUIRE, GRANTED)).warnings.count == 0);
+    EXPECT_DECISION(ARRIVAL_RESTORE, ICE_LAKE, "", forbidding, "opted-out none");
+    EXPECT_START(ICE_LAKE, "", forbidding, "refused none request-forbids");
+    EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, SKYLAKE, "", GUEST(OPTIONAL, UNMASKED),
+                    "degraded lbr skylake-class");
+}
+
+TEST(a_degraded_start_has_the_tier_of_its_xml)
+{
+    const char *picky = "<rule unmet='degrade' lowest-tier='counters'/>";
+
+    EXPECT_START(SKYLAKE, picky, GUEST(REQUIRE, .pmu = STATE_YES),
+                 "degraded counters skylake-class");
+    EXPECT_START(SKYLAKE, picky, GUEST(REQUIRE, .cpu = CPU_PASSTHROUGH),
+                 "degraded counters skylake-class");
+    EXPECT_START(SKYLAKE, picky, GUEST(REQUIRE), "refused none skylake-class below-lowest-tier");
+}
+
+TEST(the_lbr_tier_unmasks_without_locking_and_respects_the_cpu)
+{
+    const char *rule = "<rule lbr='allow'/>";
+    struct decision decision = decide(DEFINE, SKYLAKE, rule, GUEST(OPTIONAL));
+
+    CU_ASSERT(decision.plan.passthrough && decision.plan.migratable == STATE_NO);
+    CU_ASSERT(!decision.plan.lock && !decision.locked_bytes && !decision.saveable);
+    CU_ASSERT(decide(DEFINE, SKYLAKE, rule, GUEST(OPTIONAL, .fixed_tsc = true)).saveable);
+    EXPECT_DEFINE(SKYLAKE, rule, GUEST(OPTIONAL, .other_identity = true),
+                  "degraded counters skylake-class guest-cpu-model");
+}
+
+TEST(a_grant_passes_on_the_hosts_warnings)
+{
+    struct facts host = with_number(ICE_LAKE, FACT_NMI_WATCHDOG, 1);
+
+    host.source = SOURCE_CAPTURE;
+    struct decision decision = decide(DEFINE, host, "", GUEST(REQUIRE));
+    EXPECT_TEXT(reason_ids(&decision.warnings), "not-this-host nmi-watchdog");
+    CU_ASSERT(decision.locked_bytes == 4 * GIB + 400 * MIB);
+}
+
+TEST(format_0_is_seen_with_a_pmu_and_the_debug_store_under_the_mask)
+{
+    const struct {
+        struct guest guest;
+        bool expected;
+    } cases[] = {
+        { GUEST(.cpu = CPU_PASSTHROUGH), true },
+        { GUEST(.cpu = CPU_PASSTHROUGH, .pmu = STATE_NO), false },
+        { GUEST(.cpu = CPU_PASSTHROUGH, .ds = STATE_NO), false },
+        { GUEST(.cpu = CPU_PASSTHROUGH, .dtes64 = STATE_NO), false },
+        { GUEST(UNMASKED), false },
+        { { .cpu = CPU_PASSTHROUGH }, false },
+        { GUEST(.cpu = CPU_HOST_MODEL), false },
+        { GUEST(.cpu = CPU_HOST_MODEL, .pmu = STATE_YES), true },
+        { GUEST(.cpu = CPU_NAMED, .pmu = STATE_YES, .ds = STATE_YES), false },
+        { GUEST(.cpu = CPU_NAMED, .pmu = STATE_YES, .ds = STATE_YES, .dtes64 = STATE_YES), true },
+    };
+    const struct guest opting_out = GUEST(.request = REQUEST_DISABLE, .cpu = CPU_PASSTHROUGH);
+    struct decision decision = decide(DEFINE, ICE_LAKE, "", opting_out);
+
+    FOR_EACH(each, cases)
+        EXPECT(guest_sees_format_0(&each->guest) == each->expected, "case %td", each - cases);
+    EXPECT_TEXT(reason_ids(&decision.warnings), "guest-format-0");
+    CU_ASSERT(decide(DEFINE, SKYLAKE, "", opting_out).warnings.count == 0);
+}
+
+TEST(a_rule_applies_only_where_it_matches)
+{
+    const char *rule = "<rule flavor='*.pebs' request='require'/>";
+
+    EXPECT_DEFINE(ICE_LAKE, rule, GUEST(.flavor = "m1.pebs"), "granted pebs");
+    EXPECT_DEFINE(ICE_LAKE, rule, GUEST(.flavor = "m1.pebs-not"), "not-requested none");
+    EXPECT_DEFINE(ICE_LAKE, "<rule flavor='*' pebs='deny'/>", GUEST(REQUIRE), "granted pebs");
+    EXPECT_DEFINE(ICE_LAKE, "<rule host-class='unknown' pebs='deny'/>", GUEST(REQUIRE),
+                  "granted pebs");
 }

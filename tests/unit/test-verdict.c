@@ -1,66 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Register values are constructed from public dumps, unless a fixture says otherwise. */
-#include "fixtures.h"
+#include "hosts.h"
 #include "test.h"
-
-/* EXPECTED is the state, the basis and the reason ids. */
-static void expect_answer(const char *label, struct facts facts, enum capability capability,
-                          const char *expected)
-{
-    struct verdict verdict;
-    char actual[512];
-
-    verdict_decide(&facts, &verdict);
-
-    const struct answer *answer = &verdict.capability[capability];
-    text_format(actual, sizeof(actual), "%s %s%s%s", state_names[answer->state],
-                answer_basis(answer), answer->reasons.count ? " " : "",
-                reason_ids(&answer->reasons));
-    EXPECT(text_equal(actual, expected), "%s: %s is '%s', expected '%s'", label,
-           capability_names[capability], actual, expected);
-}
-
-#define EXPECT_ANSWER(facts, capability, expected) \
-    expect_answer(__func__, facts, CAPABILITY_##capability, expected)
-
-static struct facts with_number(struct facts facts, enum fact_id id, uint64_t number)
-{
-    facts_set_number(&facts, id, number);
-    return facts;
-}
-
-static struct facts with_bits(struct facts facts, enum fact_id id, enum cpuid_register reg,
-                              uint32_t clear, uint32_t set)
-{
-    facts.item[id].leaf[reg] = (facts.item[id].leaf[reg] & ~clear) | set;
-    return facts;
-}
-
-static struct facts with_kernel(struct facts facts, const char *release)
-{
-    facts_set_text(&facts, FACT_KERNEL_RELEASE, release);
-    return facts;
-}
-
-static struct facts without(struct facts facts, enum fact_id id)
-{
-    facts_set_unread(&facts, id, "taken away");
-    return facts;
-}
-
-static struct facts with_signature(struct facts facts, uint32_t signature)
-{
-    return without(with_bits(facts, FACT_CPUID_1, EAX, UINT32_MAX, signature),
-                   FACT_PERF_CAPABILITIES);
-}
-
-static struct verdict verdict_of(struct facts facts)
-{
-    struct verdict verdict;
-
-    verdict_decide(&facts, &verdict);
-    return verdict;
-}
 
 TEST(ice_lake_gives_basic_pebs_and_lbr)
 {
@@ -118,6 +59,8 @@ TEST(kvm_is_not_believed_on_an_unsafe_host)
           "no measured nested-host" },
         { with_number(ICE_LAKE, FACT_EPT, 0), "no measured ept-disabled" },
         { fixture_offering(with_signature(ICE_LAKE, 0x400f10), 0x2fc0), "no measured arch-pebs" },
+        { fixture_offering(ICE_LAKE, 0x2fc0), "no measured arch-pebs" },
+        { with_bits(ICE_LAKE, FACT_CPUID_A, EAX, 0xff00, 0), "no measured no-pmu" },
         { fixture_offering(ICE_LAKE, 0x64c5), "no measured kvm-adaptive-leak" },
         { with_bits(ICE_LAKE, FACT_CPUID_A, EAX, 0xff, 4), "no measured no-pebs-isolation" },
         { with_number(ICE_LAKE, FACT_MISC_ENABLE, 0x851089), "no measured cpu-no-pebs" },
@@ -139,6 +82,7 @@ TEST(only_our_module_makes_adaptive_pebs_safe)
     EXPECT_ANSWER(on, PEBS_MEM, "yes measured");
     EXPECT_ANSWER(on, LBR, "no measured kvm-lbr-traded");
     EXPECT_ANSWER(off, PEBS_ADAPTIVE, "no measured kvm-no-adaptive");
+    EXPECT_ANSWER(fixture_offering(on, 0x24c0), PEBS_ADAPTIVE, "no measured kvm-no-adaptive");
     EXPECT_ANSWER(fixture_offering(off, 0x64c0), PEBS, "no measured kvm-adaptive-leak");
     EXPECT_ANSWER(without(on, FACT_MODULE_VERSION), PEBS, "no measured kvm-adaptive-leak");
     EXPECT_ANSWER(with_signature(on, 0x50654), PEBS_ADAPTIVE, "no measured skylake-class");
@@ -157,6 +101,36 @@ TEST(kvm_rules_over_the_tables)
     EXPECT_ANSWER(
         with_kernel(fixture_offering(with_signature(ICE_LAKE, 0x806f8), 0x2000), "6.1.0-37-amd64"),
         PEBS, "no measured kernel-too-old");
+}
+
+TEST(a_record_format_alone_is_no_offer)
+{
+    const struct facts old = with_kernel(fixture_offering(ICE_LAKE, 0x2000), "5.15.100");
+
+    EXPECT_ANSWER(with_bits(ICE_LAKE, FACT_KVM_CPUID_1, EDX, CPUID_1_EDX_DS, 0), PEBS,
+                  "no measured kvm-no-pebs");
+    EXPECT_ANSWER(with_bits(ICE_LAKE, FACT_KVM_CPUID_1, ECX, CPUID_1_ECX_DTES64, 0), PEBS,
+                  "no measured kvm-no-pebs");
+    EXPECT_ANSWER(with_bits(ICE_LAKE, FACT_KVM_CPUID_1, ECX, CPUID_1_ECX_PDCM, 0), PEBS,
+                  "no measured kvm-no-pebs");
+    EXPECT_ANSWER(old, LBR, "no measured kvm-no-lbr");
+    EXPECT_ANSWER(with_number(old, FACT_EPT, 0), PEBS, "no measured ept-disabled kernel-too-old");
+}
+
+TEST(a_measured_yes_rests_on_each_of_these_facts)
+{
+    static const enum fact_id needed[] = { FACT_CPUID_0,     FACT_CPUID_1,
+                                           FACT_CPUID_A,     FACT_KVM_CPUID_1,
+                                           FACT_KVM_CPUID_A, FACT_KVM_PERF_CAPABILITIES,
+                                           FACT_EPT };
+
+    FOR_EACH(id, needed)
+        EXPECT(verdict_of(without(ICE_LAKE, *id)).capability[CAPABILITY_PEBS].state ==
+                   STATE_UNKNOWN,
+               "without %s", fact_definitions[*id].name);
+    EXPECT_ANSWER(without(ICE_LAKE, FACT_KVM_CPUID_A), COUNTERS, "unknown measured fact-unread");
+    EXPECT_ANSWER(without(ICE_LAKE, FACT_KVM_PERF_CAPABILITIES), LBR,
+                  "unknown measured fact-unread");
 }
 
 TEST(switches_that_take_the_pmu_away)
@@ -185,7 +159,16 @@ TEST(amd_has_counters_only)
 
     EXPECT_ANSWER(amd, COUNTERS, "yes measured");
     EXPECT_ANSWER(amd, PEBS, "no measured not-intel");
-    CU_ASSERT(verdict_of(amd).class == CLASS_NO_PEBS);
+    CU_ASSERT(verdict_of(amd).class == CLASS_NO_PEBS && !verdict_of(amd).model);
+}
+
+TEST(only_bare_metal_can_show_that_the_silicon_has_no_pebs)
+{
+    const struct facts hidden = with_bits(ICE_LAKE, FACT_CPUID_1, EDX, CPUID_1_EDX_DS, 0);
+
+    CU_ASSERT(verdict_of(hidden).class == CLASS_NO_PEBS);
+    CU_ASSERT(verdict_of(with_bits(hidden, FACT_CPUID_1, ECX, 0, CPUID_1_ECX_HYPERVISOR)).class ==
+              CLASS_UNKNOWN);
 }
 
 TEST(what_is_unread_is_never_a_no)
@@ -206,88 +189,6 @@ TEST(what_is_unread_is_never_a_no)
     CU_ASSERT(verdict_of(nothing).capability[CAPABILITY_LBR].state == STATE_UNKNOWN);
 }
 
-static struct facts dump_of(uint32_t signature, uint32_t leaf_7_edx, unsigned format,
-                            const char *kernel)
-{
-    struct facts host = with_bits(with_signature(ICE_LAKE, signature), FACT_CPUID_7, EDX,
-                                  UINT32_MAX, leaf_7_edx),
-                 dump;
-
-    facts_init(&dump, SOURCE_DUMP, "not in the dump");
-    for (enum fact_id id = FACT_CPUID_0; id <= FACT_CPUID_A; id++)
-        dump.item[id] = host.item[id];
-    if (format)
-        facts_set_number(&dump, FACT_PERF_CAPABILITIES, format << 8);
-    return kernel ? with_kernel(dump, kernel) : dump;
-}
-
-#define YES "yes predicted"
-#define SKY "no predicted skylake-class"
-#define OLD "no predicted kernel-too-old"
-#define ARCH "no predicted arch-pebs"
-#define HYBRID "no predicted hybrid-cpu"
-#define OPEN "unknown predicted pebs-format-unknown"
-
-TEST(pebs_is_predicted_by_cpu_and_kernel)
-{
-    static const char *const kernels[] = { "6.1.195", "6.12.122", "7.2.8" };
-    static const struct {
-        const char *cpu;
-        uint32_t signature, leaf_7_edx;
-        unsigned format;
-        const char *expected[3];
-    } cases[] = {
-        { "Haswell", 0x306c3, 0, 0, { SKY, SKY, SKY } },
-        { "Skylake", 0x506e3, 0, 3, { SKY, SKY, SKY } },
-        { "Skylake-SP", 0x50654, 0x9c002400, 0, { SKY, SKY, SKY } },
-        { "Cooper Lake", 0x5065b, 0, 0, { SKY, SKY, SKY } },
-        { "Ice Lake-SP", 0x606a6, 0xbc040412, 0, { YES, YES, YES } },
-        { "Ice Lake-D", 0x606c1, 0xbc040412, 0, { YES, YES, YES } },
-        { "Ice Lake client", 0x706e5, 0, 0, { SKY, SKY, SKY } },
-        { "Tiger Lake", 0x806c1, 0xfc100510, 0, { SKY, SKY, SKY } },
-        { "Rocket Lake", 0xa0671, 0, 0, { SKY, SKY, SKY } },
-        { "Sapphire Rapids", 0x806f8, 0xffdd4430, 0, { OLD, YES, YES } },
-        { "Emerald Rapids", 0xc06f2, 0xffdd4432, 0, { OLD, YES, YES } },
-        { "Granite Rapids", 0xa06d1, 0xffdd4430, 0, { OLD, YES, YES } },
-        { "Elkhart Lake", 0x90661, 0xfc000400, 0, { SKY, SKY, SKY } },
-        { "Alder Lake-N", 0xb06e0, 0xfc184410, 0, { OLD, OPEN, OPEN } },
-        { "Alder Lake-N, format 4", 0xb06e0, 0xfc184410, 4, { SKY, SKY, SKY } },
-        { "Alder Lake-N, format 5", 0xb06e0, 0xfc184410, 5, { OLD, YES, YES } },
-        { "Alder Lake, P-cores only", 0x90672, 0xfc1c4410, 0, { OLD, OPEN, OPEN } },
-        { "Alder Lake, hybrid", 0x90672, 0xfc1cc410, 0, { HYBRID, HYBRID, HYBRID } },
-        { "Sierra Forest", 0xa06f3, 0, 0, { OLD, YES, YES } },
-        { "Clearwater Forest", 0xd06d0, 0, 0, { ARCH, ARCH, ARCH } },
-        { "Diamond Rapids", 0x400f10, 0, 0, { ARCH, ARCH, ARCH } },
-        { "not yet known", 0x400ff0, 0, 0, { OLD, OPEN, OPEN } },
-    };
-
-    FOR_EACH(each, cases)
-        for (size_t i = 0; i < ARRAY_SIZE(kernels); i++)
-            expect_answer(each->cpu,
-                          dump_of(each->signature, each->leaf_7_edx, each->format, kernels[i]),
-                          CAPABILITY_PEBS, each->expected[i]);
-}
-
-TEST(predictions_follow_the_patch_level)
-{
-    EXPECT_ANSWER(dump_of(0x606a6, 0, 0, NULL), PEBS, "unknown predicted kernel-unknown");
-    EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "5.15.100"), PEBS, OLD);
-    EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.1.87"), PEBS, "no predicted kvm-adaptive-leak");
-    EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.1.88"), PEBS, YES);
-    EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.5"), PEBS, "no predicted kvm-adaptive-leak");
-    EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.1.0-37-amd64"), PEBS, YES);
-    EXPECT_ANSWER(dump_of(0xa06f3, 0, 6, "6.12.7"), PEBS, OLD);
-    EXPECT_ANSWER(dump_of(0xa06f3, 0, 6, "6.12.8"), PEBS, YES);
-}
-
-TEST(lbr_is_predicted)
-{
-    EXPECT_ANSWER(dump_of(0x50654, 0, 0, "6.12"), LBR, YES);
-    EXPECT_ANSWER(dump_of(0x50654, 0, 0, "5.10"), LBR, OLD);
-    EXPECT_ANSWER(dump_of(0x306a9, 0, 0, "6.12"), LBR, "no predicted kvm-no-lbr");
-    EXPECT_ANSWER(dump_of(0x806f8, 0xffdd4430, 0, "6.12"), LBR, "no predicted arch-lbr");
-}
-
 TEST(pebs_via_pt_is_reported_for_the_host)
 {
     CU_ASSERT(verdict_of(ICE_LAKE).host_pebs_via_pt.state == STATE_NO);
@@ -296,6 +197,41 @@ TEST(pebs_via_pt_is_reported_for_the_host)
         STATE_YES);
     CU_ASSERT(verdict_of(dump_of(0x90661, 0, 0, NULL)).host_pebs_via_pt.state == STATE_YES);
     CU_ASSERT(verdict_of(dump_of(0xb06e0, 0, 0, NULL)).host_pebs_via_pt.state == STATE_UNKNOWN);
+    CU_ASSERT(verdict_of(ICE_LAKE).host_pebs_via_pt.measured);
+    CU_ASSERT(!verdict_of(dump_of(0x606a6, 0, 4, NULL)).host_pebs_via_pt.measured);
+}
+
+TEST(pebs_via_pt_needs_both_halves)
+{
+    const struct facts able = with_number(ICE_LAKE, FACT_PERF_CAPABILITIES, 0x164c5);
+    const struct {
+        struct facts facts;
+        const char *expected;
+    } cases[] = {
+        { with_bits(able, FACT_CPUID_0, EBX, UINT32_MAX, 0), "not-intel" },
+        { with_bits(able, FACT_CPUID_1, ECX, CPUID_1_ECX_DTES64, 0), "cpu-no-pebs" },
+        { with_bits(able, FACT_CPUID_7, EBX, CPUID_7_EBX_PT, 0), "cpu-no-pt" },
+        { without(able, FACT_CPUID_7), "fact-unread" },
+    };
+
+    FOR_EACH(each, cases) {
+        const struct verdict verdict = verdict_of(each->facts);
+
+        EXPECT_TEXT(reason_ids(&verdict.host_pebs_via_pt.reasons), each->expected);
+    }
+}
+
+TEST(pt_takes_the_cpu_and_kvms_mode)
+{
+    const struct facts unasked = fixture_without_kvm(ICE_LAKE);
+
+    EXPECT_ANSWER(with_bits(ICE_LAKE, FACT_KVM_CPUID_7, EBX, 0, CPUID_7_EBX_PT), PT,
+                  "yes measured");
+    EXPECT_ANSWER(with_bits(ICE_LAKE, FACT_CPUID_7, EBX, CPUID_7_EBX_PT, 0), PT,
+                  "no measured cpu-no-pt");
+    EXPECT_ANSWER(with_number(unasked, FACT_PT_MODE, 0), PT, "no predicted kvm-no-pt");
+    EXPECT_ANSWER(with_number(unasked, FACT_PT_MODE, 1), PT, "unknown predicted fact-unread");
+    EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.12"), PT, "no predicted kvm-no-pt");
 }
 
 TEST(warnings_name_the_watchdog_and_old_kernels)
@@ -312,6 +248,33 @@ TEST(warnings_name_the_watchdog_and_old_kernels)
     verdict = verdict_of(with_kernel(ICE_LAKE, "6.12.27"));
     EXPECT_TEXT(reason_ids(&verdict.warnings),
                 "kernel-cve-2025-37936 kernel-guest-msrs kernel-cve-2026-97960");
+}
+
+TEST(each_warning_has_its_host)
+{
+    const struct facts ours = with_number(ICE_LAKE, FACT_MODULE_VERSION, 1);
+    const struct {
+        struct facts facts;
+        const char *expected;
+    } cases[] = {
+        { ICE_LAKE, "" },
+        { fixture_without_kvm(ICE_LAKE), "kvm-not-asked" },
+        { with_bits(ICE_LAKE, FACT_CPUID_7, EDX, 0, CPUID_7_EDX_HYBRID), "hybrid-cpu" },
+        { with_bits(ICE_LAKE, FACT_KVM_CPUID_7, EBX, 0, CPUID_7_EBX_PT), "kvm-pt-broken" },
+        { with_signature(ICE_LAKE, 0x806f8), "kvm-short-period" },
+        { with_signature(ours, 0x806f8), "" },
+        { fixture_offering(with_number(ours, FACT_ADAPTIVE_PEBS, 1), 0x64c0),
+          "adaptive-experimental" },
+        { dump_of(0x606a6, 0, 0, "6.1"), "kernel-patch-assumed" },
+        { dump_of(0xa06f3, 0, 0, "6.12.122"), "pebs-format-assumed few-pebs-events" },
+        { dump_of(0x400f10, 0, 0, "6.12.122"), "pebs-format-assumed" },
+    };
+
+    FOR_EACH(each, cases) {
+        const struct verdict verdict = verdict_of(each->facts);
+
+        EXPECT_TEXT(reason_ids(&verdict.warnings), each->expected);
+    }
 }
 
 TEST(every_reason_is_complete_and_unique)
