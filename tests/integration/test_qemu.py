@@ -43,6 +43,11 @@ def plan(line, host=ICE_LAKE, **options):
             "kvm -cpu host,pmu=on,migratable=off -overcommit mem-lock=on",
         ),
         ("kvm -cpu host,migratable=off,-pebs,pebs=on", "kvm -cpu host,migratable=on"),
+        ("kvm -cpu host,pebs=on,pebs=off", "kvm -cpu host,migratable=on"),
+        ("kvm -cpu host,+pebs,pebs=off", f"kvm -cpu host,pmu=on,{GRANT}"),
+        ("kvm -cpu Icelake-Server,pebs", f"kvm -cpu host,pmu=on,{GRANT}"),
+        (f"{QEMU} -cpu host,pebs", f"{QEMU} -cpu host,pmu=on,{GRANT}"),
+        (f"{QEMU} -M accel=kvm -cpu max,pebs", f"{QEMU} -M accel=kvm -cpu max,pmu=on,{GRANT}"),
     ],
 )
 def test_spellings(line, expected):
@@ -55,6 +60,9 @@ def test_spellings(line, expected):
         ("-accel tcg -cpu max,pebs=on", "guest-not-kvm"),
         ("-enable-kvm -cpu Skylake-Server,pebs=on", "guest-cpu-model"),
         ("-enable-kvm -cpu host,pebs=on,model=85", "guest-cpu-model"),
+        ("-enable-kvm -cpu host,pebs=on,family=15", "guest-cpu-model"),
+        ("-enable-kvm -cpu host,pebs=on,vendor=AuthenticAMD", "guest-cpu-model"),
+        ("-enable-kvm -cpu host,pebs=on -global host-x86_64-cpu.pmu=off", "guest-qemu-override"),
         ("-enable-kvm -cpu host,pebs=on,pmu=off", "guest-pmu-off"),
         ("-enable-kvm -cpu host,pebs=on,-ds,ds=on", "guest-feature-off"),
         ("-enable-kvm -cpu host,pebs=on,tsc_freq=2G", "guest-saveable"),

@@ -154,6 +154,47 @@ def test_conflicts_are_found_in_the_xml(extra, reason):
     assert f"[{reason}]" in translate(domain(extra=extra), status=1).stderr
 
 
+def reasons(xml):
+    decision = pebsprobe_json("translate", "--from", ICE_LAKE, input=xml, status=None)
+    return [reason["id"] for reason in decision["reasons"]]
+
+
+@pytest.mark.parametrize(
+    ("cpu", "expected"),
+    [
+        ("<cpu><feature policy='disable' name='ds'/>", ["guest-feature-off"]),
+        ("<cpu><feature policy='forbid' name='pdcm'/>", ["guest-feature-off"]),
+        ("<cpu><feature policy='require' name='dtes64'/>", []),
+        ("<cpu><model>Skylake-Server</model>", ["guest-cpu-model"]),
+        ("<cpu><model>Icelake-Server</model><vendor>Intel</vendor>", []),
+        ("<cpu><model>Icelake-Server</model><vendor>AMD</vendor>", ["guest-cpu-model"]),
+        ("<cpu><model vendor_id='AuthenticAMD'>Icelake-Server</model>", ["guest-cpu-model"]),
+        ("<cpu check='none'><model fallback='forbid'>qemu64</model>", []),
+        ("<cpu check='partial'><model fallback='forbid'>qemu64</model>", ["guest-cpu-model"]),
+        ("<cpu check='none'><model fallback='forbid'>Haswell</model>", ["guest-cpu-model"]),
+    ],
+)
+def test_the_users_cpu_is_respected(cpu, expected):
+    assert reasons(domain(cpu=cpu)) == expected
+
+
+def test_only_x86_kvm_has_pebs_and_virtio_mem_cannot_be_locked():
+    assert reasons(domain(kind="qemu")) == ["guest-not-kvm"]
+    assert reasons(domain().replace("i686", "aarch64")) == ["guest-not-kvm"]
+    module = "<devices><memory model='virtio-mem'/>"
+    assert reasons(domain().replace("<devices>", module)) == ["guest-virtio-mem"]
+
+
+@pytest.mark.parametrize(
+    ("value", "status"),
+    [("host-x86_64-cpu.migratable=off", 1), ("-readconfig", 1), ("-overcommit", 0)],
+)
+def test_a_raw_argument_that_may_unmask_pebs_rules_out_degrading(value, status):
+    namespace = "http://libvirt.org/schemas/domain/qemu/1.0"
+    raw = f"<commandline xmlns='{namespace}'><arg value='{value}'/></commandline>"
+    assert "[guest-qemu-override]" in translate(domain("optional", extra=raw), status=status).stderr
+
+
 @pytest.mark.parametrize(
     ("options", "element"),
     [

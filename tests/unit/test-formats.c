@@ -3,6 +3,7 @@
 #include "host/capture.h"
 #include "host/cpudata.h"
 #include "policy/policy-file.h"
+#include "qemu/command.h"
 #include "test.h"
 
 static int parse(const char *text, struct facts *facts, struct error *error)
@@ -77,6 +78,29 @@ TEST(bad_facts_are_named)
 
         CU_ASSERT(parse((*each)[0], &facts, &error) == -EINVAL);
         EXPECT(text_after(error.message, (*each)[1]), "'%s' for: %s", error.message, (*each)[0]);
+    }
+}
+
+TEST(a_qemu_command_line_tells_a_restore_from_a_live_move)
+{
+    static const struct {
+        const char *option, *value;
+        enum arrival expected;
+    } cases[] = {
+        { "-name", "a", ARRIVAL_BOOT },
+        { "-loadvm", "snapshot", ARRIVAL_RESTORE },
+        { "-incoming", "file:saved", ARRIVAL_RESTORE },
+        { "-incoming", "exec:cat saved", ARRIVAL_RESTORE },
+        { "-incoming", "defer", ARRIVAL_LIVE_MIGRATION },
+    };
+
+    FOR_EACH(each, cases) {
+        const char *const argv[] = { "kvm", each->option, each->value, NULL };
+        struct qemu_command command;
+        struct error error;
+
+        CU_ASSERT(qemu_command_parse(argv, &command, &error) == 0);
+        EXPECT(command.arrival == each->expected, "%s %s", each->option, each->value);
     }
 }
 
