@@ -140,6 +140,7 @@ def test_any_other_spelling_is_refused_with_the_right_one(spelling):
     ("extra", "reason"),
     [
         ("<memtune><hard_limit unit='MB'>450</hard_limit></memtune>", "lock-exceeds-limit"),
+        ("<memtune><hard_limit>442367</hard_limit></memtune>", "lock-exceeds-limit"),
         ("<clock><timer name='tsc' frequency='2000000000'/></clock>", "guest-saveable"),
         ("<features><acpi/></features><features><pmu state='off'/></features>", "guest-pmu-off"),
         ("<launchSecurity type='tdx'/>", "guest-confidential"),
