@@ -69,8 +69,7 @@ int file_replace(const char *path, const struct buffer *contents, struct error *
     if (stat(target, &old) == 0 && !S_ISREG(old.st_mode))
         return error_set(error, -EINVAL, "%s: not a regular file", path);
 
-    /* NFD skips names that start with a dot, and node_exporter and Nova those with another ending.
-     */
+    /* NFD skips names with a leading dot; node_exporter and Nova, those with another ending. */
     buffer_printf(&temporary, "%.*s.%s.XXXXXX", (int)(name - target), target, name);
     if (temporary.failed)
         return error_no_memory(error);

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-/* Builds json-c trees without a check per member: a failure sticks, and json_finish() reports it.
- */
+/* Builds json-c trees without a check per member: a failure sticks until json_finish(). */
 
 #include <json.h>
 

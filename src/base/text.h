@@ -25,8 +25,7 @@ int text_lookup(const char *const *names, size_t count, const char *text);
 size_t text_character_size(const char *text);
 bool text_is_utf8(const char *text);
 
-/* Reads digits in BASE, with no sign or space. Returns what follows, or NULL on none or overflow.
- */
+/* Reads digits in BASE, with no sign or space. Returns the rest, or NULL on none or overflow. */
 const char *text_read_number(const char *text, unsigned base, uint64_t *ret);
 
 /*

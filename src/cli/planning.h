@@ -6,8 +6,7 @@
 #include "cli/cli.h"
 #include "policy/decision.h"
 
-/* Loads the policy, and the host to decide for: --from, else the policy's dry run, else this one.
- */
+/* Loads the policy, and the host to decide for: --from, else the dry run's, else this one. */
 int planning_load(const struct invocation *call, struct policy *policy, struct verdict *verdict,
                   struct error *error);
 

@@ -16,7 +16,12 @@ static int by_likeness(const void *left, const void *right)
 {
     const struct member *a = left, *b = right;
 
-    return COMPARE(a->model, b->model) ?: COMPARE(b->pebs_format, a->pebs_format) ?: COMPARE(b->lbr_format, a->lbr_format) ?: strcmp(a->cpu, b->cpu);
+    int order = COMPARE(a->model, b->model);
+    if (order == 0)
+        order = COMPARE(b->pebs_format, a->pebs_format);
+    if (order == 0)
+        order = COMPARE(b->lbr_format, a->lbr_format);
+    return order ? order : strcmp(a->cpu, b->cpu);
 }
 
 static int by_verdict(const void *left, const void *right)
@@ -24,8 +29,12 @@ static int by_verdict(const void *left, const void *right)
     static const int rank[STATE_COUNT] = { [STATE_YES] = 0, [STATE_UNKNOWN] = 1, [STATE_NO] = 2 };
     const struct member *a = left, *b = right;
 
-    return COMPARE(a->outcome, b->outcome) ?: COMPARE(rank[a->state[CAPABILITY_PEBS]], rank[b->state[CAPABILITY_PEBS]])
-           ?: COMPARE(a->first_reason[CAPABILITY_PEBS], b->first_reason[CAPABILITY_PEBS]) ?: by_name(a, b);
+    int order = COMPARE(a->outcome, b->outcome);
+    if (order == 0)
+        order = COMPARE(rank[a->state[CAPABILITY_PEBS]], rank[b->state[CAPABILITY_PEBS]]);
+    if (order == 0)
+        order = COMPARE(a->first_reason[CAPABILITY_PEBS], b->first_reason[CAPABILITY_PEBS]);
+    return order ? order : by_name(a, b);
 }
 
 static int by_size(const void *left, const void *right)
@@ -39,7 +48,10 @@ static int by_gain(const void *left, const void *right)
 {
     const struct blocker *a = left, *b = right;
 
-    return COMPARE(b->frees, a->frees) ?: COMPARE(b->affects, a->affects) ?: COMPARE(a->reason, b->reason);
+    int order = COMPARE(b->frees, a->frees);
+    if (order == 0)
+        order = COMPARE(b->affects, a->affects);
+    return order ? order : COMPARE(a->reason, b->reason);
 }
 
 static void sort_members(struct fleet *fleet, int (*compare)(const void *, const void *))

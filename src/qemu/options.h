@@ -18,8 +18,7 @@ struct qemu_option {
         value[256]; /* cut if longer; '_' in the key becomes '-', and ",," in the value ',' */
 };
 
-/* Reads the option at *CURSOR and moves on. Only -cpu has no ",," escape. Returns false at the end.
- */
+/* Reads the option at *CURSOR and moves on; false at the end. Only -cpu has no ",," escape. */
 bool qemu_option_next(const char **cursor, bool escapes, struct qemu_option *option);
 
 /* The last KEY in TEXT, where a leading word without "=" counts as the value of IMPLIED_KEY. */

@@ -30,8 +30,7 @@ static bool kernel_knows_cpu(const struct evidence *evidence)
     return *evidence->seen->pmu_name && !text_after(evidence->seen->pmu_name, "generic");
 }
 
-/* Without root, max_precise tells: x86_pmu_max_precise() gives 3 only with a usable format or LBR.
- */
+/* Without root, max_precise tells: x86_pmu_max_precise() gives 3 only with a real format or LBR. */
 static bool has_format_0(const struct evidence *evidence)
 {
     const struct fact *capabilities = &evidence->seen->facts.item[FACT_PERF_CAPABILITIES];
