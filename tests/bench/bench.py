@@ -169,7 +169,7 @@ def fleet():
         *race(few, ["/usr/bin/jq", "empty", *Path("few").iterdir()], 7),
         1,
     )
-    report("fleet, 100,000 : 10,000", *race([*few[:2], "many"], few, 3), 11)
+    report("fleet, 100,000 : 10,000", *race([*few[:2], "many"], few, 9), 11)
     peak = run("/usr/bin/time", "-f%M", *few, "--json").stderr
     report("fleet --json, 10,000, peak memory : the limit", int(peak) / 1024, 64, 1, "MiB")
 
