@@ -131,6 +131,8 @@ class Kernel:
 def kernel(series):
     """Debian's current cloud kernel of the 6.12 or the 6.1 series."""
     meta = {"6.12": "linux-image-6.12-cloud-amd64", "6.1": "linux-image-cloud-amd64"}[series]
+    if not run("apt-cache", "policy", meta):
+        raise RuntimeError(f"apt does not know {meta}. Add bookworm-security to its sources.")
     release = re.search(
         r"Depends: linux-image-(\S+)",
         run("apt-cache", "depends", meta, env={"LC_ALL": "C"}).decode(),

@@ -4,19 +4,24 @@
 
 cache=/var/cache/pebsprobe-tests
 
-# new_root SUITE DIRECTORY: a minimal Debian that uses this machine's mirror.
-new_root() {
-    local suite=$1 root=$2 mirror
+mirror_of() {
     # shellcheck disable=SC2016 # the format is apt's
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
+    apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p
+}
+
+# new_root SUITE DIRECTORY: a minimal Debian that uses this machine's mirrors.
+new_root() {
+    local suite=$1 root=$2
     if [[ ! -e $cache/$suite ]]; then
         rm -rf "$cache/$suite.new"
         mkdir -p "$cache"
-        debootstrap --variant=minbase "$suite" "$cache/$suite.new" "$mirror" >/dev/null
+        debootstrap --variant=minbase "$suite" "$cache/$suite.new" "$(mirror_of Debian)" >/dev/null
         mv "$cache/$suite.new" "$cache/$suite"
     fi
     cp -a "$cache/$suite" "$root"
     cp /etc/hosts /etc/resolv.conf "$root/etc/"
+    # Debian's installer adds this source, and debootstrap does not. It has Debian 12's Linux 6.12.
+    echo "deb $(mirror_of Debian-Security) $suite-security main" >>"$root/etc/apt/sources.list"
     apt-config dump Acquire::http::Proxy >"$root/etc/apt/apt.conf.d/proxy"
     echo force-unsafe-io >"$root/etc/dpkg/dpkg.cfg.d/fast"
     printf '#!/bin/sh\nexit 101\n' >"$root/usr/sbin/policy-rc.d"
