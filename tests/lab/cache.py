@@ -23,7 +23,7 @@ BOCHS_OPTIONS = """
     --with-nogui --enable-x86-64 --enable-cpu-level=6 --enable-vmx=2 --enable-avx --enable-evex
     --enable-amx --enable-cet --enable-uintr --enable-pci --enable-fast-function-calls
     --enable-repeat-speedups --disable-handlers-chaining --disable-docbook --disable-plugins
-    --disable-readline CFLAGS=-O2 CXXFLAGS=-O2
+    --disable-readline --disable-stats --disable-show-ips CFLAGS=-O2 CXXFLAGS=-O2
 """
 
 

@@ -169,7 +169,7 @@ display_library: nogui
 romimage: file=/usr/share/bochs/BIOS-bochs-latest, options=fastboot
 vgaromimage: file=/usr/share/vgabios/vgabios.bin
 cpu: model={self.profile.bochs_model}, ips=100000000, reset_on_triple_fault=0, ignore_bad_msrs=1
-memory: guest={MEMORY >> 20}, host={MEMORY >> 20}
+memory: guest={MEMORY >> 20}, host={MEMORY >> 20}, block_size=4096
 clock: sync=none, time0=utc
 optramimage1: file=parameters, address={PARAMETERS_ADDRESS:#x}
 optramimage2: file=kernel, address={base:#x}
