@@ -37,8 +37,8 @@ def no_host_data_in_any_record(host):
         asking = step(writer, DATA_CFG, LBR | GPRS)
         for steps in ([asking, *counter(0), *enable(0)], [*counter(0), *enable(0), asking]):
             records, _ = sample(host, "host-lbr", *steps)
-            assert records["records"] == 100
             assert records["foreign"] == 0, "host data in a record"
+            assert records["records"] == 100
 
     for seed in range(3):
         [records] = bare.run(host, "host-lbr", step("scramble", seed, 400))
