@@ -12,19 +12,25 @@ void translation_clear(struct translation *translation)
     buffer_clear(&translation->xml);
 }
 
+static bool describe_repeat(const struct domain *domain, char *where, size_t size)
+{
+    const xmlNode *repeat = domain_find_repeat(domain);
+
+    if (repeat)
+        text_format(where, size, "<%s> on line %ld", repeat->name, xmlGetLineNo(repeat));
+    return repeat != NULL;
+}
+
 /* Returns false, with the decision made, if there is no request that can be worked on. */
 static bool has_usable_request(const struct domain *domain, struct decision *decision)
 {
-    const xmlNode *repeat = domain_opted_in(domain) ? domain_find_repeat(domain) : NULL;
     char where[64];
 
     *decision = (struct decision){ 0 };
     if (*domain->misspelling)
         decision_refuse(decision, REASON_MISSPELLED, domain->misspelling);
-    else if (repeat)
-        decision_refuse(decision, REASON_REPEATED,
-                        text_format(where, sizeof(where), "<%s> on line %ld", repeat->name,
-                                    xmlGetLineNo(repeat)));
+    else if (domain_opted_in(domain) && describe_repeat(domain, where, sizeof(where)))
+        decision_refuse(decision, REASON_REPEATED, where);
     else if (!domain->feature && domain->record.defect)
         decision_refuse(decision, REASON_RECORD_INVALID, domain->record.defect);
     return domain_opted_in(domain) && decision->outcome != OUTCOME_REFUSED;
@@ -39,6 +45,8 @@ int domain_read_request(struct domain *domain, struct guest *guest, struct decis
     domain->intact = opted_in && domain_restore_request(domain);
     domain_inspect(domain, guest);
     guest->request = domain->request;
+    if (!opted_in) /* it matters only if the policy asks on behalf of the flavor */
+        describe_repeat(domain, guest->repeat, sizeof(guest->repeat));
     return domain->document.failed ? -ENOMEM : 1;
 }
 

@@ -227,7 +227,9 @@ void decide_define(const struct guest *guest, const struct verdict *verdict,
     if (decision->request == REQUEST_NONE)
         return;
 
-    if (!request_wants_pebs(decision->request))
+    if (*guest->repeat)
+        decision_refuse(decision, REASON_REPEATED, guest->repeat);
+    else if (!request_wants_pebs(decision->request))
         decide_opt_out(&now, decision);
     else if (policy->broken)
         decision_refuse(decision, REASON_POLICY_INVALID, policy->error.message);

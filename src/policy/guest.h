@@ -29,6 +29,7 @@ struct guest {
     char name[256];
     char flavor[256]; /* OpenStack Nova's, or empty */
     enum request request;
+    char repeat[64]; /* where an element that would be rewritten comes twice, or empty */
 
     bool kvm; /* KVM on x86 */
     bool confidential;

@@ -183,6 +183,15 @@ def test_a_flavor_opts_its_guests_in(test_driver):
     assert NAMESPACE not in test_driver.defineXML(nova_domain("m1.large.pebs")).XMLDesc()
 
 
+def test_a_repeated_element_is_refused_once_the_flavor_asks():
+    def repeating(flavor):
+        return nova_domain(flavor).replace("</metadata>", "</metadata><metadata/>")
+
+    write_policy("<rule flavor='*.pebs' request='optional'/>")
+    assert "[element-repeated]" in translate(repeating("m1.pebs"), status=1).stderr
+    assert translate(repeating("pebs.unmatched")).stdout == repeating("pebs.unmatched")
+
+
 def test_flavor_rules():
     write_policy("<rule flavor='*pebs*' request='optional' lbr='allow'/>")
     assert record_of(translate(nova_domain("pebs"), host=SKYLAKE).stdout).get("tier") == "lbr"

@@ -6,12 +6,10 @@
 void expect_answer(const char *label, struct facts facts, enum capability capability,
                    const char *expected)
 {
-    struct verdict verdict;
+    const struct verdict verdict = verdict_of(facts);
+    const struct answer *answer = &verdict.capability[capability];
     char actual[512];
 
-    verdict_decide(&facts, &verdict);
-
-    const struct answer *answer = &verdict.capability[capability];
     text_format(actual, sizeof(actual), "%s %s%s%s", state_names[answer->state],
                 answer_basis(answer), answer->reasons.count ? " " : "",
                 reason_ids(&answer->reasons));
