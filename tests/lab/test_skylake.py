@@ -54,4 +54,6 @@ def check_branches(guest):
     assert samples >= 40
     # The others are returns from the guest's own interrupts, which come from its kernel.
     assert {branch for branch in branches if not branch.startswith("0xffff")} == set(jumps)
-    assert sum(branches[jump] for jump in jumps) >= 26 * samples
+    # Some stacks are short of 32: the guest clears the LBR when it switches tasks, and KVM gives
+    # the LBR up if the host preempts the guest's handler, where it is off.
+    assert sum(branches[jump] for jump in jumps) >= 16 * samples
