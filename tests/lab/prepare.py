@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Fills the lab's cache ahead of time. A scenario builds whatever it finds missing there."""
+
+import cache
+import modules
+
+cache.emulator()
+modules.ours()
+modules.leaky()
+modules.selftests()
+cache.kernel("6.1")
