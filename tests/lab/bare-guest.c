@@ -1,30 +1,35 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * A KVM guest with no operating system, driven by the command line. It runs in real mode, so no
- * value of its own is wider than 32 bits, and it has neither XMM values nor LBRs. Each step that
- * has something to tell prints a line of JSON. Numbers are hexadecimal.
+ * value of its own is wider than 32 bits, and it has no XMM values. Each step that has
+ * something to tell prints a line of JSON. Numbers are hexadecimal.
  *
  *   offer             what KVM offers
  *   write:MSR:VALUE   WRMSR in the guest          set:MSR:VALUE   KVM_SET_MSRS by the VMM
  *   read:MSR          RDMSR in the guest          reload:COUNTER:PERIOD   in the DS area
  *   deny:EVENT        a PMU event filter          loads:N   runs N loads, and examines the records
  *   scramble:SEED:N   N random writes by guest and VMM, with loads between them
+ *   cpuid:LEAF        CPUID in the guest          reset   the VMM resets the vCPU, as QEMU does
  *   host-lbr, host-precise, host-pin:EVENT        perf events of the host
+ *   host-off          disables those              host-meanwhile   they run while the vCPU sleeps
+ *   cpu:N             moves this thread           thread   another thread takes the further steps
  *   statistics        KVM's for this vCPU         exits:N   the host's instructions for N VM exits
  */
 #include <err.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/kvm.h>
-#include <linux/perf_event.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "host-events.h"
 
 #define IOCTL(fd, request, argument) checked(ioctl(fd, request, argument), #request)
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -34,7 +39,8 @@ enum {
     RDMSR_AT = 0x1010,
     FAULT_AT = 0x1020,
     LOADS_AT = 0x1030,
-    EXITS_AT = 0x1040
+    EXITS_AT = 0x1040,
+    CPUID_AT = 0x1050
 };
 enum {
     DS_AT = 0x2000,
@@ -105,10 +111,34 @@ static bool execute(uint64_t ip, uint64_t ecx, uint64_t *value)
     return regs.rip != FAULT_AT + 1;
 }
 
-static void create_guest(void)
+static void set_code_segment(uint16_t selector, uint64_t base)
 {
     struct kvm_sregs sregs;
 
+    IOCTL(vcpu, KVM_GET_SREGS, &sregs);
+    sregs.cs.selector = selector;
+    sregs.cs.base = base;
+    IOCTL(vcpu, KVM_SET_SREGS, &sregs);
+}
+
+static void reset(void)
+{
+    IOCTL(vcpu, KVM_SET_REGS, (&(struct kvm_regs){ .rip = 0xfff0, .rflags = 2 }));
+    set_code_segment(0xf000, 0xffff0000);
+    set_code_segment(0, 0);
+}
+
+static void print_cpuid(uint64_t leaf)
+{
+    struct kvm_regs regs;
+
+    execute(CPUID_AT, 0, &leaf);
+    IOCTL(vcpu, KVM_GET_REGS, &regs);
+    printf("[%llu, %llu, %llu, %llu]\n", regs.rax, regs.rbx, regs.rcx, regs.rdx);
+}
+
+static void create_guest(void)
+{
     vm = IOCTL(kvm, KVM_CREATE_VM, 0);
     memory = mmap(NULL, MEMORY_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     memcpy(memory + WRMSR_AT, (unsigned char[]){ 0x0f, 0x30, 0xf4 }, 3);
@@ -117,6 +147,7 @@ static void create_guest(void)
     memcpy(memory + LOADS_AT, (unsigned char[]){ 0x8b, 0x04, 0x66, 0x4d, 0x75, 0xfa, 0xf4 }, 7);
     memcpy(memory + EXITS_AT,
            (unsigned char[]){ 0x66, 0x31, 0xc0, 0x0f, 0xa2, 0x66, 0x4d, 0x75, 0xf7, 0xf4 }, 10);
+    memcpy(memory + CPUID_AT, (unsigned char[]){ 0x0f, 0xa2, 0xf4 }, 3);
     memory[FAULT_AT] = 0xf4;
     ((uint32_t *)memory)[13] = FAULT_AT;
 
@@ -131,9 +162,7 @@ static void create_guest(void)
     run = mmap(NULL, (size_t)IOCTL(kvm, KVM_GET_VCPU_MMAP_SIZE, 0), PROT_READ | PROT_WRITE,
                MAP_SHARED, vcpu, 0);
     IOCTL(vcpu, KVM_SET_CPUID2, &cpuid);
-    IOCTL(vcpu, KVM_GET_SREGS, &sregs);
-    sregs.cs.base = sregs.cs.selector = 0;
-    IOCTL(vcpu, KVM_SET_SREGS, &sregs);
+    set_code_segment(0, 0);
     access_msr(vcpu, true, MSR_DS_AREA, &(uint64_t){ DS_AT });
 }
 
@@ -151,7 +180,7 @@ static void print_offer(void)
 }
 
 struct tally {
-    uint64_t records, counters, groups, smallest, largest, foreign;
+    uint64_t records, counters, groups, smallest, largest, foreign, branches;
 };
 
 /* Counts the words that cannot be the guest's. The layout is that of adaptive PEBS. */
@@ -160,12 +189,17 @@ static void examine_records(struct tally *tally)
     for (uint64_t at = BUFFER_AT, size; at < ds[DS_INDEX]; at += size) {
         const uint64_t *record = (const uint64_t *)(memory + at);
         uint64_t own = 4 + (record[0] & 1 ? 4U : 0) + (record[0] & 2 ? 18U : 0);
+        uint64_t lbrs = own + (record[0] & 4 ? 32U : 0);
 
         size = record[0] >> 48;
-        if (size < 8 * own)
+        if (size < 8 * lbrs)
             errx(EXIT_FAILURE, "a record of %" PRIu64 " bytes", size);
-        for (uint64_t i = 1; i < size / 8; i++)
+        for (uint64_t i = 1; i < lbrs; i++)
             tally->foreign += i < own ? record[i] >> 48 != 0 : record[i] != 0;
+        for (uint64_t i = lbrs; i < size / 8; i += 3) {
+            tally->foreign += (record[i] | record[i + 1]) >= DS_AT;
+            tally->branches += record[i + 1] == LOADS_AT;
+        }
         tally->smallest = tally->records++ && tally->smallest < size ? tally->smallest : size;
         tally->largest = tally->largest > size ? tally->largest : size;
         tally->groups |= record[0] & UINT32_MAX;
@@ -177,9 +211,10 @@ static void examine_records(struct tally *tally)
 static void print_tally(const struct tally *tally)
 {
     printf("{\"records\": %" PRIu64 ", \"counters\": %" PRIu64 ", \"groups\": %" PRIu64
-           ", \"sizes\": [%" PRIu64 ", %" PRIu64 "], \"foreign\": %" PRIu64 "}\n",
+           ", \"sizes\": [%" PRIu64 ", %" PRIu64 "], \"foreign\": %" PRIu64
+           ", \"branches\": %" PRIu64 "}\n",
            tally->records, tally->counters, tally->groups, tally->smallest, tally->largest,
-           tally->foreign);
+           tally->foreign, tally->branches);
 }
 
 static void run_loads(uint64_t count, struct tally *tally)
@@ -203,9 +238,9 @@ static void scramble(uint64_t seed, uint64_t steps)
         { 0x186, 0x4381d0, 1ULL << 34 }, { 0x187, 0x4301cd, 1ULL << 34 },
         { 0x38d, 0, 0x11100000333 },     { 0x38f, 1, 0x700000003 },
         { 0x3f1, 0, 0x700000003 },       { 0x3f2, 0, 7 },
-        { 0x3f2, 0, 0xff00000f },        { 0x3f6, 0, 3 },
+        { 0x3f2, 0, 0x1f00000f },        { 0x3f6, 0, 3 },
         { 0x4c1, 0xffffffffff00, 0 },    { 0x4c2, 0xffffffffff00, 0 },
-        { 0x309, 0xffffffffff00, 0 },
+        { 0x309, 0xffffffffff00, 0 },    { 0x1d9, 0, 0x801 },
     };
     struct tally tally = { 0 };
 
@@ -239,15 +274,6 @@ static void deny(uint64_t event)
     IOCTL(vm, KVM_SET_PMU_EVENT_FILTER, &list);
 }
 
-/* On the whole CPU, which is the lab's only one. */
-static int open_host_event(struct perf_event_attr attributes)
-{
-    attributes.size = sizeof(attributes);
-    attributes.type = PERF_TYPE_RAW;
-    attributes.pinned = 1;
-    return checked((int)syscall(SYS_perf_event_open, &attributes, -1, 0, -1, 0), "perf_event_open");
-}
-
 static void print_statistics(void)
 {
     static char text[16384];
@@ -267,7 +293,7 @@ static void print_statistics(void)
 
 static void count_exit_cost(uint64_t exits)
 {
-    int counter = open_host_event((struct perf_event_attr){ .config = 0xc0, .exclude_guest = 1 });
+    int counter = host_event_open((struct perf_event_attr){ .config = 0xc0, .exclude_guest = 1 });
     uint64_t before, after;
 
     execute(EXITS_AT, 10, &(uint64_t){ 0 });
@@ -275,6 +301,15 @@ static void count_exit_cost(uint64_t exits)
     execute(EXITS_AT, exits, &(uint64_t){ 0 });
     checked((int)read(counter, &after, sizeof(after)), "read");
     printf("%f\n", (double)(after - before) / (double)exits);
+}
+
+static void move_to_cpu(uint64_t cpu)
+{
+    cpu_set_t only;
+
+    CPU_ZERO(&only);
+    CPU_SET(cpu, &only);
+    checked(sched_setaffinity(0, sizeof(only), &only), "sched_setaffinity");
 }
 
 static void step(char *word)
@@ -305,7 +340,7 @@ static void step(char *word)
     } else if (strcmp(name, "scramble") == 0) {
         scramble(first, second);
     } else if (strcmp(name, "host-lbr") == 0) {
-        open_host_event((struct perf_event_attr){ .config = 0x3c,
+        host_event_open((struct perf_event_attr){ .config = 0x3c,
                                                   .sample_period = 1ULL << 40,
                                                   .exclude_kernel = 1,
                                                   .exclude_guest = 1,
@@ -313,10 +348,20 @@ static void step(char *word)
                                                   .branch_sample_type = PERF_SAMPLE_BRANCH_ANY |
                                                                         PERF_SAMPLE_BRANCH_USER });
     } else if (strcmp(name, "host-precise") == 0) {
-        open_host_event((struct perf_event_attr){
+        host_event_open((struct perf_event_attr){
             .config = 0x3c, .sample_period = 1ULL << 40, .precise_ip = 2, .exclude_guest = 1 });
     } else if (strcmp(name, "host-pin") == 0) {
-        open_host_event((struct perf_event_attr){ .config = first });
+        host_event_open((struct perf_event_attr){ .config = first });
+    } else if (strcmp(name, "host-off") == 0) {
+        host_events_disable();
+    } else if (strcmp(name, "host-meanwhile") == 0) {
+        host_events_run_meanwhile();
+    } else if (strcmp(name, "cpuid") == 0) {
+        print_cpuid(first);
+    } else if (strcmp(name, "reset") == 0) {
+        reset();
+    } else if (strcmp(name, "cpu") == 0) {
+        move_to_cpu(first);
     } else if (strcmp(name, "statistics") == 0) {
         print_statistics();
     } else if (strcmp(name, "exits") == 0) {
@@ -326,12 +371,31 @@ static void step(char *word)
     }
 }
 
+static void *take_steps(void *words)
+{
+    pthread_t next;
+
+    for (char **word = words; *word; word++) {
+        if (strcmp(*word, "thread") != 0) {
+            step(*word);
+            continue;
+        }
+        if (pthread_create(&next, NULL, take_steps, word + 1) != 0)
+            errx(EXIT_FAILURE, "no thread");
+        /* Without sleeping, so that this thread's perf events stay on its CPU. */
+        while (pthread_tryjoin_np(next, NULL) != 0)
+            continue;
+        break;
+    }
+    return NULL;
+}
+
 int main(int argc, char **argv)
 {
     kvm = checked(open("/dev/kvm", O_RDWR), "/dev/kvm");
     IOCTL(kvm, KVM_GET_SUPPORTED_CPUID, &cpuid);
     create_guest();
-    for (int i = 1; i < argc; i++)
-        step(argv[i]);
+    if (argc > 1)
+        take_steps(argv + 1);
     return EXIT_SUCCESS;
 }

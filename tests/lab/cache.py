@@ -68,8 +68,9 @@ def fetch_bochs(folder):
 
 
 @cache
-def emulator():
-    """A folder with Bochs, its source, and the boot sector."""
+def emulator(cpus: int = 1) -> Path:
+    """A folder with Bochs, its source, and the boot sector. The build for two CPUs is slower."""
+    smp = ["--enable-smp"] if cpus > 1 else []
     sources = sorted((LAB / "emulator").iterdir())
 
     def build(folder):
@@ -80,7 +81,7 @@ def emulator():
                 run("patch", "-p1", "-i", source, cwd=folder)
             else:
                 shutil.copy(source, folder / "cpu")
-        run("./configure", *BOCHS_OPTIONS.split(), cwd=folder)
+        run("./configure", *BOCHS_OPTIONS.split(), *smp, cwd=folder)
         run("make", f"-j{os.cpu_count()}", "bochs", cwd=folder)
         run("gcc", "-m32", "-c", "cpu/boot.S", cwd=folder)
         run(
@@ -97,7 +98,7 @@ def emulator():
             cwd=folder,
         )
 
-    return cached("bochs", digest(*sources), build)
+    return cached("bochs-smp" if smp else "bochs", digest(*sources), build)
 
 
 def unpack_packages(folder, *packages):

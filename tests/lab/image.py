@@ -15,7 +15,7 @@ LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 
 # The initcalls that are skipped take the emulator many seconds.
 COMMAND_LINE = (
-    "console=ttyS0,115200 quiet panic=-1 mitigations=off nmi_watchdog=0 initcall_blacklist="
+    "console=ttyS0,115200 quiet mitigations=off initcall_blacklist="
     "bpf_tcp_ca_kfunc_init,load_system_certificate_list,jent_mod_init,bpf_dummy_struct_ops_init,"
     "crypto_algapi_init"
 )
@@ -70,7 +70,7 @@ def common():
     archive.copy("/bin/busybox")
     archive.copy_tree(LAB / "root")
     archive.copy_programs("/usr/bin/perf")
-    for program in ("workload", "bare-guest"):
+    for program in ("bare-guest", "sampler", "workload"):
         archive.copy(BUILD / "tests/lab" / program, f"/usr/bin/{program}")
     archive.copy(next(STAGE.rglob("pebsprobe-selftest")), "/usr/bin/pebsprobe-selftest")
     return archive

@@ -3,12 +3,14 @@
 
 import json
 import os
+import re
 import select
 import shlex
 import socket
 import struct
 import subprocess
 from dataclasses import dataclass
+from pathlib import Path
 
 import image
 from cache import emulator, kernel
@@ -16,7 +18,27 @@ from cache import emulator, kernel
 MEMORY = 2000 << 20
 PARAMETERS_ADDRESS = 0xF00000  # as in boot.S
 INITRD_ADDRESS = 0x8000000
-PATIENCE = 400  # seconds; it only keeps a failing scenario from hanging
+SKID = 52  # instructions between an overflow and its interrupt
+HERTZ = 10**9  # instructions to an emulated second
+PATIENCE = 400  # seconds of the emulator's CPU time; it only keeps a failing scenario from hanging
+
+# Registers outside the PMU that real CPUs have and Bochs lacks. Any other unknown one faults.
+PLAIN_MSRS = [
+    *(
+        0x17,
+        0x33,
+        0x34,
+        0x4E,
+        0x4F,
+        0x8B,
+        0xCE,
+        0x122,
+        0x140,
+    ),  # the platform, microcode and features
+    *(0x179, 0x17A),  # machine checks
+    *(0xE2, 0xE7, 0xE8, 0x19B, 0x19C, 0x1AA, 0x1B0, 0x1B1, 0x1B2, 0x1FC, 0x64E),  # power and heat
+    *range(0x770, 0x778),  # hardware P-states
+]
 
 
 @dataclass(frozen=True)
@@ -114,19 +136,21 @@ def one_line(command):
 
 
 class Guest(Shell):
-    def __init__(self, host):
+    def __init__(self, host, name="guest"):
         self.host = host
+        self.name = name
 
     def exchange(self, command):
-        return self.host.exchange(f"in-guest {shlex.quote(one_line(command))}")
+        return self.host.exchange(f"GUEST={self.name} in-guest {shlex.quote(one_line(command))}")
 
 
 class Host(Shell):
     def __init__(
-        self, folder, profile, series="6.12", libvirt=False, skid=0, extra=None, linux=None
+        self, folder, profile, series="6.12", libvirt=False, cpus=1, extra=None, linux=None
     ):
         """extra is an image.Archive of further files; linux replaces Debian's kernel."""
         self.folder = folder
+        self.cpus = cpus
         self.profile = PROFILES[profile]
         self.linux = linux or kernel(series)
         self.guest = Guest(self)
@@ -135,10 +159,17 @@ class Host(Shell):
         files.copy_tree(self.linux.modules, "/modules/stock")
         with socket.create_server(("127.0.0.1", 0)) as server:
             self.prepare(image.host(libvirt) + bytes(files), server.getsockname()[1])
-            settings = {"": self.profile.pmu, "_SIGNATURE": self.profile.signature, "_SKID": skid}
+            settings = {"": self.profile.pmu, "_SIGNATURE": self.profile.signature, "_SKID": SKID}
             with open(folder / "emulator.log", "w") as log:
                 self.process = subprocess.Popen(
-                    ["setpriv", "--pdeathsig=KILL", emulator() / "bochs", "-q", "-f", "bochsrc"],
+                    [
+                        "setpriv",
+                        "--pdeathsig=KILL",
+                        emulator(cpus) / "bochs",
+                        "-q",
+                        "-f",
+                        "bochsrc",
+                    ],
                     env=os.environ
                     | {f"BOCHS_PMU{name}": str(value) for name, value in settings.items()},
                     cwd=folder,
@@ -149,26 +180,28 @@ class Host(Shell):
             while not select.select([server], [], [], 0.1)[0]:
                 assert self.process.poll() is None, f"The emulator did not start:\n{self.logs()}"
             self.port = server.accept()[0]
-        self.port.settimeout(PATIENCE)
-        self.lines = self.port.makefile("rb")
+        self.received = b""
         self.read_answer()
         for used in ("kernel", "initrd"):
             (folder / used).unlink()
 
     def prepare(self, initrd, port):
         base, memory, entry = flatten(self.linux.vmlinux.read_bytes())
-        command_line = f"{image.COMMAND_LINE} {self.profile.kernel_options}"
+        # Bochs's MWAIT can miss another CPU's store, and sleep for good.
+        command_line = f"{image.COMMAND_LINE} panic=-1 idle=halt {self.profile.kernel_options}"
         (self.folder / "kernel").write_bytes(memory)
         (self.folder / "initrd").write_bytes(initrd)
         (self.folder / "parameters").write_bytes(boot_parameters(entry, len(initrd), command_line))
         (self.folder / "floppy").write_bytes(
-            (emulator() / "boot").read_bytes().ljust(1440 << 10, b"\0")
+            (emulator(self.cpus) / "boot").read_bytes().ljust(1440 << 10, b"\0")
         )
+        (self.folder / "msrs").write_text("".join(f"{n:x} 0 0 0 0 0 0 0\n" for n in PLAIN_MSRS))
         (self.folder / "bochsrc").write_text(f"""
 display_library: nogui
 romimage: file=/usr/share/bochs/BIOS-bochs-latest, options=fastboot
 vgaromimage: file=/usr/share/vgabios/vgabios.bin
-cpu: model={self.profile.bochs_model}, ips=100000000, reset_on_triple_fault=0, ignore_bad_msrs=1
+cpu: model={self.profile.bochs_model}, count={self.cpus}, ips={HERTZ}
+cpu: reset_on_triple_fault=0, ignore_bad_msrs=0, msrs=msrs
 memory: guest={MEMORY >> 20}, host={MEMORY >> 20}, block_size=4096
 clock: sync=none, time0=utc
 optramimage1: file=parameters, address={PARAMETERS_ADDRESS:#x}
@@ -184,12 +217,21 @@ error: action=ignore
 info: action=ignore
 """)
 
-    def read_answer(self):
-        output = ""
-        while not (line := self.lines.readline().decode(errors="replace")).startswith("@@ "):
-            assert line, f"The emulator stopped:\n{output}\n{self.logs()}"
-            output += line
-        return int(line[3:]), output[:-1]
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def read_answer(self) -> tuple[int, str]:
+        """The emulator never sleeps, so its CPU time runs out however busy this machine is."""
+        deadline = self.cpu_seconds() + PATIENCE
+        while not (marker := re.search(rb"\n@@ (\d+)\n", self.received)):
+            assert self.cpu_seconds() < deadline, f"The emulated host is silent:\n{self.logs()}"
+            if select.select([self.port], [], [], 1)[0]:
+                more = self.port.recv(1 << 16)
+                assert more, f"The emulator stopped:\n{self.received!r}\n{self.logs()}"
+                self.received += more
+        output, self.received = self.received[: marker.start()], self.received[marker.end() :]
+        return int(marker[1]), output.decode(errors="replace")
 
     def exchange(self, command):
         self.port.sendall(one_line(command).encode() + b"\n")
@@ -202,7 +244,6 @@ info: action=ignore
     def close(self):
         self.process.kill()
         self.process.wait()
-        self.lines.close()
         self.port.close()
 
     def load_kvm(self, modules="stock", options=""):
@@ -211,10 +252,15 @@ info: action=ignore
             f"'{self.profile.kvm_intel_options} {options}'"
         )
 
-    def start_qemu(self, options, wrapper=""):
+    def start_qemu(self, options, wrapper="", name="guest"):
         """Boots the guest without libvirt."""
-        self.run(f"start-guest {wrapper} qemu-system-x86_64 {options}")
-        return self.guest
+        self.run(f"GUEST={name} start-guest {wrapper} qemu-system-x86_64 {options}")
+        return Guest(self, name)
 
     def stop_qemu(self):
-        self.run("kill $(cat /run/qemu.pid); while [ -e /run/qemu.pid ]; do usleep 20000; done")
+        self.run("kill $(cat /run/guest.pid)")
+        self.wait_until_kvm_is_unused()
+
+    def wait_until_kvm_is_unused(self) -> None:
+        """QEMU removes its PID file well before the kernel has taken its VM down."""
+        self.run("while [ $(cat /sys/module/kvm_intel/refcnt) != 0 ]; do usleep 20000; done")

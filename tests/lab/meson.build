@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Static, so that their addresses are fixed and they need nothing in the guest.
-foreach program : ['workload', 'bare-guest']
-  executable(program, program + '.c', link_args: '-static')
-endforeach
+executable('bare-guest', 'bare-guest.c', 'host-events.c', link_args: '-static')
+executable('sampler', 'sampler.c', link_args: '-static')
+executable('workload', 'workload.c', link_args: '-static')

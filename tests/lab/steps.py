@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What several scenarios do."""
 
+import json
 import re
 from collections import Counter
 
@@ -23,7 +24,6 @@ def domain(policy="require", extra=""):
   </os>
   <features><acpi/></features>
   <cpu mode='host-passthrough'><feature policy='{policy}' name='pebs'/></cpu>{extra}
-  <on_reboot>destroy</on_reboot>
   <devices>
     <emulator>/usr/bin/qemu-system-x86_64</emulator>
     <serial type='file'><source path='/run/guest.console'/></serial>
@@ -69,6 +69,24 @@ def record_split(shell, event, period, rounds):
     return Counter(
         {name: int(count) for count, name in re.findall(r"% +(\d+) +\[.\] (\S+)", report)}
     )
+
+
+def sampler(period, loads, rounds=1, pause=0, event=0x81D0, precision=2, fields=0):
+    """A command line for sampler.c."""
+    return f"sampler {event:x} {precision} {period} {loads} {rounds} {pause} {fields:x}"
+
+
+def take(shell, *arguments, **options):
+    return json.loads(shell.run(sampler(*arguments, **options)))
+
+
+def start_recording(shell, command, name="recording"):
+    """Returns once the sampler's event is open."""
+    shell.run(f"{command} >{name} & until grep -q perf_event /proc/$!/maps; do usleep 1000; done")
+
+
+def finish_recording(shell, name="recording"):
+    return json.loads(shell.run(f"until [ -s {name} ]; do usleep 10000; done; cat {name}"))
 
 
 def share(samples, function):

@@ -8,7 +8,7 @@ from steps import define, domain, record_split, selftest, share, start, states
 @pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
 def test_adaptive_pebs_works_in_a_guest(boot_ours, profile):
     # An interrupt comes 52 instructions late, so only a record can have the right address.
-    host = boot_ours(profile, libvirt=True, skid=52)
+    host = boot_ours(profile, libvirt=True)
     promised = states(host.json("pebsprobe host"))
     assert promised["pebs-adaptive"] == promised["pebs-mem"] == "yes"
     host.run("start-libvirtd")

@@ -12,12 +12,11 @@ enum {
 enum {
     FROM,
     TO,
-    INFO,
-    FIELDS
+    INFO
 };
 
-static const Bit32u legacy_base[FIELDS] = { 0x680, 0x6c0, 0xdc0 };
-static const Bit32u architectural_base[FIELDS] = { 0x1500, 0x1600, 0x1200 };
+static const Bit32u legacy_base[LBR_FIELDS] = { 0x680, 0x6c0, 0xdc0 };
+static const Bit32u architectural_base[LBR_FIELDS] = { 0x1500, 0x1600, 0x1200 };
 
 static const struct branch_kind {
     unsigned kind;
@@ -31,23 +30,14 @@ static const struct branch_kind {
     { PMU_FAR, 8, 22, 8 },
 };
 
-bool pmu_lbr_enabled;
-static Bit64u entries[LBR_DEPTH][FIELDS], top, filter; // filter: LBR_SELECT or LBR_CTL
-
 static bool architectural()
 {
     return pmu.generation->golden_cove;
 }
 
-void lbr_reset()
-{
-    memset(entries, 0, sizeof(entries));
-    top = filter = 0;
-}
-
 void lbr_update_enable()
 {
-    pmu_lbr_enabled = (architectural() ? filter : pmu.debugctl) & 1;
+    pmu_insn.lbr_enabled = (architectural() ? pmu.lbr.filter : pmu.debugctl) & 1;
 }
 
 static bool is_wanted(const branch_kind &branch)
@@ -55,40 +45,40 @@ static bool is_wanted(const branch_kind &branch)
     unsigned ring = CPL != 0; // where the branch ends
 
     if (architectural())
-        return (filter & BIT(1 + ring)) && (filter & BIT(branch.control_bit));
-    return !(filter & (BIT(ring) | BIT(branch.select_bit)));
+        return (pmu.lbr.filter & BIT(1 + ring)) && (pmu.lbr.filter & BIT(branch.control_bit));
+    return !(pmu.lbr.filter & (BIT(ring) | BIT(branch.select_bit)));
 }
 
 void pmu_lbr_record(unsigned kind, Bit64u from, Bit64u to)
 {
-    bool call_stack = filter & (architectural() ? BIT(3) : BIT(9));
+    bool call_stack = pmu.lbr.filter & (architectural() ? BIT(3) : BIT(9));
 
     for (const branch_kind &branch : kinds) {
         if (branch.kind != kind || !is_wanted(branch) || (pmu.status & STATUS_LBR_FROZEN))
             continue;
         if (call_stack && kind == BX_INSTR_IS_RET) {
-            memset(entries[top], 0, sizeof(entries[top]));
-            top = (top - 1) % LBR_DEPTH;
+            memset(pmu.lbr.entries[pmu.lbr.top], 0, sizeof(pmu.lbr.entries[pmu.lbr.top]));
+            pmu.lbr.top = (pmu.lbr.top - 1) % LBR_DEPTH;
         } else {
-            top = (top + 1) % LBR_DEPTH;
-            entries[top][FROM] = from;
-            entries[top][TO] = to;
-            entries[top][INFO] = architectural() ? branch.type << 56 : 0;
+            pmu.lbr.top = (pmu.lbr.top + 1) % LBR_DEPTH;
+            pmu.lbr.entries[pmu.lbr.top][FROM] = from;
+            pmu.lbr.entries[pmu.lbr.top][TO] = to;
+            pmu.lbr.entries[pmu.lbr.top][INFO] = architectural() ? branch.type << 56 : 0;
         }
     }
 }
 
 static Bit64u *register_of(Bit32u index)
 {
-    for (unsigned field = 0; field < FIELDS; field++) {
+    for (unsigned field = 0; field < LBR_FIELDS; field++) {
         Bit32u n = index - (architectural() ? architectural_base : legacy_base)[field];
 
         if (n < LBR_DEPTH) // architectural entry 0 is always the newest
-            return &entries[architectural() ? (top - n) % LBR_DEPTH : n][field];
+            return &pmu.lbr.entries[architectural() ? (pmu.lbr.top - n) % LBR_DEPTH : n][field];
     }
     if (index == (architectural() ? MSR_ARCH_CTL : MSR_SELECT))
-        return &filter;
-    return index == MSR_TOS && !architectural() ? &top : nullptr;
+        return &pmu.lbr.filter;
+    return index == MSR_TOS && !architectural() ? &pmu.lbr.top : nullptr;
 }
 
 int lbr_rdmsr(Bit32u index, Bit64u *value)
@@ -105,20 +95,20 @@ int lbr_rdmsr(Bit32u index, Bit64u *value)
 int lbr_wrmsr(Bit32u index, Bit64u value)
 {
     if (Bit64u *found = register_of(index)) {
-        *found = found == &top ? value % LBR_DEPTH : value;
+        *found = found == &pmu.lbr.top ? value % LBR_DEPTH : value;
         lbr_update_enable();
         return 1;
     }
     if (index != MSR_ARCH_DEPTH || !architectural())
         return -1;
     if (value == LBR_DEPTH)
-        memset(entries, 0, sizeof(entries));
+        memset(pmu.lbr.entries, 0, sizeof(pmu.lbr.entries));
     return value == LBR_DEPTH;
 }
 
 Bit64u *lbr_copy(Bit64u *out, unsigned count)
 {
-    for (Bit64u n = 0; n < count; n++, out += FIELDS)
-        memcpy(out, entries[(top - n) % LBR_DEPTH], sizeof(entries[0]));
+    for (Bit64u n = 0; n < count; n++, out += LBR_FIELDS)
+        memcpy(out, pmu.lbr.entries[(pmu.lbr.top - n) % LBR_DEPTH], sizeof(pmu.lbr.entries[0]));
     return out;
 }

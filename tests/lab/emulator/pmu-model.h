@@ -12,20 +12,29 @@
 #define NEED_CPU_REG_SHORTCUTS 1
 #include "bochs.h"
 #include "cpu.h"
+
+// Bochs's register macros are written for the CPU's own methods.
+#define CPU BX_CPU(pmu_cpu)
+#undef BX_CPU_THIS_PTR
+#define BX_CPU_THIS_PTR CPU->
 #define LOG_THIS BX_CPU_THIS_PTR
 
-#define CPU BX_CPU(0)
-#define BIT(n) (BX_CONST64(1) << (n))
+#define BIT(n) (Bit64u(1) << (n))
 #define EACH_BIT(n, mask) \
     for (Bit64u m_ = (mask), n; m_ && (n = __builtin_ctzll(m_), 1); m_ &= m_ - 1)
 
 // Counters are numbered by their bit in GLOBAL_CTRL.
 enum {
     FIXED0 = 32,
-    LBR_DEPTH = 32
+    LBR_DEPTH = 32,
+    LBR_FIELDS = 3,
+    CACHE_LINES = 512,
+    PREDICTIONS = 1024,
+    HIT_LATENCY = 5,
+    MISS_LATENCY = 200
 };
 const Bit64u COUNT_MASK = BIT(48) - 1;
-const Bit64u STATUS_LBR_FROZEN = BIT(58), STATUS_BUFFER = BIT(62);
+const Bit64u STATUS_LBR_FROZEN = BIT(58), STATUS_COUNTERS_FROZEN = BIT(59), STATUS_BUFFER = BIT(62);
 
 struct pmu_generation {
     const char *name;
@@ -55,24 +64,39 @@ struct pmu_state {
     const pmu_generation *generation;
     Bit64u count[64], evtsel[8], fixed_ctrl, ctrl, status, debugctl;
     Bit64u pebs_enable, data_cfg, latency_threshold, ds_area;
-    Bit64u armed;     // PEBS counters that overflowed and still owe a record
-    bool recording;   // inside pebs_record(); still set if a fault or VM exit left it
-    unsigned latency; // of the instruction's load
+    Bit64u misc_enable, storage_only[3];
+    Bit64u armed;         // PEBS counters that overflowed and still owe a record
+    Bit64u at_once;       // those that will record the event that overflows them
+    Bit64u condition_met; // in the last cycle, for edge detection
+    bool recording;       // inside pebs_record(); still set if a fault or VM exit left it
+    unsigned latency;     // of the instruction's load
+    Bit64u skid, skid_left;
 
     // Decoded from the registers above.
-    Bit8u event[64], step[64];
-    Bit64u interrupting, adaptive, by_latency;
+    unsigned event[64], step[64];
+    Bit64u enabled[2]; // in ring 0; in rings 1 to 3
+    Bit64u interrupting, adaptive, modified, by_latency, loads_aux, per_instruction;
+
+    Bit64u cache[CACHE_LINES], predictions[PREDICTIONS];
+    struct {
+        Bit64u entries[LBR_DEPTH][LBR_FIELDS], top;
+        Bit64u filter; // LBR_SELECT or LBR_CTL
+    } lbr;
 };
 
-extern pmu_state pmu;
+extern pmu_state pmu_states[PMU_CPUS];
+#define pmu pmu_states[pmu_cpu]
 
+void pmu_update_running();
+void pmu_load_counter(unsigned n, Bit64u value);
 void pmu_raise_interrupt();
 
-// The latency of a load, from a small direct-mapped cache.
-unsigned pebs_load_latency(Bit64u address);
+// As sets of PMU_INSN and the like: what counter N counts, and what the instruction has caused.
+unsigned events_of(unsigned n, Bit64u evtsel);
+unsigned events_caused();
+
 void pebs_record(Bit64u counters);
 
-void lbr_reset();
 void lbr_update_enable();
 int lbr_rdmsr(Bit32u index, Bit64u *value);
 int lbr_wrmsr(Bit32u index, Bit64u value);

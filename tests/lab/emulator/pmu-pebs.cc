@@ -16,20 +16,19 @@ enum {
     DS_FIXED_SLOT = 8
 };
 enum {
-    HIT_LATENCY = 5,
-    MISS_LATENCY = 200,
+    SOURCE_UNKNOWN = 0,
     SOURCE_L1 = 1,
     SOURCE_LOCAL_DRAM = 0xa
 };
 
-unsigned pebs_load_latency(Bit64u address)
+// On Golden Cove the latency event "doesn't function quite right" unless mem-loads-aux is running:
+// intel_pmu_hw_config().
+static Bit64u data_source()
 {
-    static Bit64u lines[512];
-    Bit64u line = address >> 6, &slot = lines[line % 512];
-    bool hit = slot == line;
-
-    slot = line;
-    return hit ? HIT_LATENCY : MISS_LATENCY;
+    if (pmu.generation->golden_cove && (pmu.by_latency & pmu_insn.counters) &&
+        !(pmu.loads_aux & pmu_insn.counters))
+        return SOURCE_UNKNOWN;
+    return pmu.latency == MISS_LATENCY ? SOURCE_LOCAL_DRAM : SOURCE_L1;
 }
 
 static Bit64u *add_memory(Bit64u *out)
@@ -38,7 +37,7 @@ static Bit64u *add_memory(Bit64u *out)
     Bit64u latency = pmu.latency;
 
     *out++ = accessed ? pmu_insn.data_address : 0;
-    *out++ = !accessed ? 0 : latency == MISS_LATENCY ? SOURCE_LOCAL_DRAM : SOURCE_L1;
+    *out++ = accessed ? data_source() : 0;
     *out++ = pmu.generation->golden_cove ? latency << 32 | latency
                                          : latency; // the cache's; the instruction's
     return out;
@@ -116,7 +115,7 @@ void pebs_record(Bit64u counters)
         return;
     pmu.status &= ~counters;
     EACH_BIT(n, counters)
-        pmu.count[n] = reload[n] & COUNT_MASK;
+        pmu_load_counter(n, reload[n] & COUNT_MASK);
     if (index + size >= threshold)
         pmu.status |= STATUS_BUFFER;
     if (index + size >= threshold || (counters & pmu.interrupting))

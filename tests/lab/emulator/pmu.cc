@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-// The registers, the counting and the interrupt.
+// The registers.
 #include "pmu-model.h"
-
-#include "apic.h"
-#include "pc_system.h"
 
 enum {
     MSR_PMC0 = 0xc1,
@@ -19,6 +16,7 @@ enum {
     MSR_CTRL = 0x38f,
     MSR_STATUS_RESET = 0x390,
     MSR_STATUS_SET = 0x391,
+    MSR_IN_USE = 0x392,
     MSR_PEBS_ENABLE = 0x3f1,
     MSR_DATA_CFG = 0x3f2,
     MSR_LATENCY = 0x3f6,
@@ -27,7 +25,6 @@ enum {
     MSR_DS_AREA = 0x600,
 };
 enum {
-    DEBUGCTL_FREEZE_LBR = 1 << 11,
     SLOTS_PER_CYCLE = 4
 };
 
@@ -38,13 +35,13 @@ static const pmu_generation generations[] = {
     { "sapphire", 5, 8, 4, 0x64ff, true },
 };
 
-pmu_state pmu;
-pmu_insn_t pmu_insn;
-Bit64u pmu_running[2];
+pmu_state pmu_states[PMU_CPUS];
+pmu_insn_t pmu_insns[PMU_CPUS];
+#if BX_SUPPORT_SMP
+unsigned pmu_cpu;
+#endif
 
-static Bit64u signature, skid, misc_enable, storage_only[3];
-static int skid_timer = -1;
-static bool skidding;
+static Bit64u signature;
 
 static Bit64u setting(const char *name)
 {
@@ -53,37 +50,13 @@ static Bit64u setting(const char *name)
     return text ? strtoull(text, nullptr, 0) : 0;
 }
 
-// On a counter that cannot count an event, the event never occurs.
-static bool can_count(unsigned n, unsigned code, unsigned umask)
+// Bit 63 is no counter. It has pmu_retire() called while an interrupt is on its way.
+void pmu_update_running()
 {
-    if (code >= 0xd0 && code <= 0xdf)
-        return n < 4;
-    if (code == 0xcd && pmu.generation->golden_cove)
-        return umask == 2 ? n == 0 : n > 0;
-    return true;
-}
+    Bit64u allowed = pmu.status & STATUS_COUNTERS_FROZEN ? 0 : pmu.ctrl;
 
-// One instruction takes one cycle. Events that are not listed never occur.
-static unsigned event_of(unsigned n, Bit64u evtsel)
-{
-    unsigned code = evtsel & 0xff, umask = evtsel >> 8 & 0xff;
-
-    switch (can_count(n, code, umask) ? code : 0) {
-    case 0x3c: // cycles
-    case 0xc0: // instructions
-    case 0xc2: // uops
-        return PMU_INSN;
-    case 0xa4: // slots
-        return umask == 1 ? PMU_INSN : 0;
-    case 0xc4:
-        return umask == 0 ? PMU_BRANCH : 0;
-    case 0xcd:
-        return umask == 1 ? PMU_LOAD : umask == 2 ? PMU_STORE : 0;
-    case 0xd0:
-        return umask & 0x80 ? (umask & 1 ? PMU_LOAD : 0) | (umask & 2 ? PMU_STORE : 0) : 0;
-    default:
-        return 0;
-    }
+    for (unsigned ring = 0; ring < 2; ring++)
+        pmu_insn.running[ring] = (pmu.enabled[ring] & allowed) | (pmu.skid_left ? BIT(63) : 0);
 }
 
 static void configure(unsigned n, unsigned event, bool slots, bool os, bool user, bool pmi,
@@ -91,15 +64,16 @@ static void configure(unsigned n, unsigned event, bool slots, bool os, bool user
 {
     pmu.event[n] = event;
     pmu.step[n] = slots ? SLOTS_PER_CYCLE : 1;
-    pmu_running[0] |= Bit64u(os) << n & pmu.ctrl;
-    pmu_running[1] |= Bit64u(user) << n & pmu.ctrl;
+    pmu.enabled[0] |= Bit64u(os) << n;
+    pmu.enabled[1] |= Bit64u(user) << n;
     pmu.interrupting |= Bit64u(pmi) << n;
     pmu.adaptive |= Bit64u(adaptive) << n;
 }
 
 static void decode()
 {
-    pmu_running[0] = pmu_running[1] = pmu.interrupting = pmu.adaptive = pmu.by_latency = 0;
+    pmu.enabled[0] = pmu.enabled[1] = pmu.interrupting = pmu.adaptive = 0;
+    pmu.modified = pmu.by_latency = pmu.loads_aux = 0;
     for (unsigned n = 0; n < pmu.generation->general; n++) {
         Bit64u s = pmu.evtsel[n];
         bool by_latency = (s & 0xffff) == 0x1cd;
@@ -110,45 +84,31 @@ static void decode()
 
         if (!(s & BIT(22)) || (pmu.pebs_enable & needed) != needed)
             continue;
-        configure(n, event_of(n, s), (s & 0xff) == 0xa4, s & BIT(17), s & BIT(16), s & BIT(20),
+        configure(n, events_of(n, s), (s & 0xff) == 0xa4, s & BIT(17), s & BIT(16), s & BIT(20),
                   s & BIT(34));
         pmu.by_latency |= Bit64u(by_latency) << n;
+        pmu.modified |= Bit64u((s & 0xff040000) != 0) << n;
+        pmu.loads_aux |= Bit64u((s & 0xffff) == 0x8203 && n < 4) << n;
     }
     for (unsigned n = 0; n < pmu.generation->fixed; n++) {
         Bit64u s = pmu.fixed_ctrl >> 4 * n;
 
         configure(FIXED0 + n, PMU_INSN, n == 3, s & 1, s & 2, s & 8, s & BIT(32));
     }
+    pmu.per_instruction = 0;
+    EACH_BIT(n, (pmu.enabled[0] | pmu.enabled[1]) & ~pmu.modified)
+        pmu.per_instruction |= Bit64u(pmu.event[n] == PMU_INSN && pmu.step[n] == 1) << n;
+    pmu_update_running();
     lbr_update_enable();
 }
 
-static void deliver_interrupt(void *)
-{
-    const Bit32u masked = 1 << 16, lvt = CPU->lapic->read_aligned(BX_LAPIC_LVT_PERFMON);
-
-    skidding = false;
-    if (lvt & masked)
-        return;
-    CPU->lapic->set_lvt_entry(BX_LAPIC_LVT_PERFMON, lvt | masked);
-    CPU->lapic->deliver(lvt & 0xff, lvt >> 8 & 7, 0);
-}
-
-void pmu_raise_interrupt()
-{
-    if (pmu.debugctl & DEBUGCTL_FREEZE_LBR)
-        pmu.status |= STATUS_LBR_FROZEN;
-    if (!skid) {
-        deliver_interrupt(nullptr);
-    } else if (!skidding) {
-        skidding = true;
-        bx_pc_system.activate_timer_ticks(skid_timer, skid, false);
-    }
-}
-
-void pmu_reset()
+void pmu_reset(unsigned cpu)
 {
     const char *name = getenv("BOCHS_PMU");
 
+#if BX_SUPPORT_SMP
+    pmu_cpu = cpu;
+#endif
     pmu = pmu_state();
     for (const pmu_generation &generation : generations)
         if (name && strcmp(name, generation.name) == 0)
@@ -157,15 +117,11 @@ void pmu_reset()
         fputs("Set BOCHS_PMU to skylake, icelake or sapphire.\n", stderr);
         exit(EXIT_FAILURE);
     }
-    if (skid_timer < 0)
-        skid_timer =
-            bx_pc_system.register_timer_ticks(CPU, deliver_interrupt, 1, false, false, "PMI");
 
-    skid = setting("BOCHS_PMU_SKID");
+    pmu.skid = setting("BOCHS_PMU_SKID");
     signature = setting("BOCHS_PMU_SIGNATURE");
-    misc_enable = 0x40881; // a PMU and PEBS, and no BTS
+    pmu.misc_enable = 0x40881; // a PMU and PEBS, and no BTS
     pmu.ctrl = pmu.generation->general_mask();
-    lbr_reset();
     decode();
 }
 
@@ -204,7 +160,7 @@ static plain_register register_of(Bit32u index)
         return { &pmu.evtsel[index - MSR_EVTSEL0], 0xffffffff | (has.adaptive() ? BIT(34) : 0) };
     switch (index) {
     case MSR_FIXED_CTRL:
-        return { &pmu.fixed_ctrl, has.adaptive() ? BX_CONST64(0x11110000bbbb) : 0xfff };
+        return { &pmu.fixed_ctrl, has.adaptive() ? Bit64u(0x11110000bbbb) : 0xfff };
     case MSR_CTRL:
         return { &pmu.ctrl, has.counter_mask() };
     case MSR_PEBS_ENABLE:
@@ -219,15 +175,26 @@ static plain_register register_of(Bit32u index)
     case MSR_DEBUGCTL:
         return { &pmu.debugctl, 0xffc7 };
     case MSR_MISC_ENABLE:
-        return { &misc_enable, all };
+        return { &pmu.misc_enable, all };
     case MSR_OFFCORE0:
     case MSR_OFFCORE1:
-        return { &storage_only[index - MSR_OFFCORE0], all };
+        return { &pmu.storage_only[index - MSR_OFFCORE0], all };
     case MSR_FRONTEND:
-        return { &storage_only[2], all };
+        return { &pmu.storage_only[2], all };
     default:
         return { nullptr, 0 };
     }
+}
+
+static Bit64u in_use()
+{
+    Bit64u used = pmu.pebs_enable || (pmu.fixed_ctrl & 0x8888) ? BIT(63) : 0;
+
+    for (unsigned n = 0; n < pmu.generation->general; n++)
+        used |= (pmu.evtsel[n] & 0xff ? BIT(n) : 0) | (pmu.evtsel[n] & BIT(20) ? BIT(63) : 0);
+    for (unsigned n = 0; n < pmu.generation->fixed; n++)
+        used |= pmu.fixed_ctrl >> 4 * n & 3 ? BIT(FIXED0 + n) : 0;
+    return used;
 }
 
 int pmu_rdmsr(Bit32u index, Bit64u *value)
@@ -245,6 +212,8 @@ int pmu_rdmsr(Bit32u index, Bit64u *value)
         *value = pmu.status;
     else if (index == MSR_STATUS_RESET || index == MSR_STATUS_SET)
         *value = 0;
+    else if (index == MSR_IN_USE)
+        *value = in_use();
     else
         return lbr_rdmsr(index, value);
     return 1;
@@ -266,12 +235,15 @@ int pmu_wrmsr(Bit32u index, Bit64u value)
             value = Bit64s(Bit32s(value)) & COUNT_MASK;
         if (value & ~COUNT_MASK)
             return 0;
-        pmu.count[n] = value;
-        pmu.armed &= ~BIT(n);
-    } else if (index == MSR_STATUS_RESET) {
-        pmu.status &= ~value;
-    } else if (index == MSR_STATUS_SET) {
-        pmu.status |= value & (pmu.generation->counter_mask() | STATUS_BUFFER | STATUS_LBR_FROZEN);
+        pmu_load_counter(n, value);
+    } else if (index == MSR_STATUS_RESET || index == MSR_STATUS_SET) {
+        // Beside the counters: PT's bit 55, and bits 58 to 62. Bit 63 can only be cleared.
+        Bit64u defined = pmu.generation->counter_mask() | BIT(55) | 31 * BIT(58);
+
+        if (value & ~defined & ~(index == MSR_STATUS_RESET ? BIT(63) : 0))
+            return 0;
+        pmu.status = index == MSR_STATUS_SET ? pmu.status | value : pmu.status & ~value;
+        pmu_update_running();
     } else {
         return index == MSR_CAPABILITIES || index == MSR_STATUS ? 0 : lbr_wrmsr(index, value);
     }
@@ -319,35 +291,4 @@ void pmu_vmexit(Bit32u reason)
             CPU->VMread64(VMCS_64BIT_HOST_IA32_PERF_GLOBAL_CTRL) & pmu.generation->counter_mask();
     pmu.debugctl = 0; // the VMCS has the guest's value still, since KVM intercepts writes to it
     decode();
-}
-
-void pmu_retire()
-{
-    Bit64u counted = 0, overflowed = 0, eligible = pmu_insn.counters & pmu.ctrl;
-
-    pmu.recording = false;
-    pmu.latency = pmu_insn.events & PMU_LOAD ? pebs_load_latency(pmu_insn.data_address) : 0;
-    if (pmu.latency <= pmu.latency_threshold)
-        eligible &= ~pmu.by_latency;
-
-    EACH_BIT(n, eligible) {
-        if (!(pmu.event[n] & pmu_insn.events))
-            continue;
-        counted |= BIT(n);
-        pmu.count[n] += pmu.step[n];
-        if (pmu.count[n] > COUNT_MASK) {
-            pmu.count[n] &= COUNT_MASK;
-            overflowed |= BIT(n);
-        }
-    }
-
-    // Before format 4 the upper enable bits belong to load latency, not to the fixed counters.
-    Bit64u precise = pmu.pebs_enable &
-                     (pmu.generation->adaptive() ? ~BX_CONST64(0) : pmu.generation->general_mask());
-    pmu.status |= overflowed;
-    pmu.armed |= overflowed & precise;
-    if (overflowed & ~precise & pmu.interrupting)
-        pmu_raise_interrupt();
-    if (counted & pmu.armed)
-        pebs_record(counted & pmu.armed);
 }

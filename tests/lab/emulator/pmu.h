@@ -4,31 +4,51 @@
 // What Bochs calls in the PMU model. Included at the top of cpu.h. It takes over a few
 // instrumentation hooks, so configure without --enable-instrumentation.
 
-#if BX_SUPPORT_SMP || BX_SUPPORT_HANDLERS_CHAINING_SPEEDUPS || BX_INSTRUMENTATION
-#error "the PMU model needs one CPU, no handler chaining and no instrumentation"
+#if BX_SUPPORT_HANDLERS_CHAINING_SPEEDUPS || BX_INSTRUMENTATION
+#error "the PMU model needs no handler chaining and no instrumentation"
 #endif
 
+// What an instruction can cause.
 enum {
     PMU_INSN = 1,
     PMU_LOAD = 2,
     PMU_STORE = 4,
-    PMU_BRANCH = 8
+    PMU_BRANCH = 8,
+    PMU_TAKEN = 16,
+    PMU_MISPREDICTED = 32,
+    PMU_LOAD_HIT = 64,
+    PMU_LOAD_MISS = 128,
+    PMU_FETCH_MISS = 256
 };
 enum {
     PMU_CONDITIONAL,
     PMU_FAR
 }; // branch kinds beside Bochs's BX_INSTR_IS_*
 
-extern struct pmu_insn_t { // the instruction being executed
-    Bit64u counters;       // those that were running when it began
-    Bit64u ip, data_address;
-    unsigned events;
-} pmu_insn;
-extern Bit64u pmu_running[2]; // in ring 0; in rings 1 to 3
-extern bool pmu_lbr_enabled;
+// The CPU that is executing. One thread runs them all in turn.
+#if BX_SUPPORT_SMP
+const unsigned PMU_CPUS = 2;
+extern unsigned pmu_cpu;
+#else
+const unsigned PMU_CPUS = 1, pmu_cpu = 0;
+#endif
 
-void pmu_reset();
+extern struct pmu_insn_t {
+    Bit64u running[2]; // the counters of ring 0; of rings 1 to 3
+    bool lbr_enabled;
+
+    // Of the instruction being executed.
+    Bit64u counters; // those that were running when it began
+    Bit64u ip, data_address, target;
+    unsigned events;
+} pmu_insns[PMU_CPUS];
+#define pmu_insn pmu_insns[pmu_cpu]
+
+void pmu_reset(unsigned cpu);
 void pmu_retire();
+void pmu_halt();
+void pmu_flush_line(Bit64u address);
+void pmu_forget_branches();
 void pmu_lbr_record(unsigned kind, Bit64u from, Bit64u to);
 int pmu_rdmsr(Bit32u index, Bit64u *value); // 1 done, 0 #GP, -1 not ours
 int pmu_wrmsr(Bit32u index, Bit64u value);
@@ -39,12 +59,15 @@ void pmu_vmexit(Bit32u reason);
 
 static inline void pmu_taken_branch(unsigned kind, Bit64u to)
 {
-    pmu_insn.events |= PMU_BRANCH;
-    if (pmu_lbr_enabled)
+    pmu_insn.events |= PMU_BRANCH | PMU_TAKEN;
+    pmu_insn.target = to;
+    if (pmu_insn.lbr_enabled)
         pmu_lbr_record(kind, pmu_insn.ip, to);
 }
 
 #undef BX_INSTR_RESET
+#undef BX_INSTR_HLT
+#undef BX_INSTR_CLFLUSH
 #undef BX_INSTR_BEFORE_EXECUTION
 #undef BX_INSTR_AFTER_EXECUTION
 #undef BX_INSTR_LIN_ACCESS
@@ -52,9 +75,12 @@ static inline void pmu_taken_branch(unsigned kind, Bit64u to)
 #undef BX_INSTR_CNEAR_BRANCH_NOT_TAKEN
 #undef BX_INSTR_UCNEAR_BRANCH
 #undef BX_INSTR_FAR_BRANCH
-#define BX_INSTR_RESET(cpu, type) pmu_reset()
+// INIT leaves the PMU as it is.
+#define BX_INSTR_RESET(cpu, type) ((type) == BX_RESET_HARDWARE ? pmu_reset(cpu) : (void)0)
+#define BX_INSTR_HLT(cpu) pmu_halt()
+#define BX_INSTR_CLFLUSH(cpu, lin, phy) pmu_flush_line(lin)
 #define BX_INSTR_BEFORE_EXECUTION(cpu, i) \
-    (pmu_insn.counters = pmu_running[CPL != 0], pmu_insn.ip = RIP, pmu_insn.events = PMU_INSN)
+    (pmu_insn.counters = pmu_insn.running[CPL != 0], pmu_insn.ip = RIP, pmu_insn.events = PMU_INSN)
 #define BX_INSTR_AFTER_EXECUTION(cpu, i) (unlikely(pmu_insn.counters) ? pmu_retire() : (void)0)
 #define BX_INSTR_LIN_ACCESS(cpu, lin, phy, len, memtype, rw)                                \
     (pmu_insn.data_address = (lin), pmu_insn.events |= (rw) == BX_RW ? PMU_LOAD | PMU_STORE \
