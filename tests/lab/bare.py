@@ -5,6 +5,8 @@ import json
 
 EVTSEL0, FIXED0, CAPABILITIES, FIXED_CTRL, GLOBAL_CTRL = 0x186, 0x309, 0x345, 0x38D, 0x38F
 PEBS_ENABLE, DATA_CFG, LATENCY, PMC0, DS_AREA = 0x3F1, 0x3F2, 0x3F6, 0x4C1, 0x600
+DEBUGCTL, GLOBAL_STATUS, STATUS_RESET, STATUS_SET, IN_USE = 0x1D9, 0x38E, 0x390, 0x391, 0x392
+LBR_FROM, LBR_TO = 0x680, 0x6C0
 BASELINE = 1 << 14
 MEMORY, GPRS, XMM, LBR = 1, 2, 4, 0x1F000008
 ALL_LOADS, SLOW_LOADS = 0x81D0, 0x01CD
@@ -31,6 +33,12 @@ def enable(*indexes):
 
 def run(shell, *steps):
     return [json.loads(line) for line in shell.run(f"bare-guest {' '.join(steps)}").splitlines()]
+
+
+def without_adaptive(shell):
+    """The steps of a VMM that takes basic PEBS where adaptive PEBS is on offer."""
+    offered = run(shell, "offer")[0]["capabilities"]
+    return [step("set", CAPABILITIES, 0), step("set", CAPABILITIES, offered & ~BASELINE)]
 
 
 def sample(shell, *steps, loads=100500):

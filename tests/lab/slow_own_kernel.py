@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The optional patch, on a small kernel built with it. That takes about ten minutes of one core."""
+"""Our code in a small kernel, by way of `build --apply`. It takes ten minutes of one core."""
 
 import shutil
 
@@ -23,14 +23,6 @@ def build(folder):
         modules.debian() / "usr/src/linux-source-6.12.tar.xz",
     )
     run(modules.VPMU / "build", "--apply", tree)
-    run(
-        "patch",
-        "-p1",
-        "--fuzz=0",
-        "-i",
-        modules.VPMU / "optional/same-index-counter.patch",
-        cwd=tree,
-    )
     run("make", "tinyconfig", cwd=tree)
     run("scripts/kconfig/merge_config.sh", ".config", CONFIG, cwd=tree)
     run("make", modules.JOBS, "vmlinux", "modules", cwd=tree)
@@ -42,7 +34,7 @@ def build(folder):
     shutil.rmtree(tree)
 
 
-def test_a_guest_gets_the_counter_that_it_programmed(tmp_path):
+def test_the_code_works_when_built_with_the_kernel(tmp_path):
     folder = cached(
         "linux-own", f"{kernel('6.12').release}-{modules.vpmu_digest()}-{digest(CONFIG)}", build
     )
@@ -53,7 +45,6 @@ def test_a_guest_gets_the_counter_that_it_programmed(tmp_path):
         )
         try:
             host.load_kvm(options="adaptive_pebs=1")
-            # Each of these is cross-mapped without the patch, or can be.
             for index, others in (
                 (2, []),
                 (3, []),

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Our modules against the stock ones."""
 
-import re
-
 import bare
 import image
 import modules
@@ -10,12 +8,18 @@ import pytest
 from bare import (
     CAPABILITIES,
     DATA_CFG,
+    DEBUGCTL,
     DS_AREA,
     EVTSEL0,
     FIXED_CTRL,
     GLOBAL_CTRL,
+    GLOBAL_STATUS,
+    IN_USE,
     LATENCY,
     PEBS_ENABLE,
+    PMC0,
+    STATUS_RESET,
+    STATUS_SET,
     counter,
     enable,
     step,
@@ -26,27 +30,63 @@ from steps import RAW_QEMU
 PROFILES = pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
 
 
-def what_a_guest_sees(host):
+def what_a_guest_sees(host, *setup):
     registers = [
         EVTSEL0,
         CAPABILITIES,
         FIXED_CTRL,
         GLOBAL_CTRL,
-        0x390,
-        0x391,
-        0x392,
+        DEBUGCTL,
+        STATUS_RESET,
+        STATUS_SET,
+        IN_USE,
         PEBS_ENABLE,
         DATA_CFG,
         LATENCY,
         DS_AREA,
     ]
-    seen = [bare.run(host, "offer"), bare.sample(host, *counter(0, adaptive=False), *enable(0))[0]]
+    seen = [
+        bare.run(host, *setup, "cpuid:a"),
+        bare.sample(host, *setup, *counter(0, adaptive=False), *enable(0))[0],
+    ]
     for msr in registers:
         pokes = (
             poke for bit in range(64) for poke in (step("write", msr, 1 << bit), step("read", msr))
         )
-        seen.append(bare.run(host, *pokes))
+        seen.append(bare.run(host, *setup, *pokes))
     return seen
+
+
+def check_version_5(host):
+    [(eax, _, ecx, edx)] = bare.run(host, "cpuid:a")
+    assert (eax & 0xFF, ecx, edx >> 15 & 1) == (5, (1 << (edx & 31)) - 1, 1)
+
+    any_thread, frozen = 1 << 21, 1 << 59
+    counting = [step("write", EVTSEL0, 0x4381D0 | any_thread), step("write", GLOBAL_CTRL, 1)]
+    count = [step("loads", 100), step("read", PMC0)]
+    answers = bare.run(
+        host,
+        *counting,
+        *count,
+        step("write", STATUS_SET, frozen),
+        *count,
+        step("write", STATUS_RESET, frozen | 1 << 60),
+        *count,
+        step("read", IN_USE),
+    )
+    assert [answer for answer in answers if type(answer) is int] == [100, 100, 200, 1]
+    assert False not in answers
+
+
+def check_a_reset_clears_everything(host):
+    registers = [DEBUGCTL, EVTSEL0, FIXED_CTRL, GLOBAL_STATUS, PMC0]
+    registers += [PEBS_ENABLE, DATA_CFG, LATENCY, DS_AREA]
+    reads = [step("read", msr) for msr in registers]
+    values = {DEBUGCTL: 1 << 12, DATA_CFG: 1, LATENCY: 3, STATUS_SET: 2}
+    steps = [*counter(0), *counter(32), *(step("write", *item) for item in values.items())]
+    steps += [*enable(0, 32), step("loads", 5500), *reads, "reset", *reads]
+    answers = bare.run(host, *steps)[-2 * len(reads) :]
+    assert all(answers[: len(reads)]) and answers[len(reads) :] == [0] * len(reads)
 
 
 def instructions_per_exit(host):
@@ -58,7 +98,15 @@ def instructions_per_exit(host):
 def test_it_is_stock_unless_asked(boot_ours, profile):
     host = boot_ours(profile)
     cost = instructions_per_exit(host)
+    check_version_5(host)
+    check_a_reset_clears_everything(host)
+    # A guest that takes basic PEBS, and one that takes none, as QEMU's migratable ones do.
+    others = [bare.without_adaptive(host), [step("set", CAPABILITIES, 0x2000)]]
+    their_views = [what_a_guest_sees(host, *setup) for setup in others]
+
     host.load_kvm("stock")
+    assert [what_a_guest_sees(host, *setup) for setup in others] == their_views
+    stock_offer = bare.run(host, "offer")
     stock_view, stock_cost = what_a_guest_sees(host), instructions_per_exit(host)
     print(
         f"{profile}: a VM exit and re-entry takes {cost:.0f} instructions, "
@@ -67,7 +115,7 @@ def test_it_is_stock_unless_asked(boot_ours, profile):
     assert cost <= 1.01 * stock_cost
 
     host.load_kvm("ours")
-    assert what_a_guest_sees(host) == stock_view
+    assert (bare.run(host, "offer"), what_a_guest_sees(host)) == (stock_offer, stock_view)
     assert instructions_per_exit(host) <= 1.01 * stock_cost
     assert host.json("pebsprobe host")["capabilities"]["pebs-adaptive"]["state"] == "no"
 
@@ -75,7 +123,7 @@ def test_it_is_stock_unless_asked(boot_ours, profile):
     assert bare.run(host, "offer")[0]["capabilities"] & 0x4FC0 == 0
     assert host.run(
         "cd /sys/module/kvm_intel/parameters; cat pebs_vmx pebsprobe_version adaptive_pebs"
-    ).split() == ["1", "1", "N"]
+    ).split() == ["1", "2", "N"]
     host.run("load-kvm ours '' pebsprobe_version=7", status=1)
 
 
@@ -88,29 +136,18 @@ def test_50_rounds_leave_a_clean_log(boot_ours, profile):
     assert host.kernel_complaints() == ""
 
 
-def run_selftests(host):
-    results = {}
-    for name in modules.SELFTESTS:
-        output = host.run(f'/usr/bin/{name}; echo "exit status $?"')
-        results[name] = re.findall(
-            r"(?m)^(?:ok|not ok|exit status|\s+(?:x86_64|lib)/\S+:\d+:).*", output
-        )
-    return results
-
-
 @PROFILES
-def test_kvms_own_selftests_give_the_same_results(boot_ours, profile):
+def test_kvms_own_selftests_pass(boot_ours, profile):
     programs = image.Archive()
     for name in modules.SELFTESTS:
         programs.copy(modules.selftests() / name, f"/usr/bin/{name}")
     host = boot_ours(profile, extra=programs)
 
-    host.load_kvm("stock")
-    stock = run_selftests(host)
-    print(f"{profile}, stock: {stock}")
-    assert stock["vmx_pmu_caps_test"][-1] == "exit status 0"
-    host.load_kvm("ours")
-    assert run_selftests(host) == stock
+    for options in ("adaptive_pebs=1", ""):
+        host.load_kvm("ours", options)
+        for name in modules.SELFTESTS:
+            host.run(name)
+    assert host.kernel_complaints() == ""
 
 
 def test_a_nested_host_offers_no_pebs(boot_ours):
@@ -136,4 +173,4 @@ def test_checkpatch_is_clean():
         "--no-signoff",
     ]
     run(*checkpatch, *modules.VPMU.glob("*/*.patch"))
-    run(*checkpatch, "--file", *modules.VPMU.glob("kvm/**/*.[ch]"))
+    run(*checkpatch, "--file", *modules.VPMU.glob("**/*.[ch]"))

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The pure logic of the kernel code. */
 #include "test.h"
+#include "vpmu/include/asm/kvm_pebs_count.h"
 #include "vpmu/kvm/pebs_rules.h"
 
 #define MASK ((1ULL << 48) - 1)
@@ -9,8 +10,18 @@
 TEST(no_data_cfg_reaches_the_hardware_with_an_unsafe_group)
 {
     for (unsigned bit = 0; bit < 64; bit++)
-        EXPECT(pebs_plan_entry(1, 1, 1ULL << bit, false).data_cfg == (bit < 3 ? 1ULL << bit : 0),
+        EXPECT(pebs_plan_entry(1, 1, 1ULL << bit, false, false).data_cfg ==
+                   (bit < 3 ? 1ULL << bit : 0),
                "bit %u", bit);
+}
+
+TEST(only_the_owner_of_the_lbrs_gets_them_in_records)
+{
+    struct pebs_plan owner = pebs_plan_entry(3, 1, ~0ULL, false, true),
+                     other = pebs_plan_entry(3, 1, ~0ULL, false, false);
+
+    CU_ASSERT(owner.data_cfg == 0x1f00000f && !owner.without_lbr && owner.mixed == 2);
+    CU_ASSERT(!other.data_cfg && other.without_lbr == 1 && !other.mixed);
 }
 
 TEST(a_counter_runs_only_with_the_record_size_that_it_asked_for)
@@ -18,7 +29,7 @@ TEST(a_counter_runs_only_with_the_record_size_that_it_asked_for)
     for (__u64 state = 0; state < 512; state++) {
         __u64 active = state & 7, adaptive = state >> 3 & 7, groups = state >> 6 & 3;
         bool filter = state >> 8;
-        struct pebs_plan plan = pebs_plan_entry(active, adaptive, groups, filter);
+        struct pebs_plan plan = pebs_plan_entry(active, adaptive, groups, filter, false);
 
         for (__u64 counter = 1; counter < 8; counter <<= 1)
             if (active & counter & ~plan.mixed & ~plan.filtered)
@@ -36,6 +47,7 @@ TEST(the_adaptive_bits_and_the_latency_event_are_recognised)
     CU_ASSERT(pebs_gp_is_adaptive(1ULL << 34) && !pebs_gp_is_adaptive(~(1ULL << 34)));
     CU_ASSERT(pebs_fixed_is_adaptive(1ULL << 36, 1) && !pebs_fixed_is_adaptive(~(1ULL << 36), 1));
     CU_ASSERT(pebs_is_latency_event(0x4004301cd) && !pebs_is_latency_event(0x4302cd));
+    CU_ASSERT(pebs_is_latency_event(0x4305d0) && !pebs_is_latency_event(0x4381d0));
 }
 
 TEST(each_loss_has_one_cause)
@@ -53,20 +65,120 @@ TEST(each_loss_has_one_cause)
     CU_ASSERT(pebs_classify(counter) == PEBS_NOT_SCHEDULED);
     counter.has_event = false;
     CU_ASSERT(pebs_classify(counter) == PEBS_NO_EVENT);
+    counter.without_lbr = true;
+    CU_ASSERT(pebs_classify(counter) == PEBS_WITHOUT_LBR);
     counter.mixed = true;
     CU_ASSERT(pebs_classify(counter) == PEBS_MIXED_FORMATS);
     counter.filtered = true;
     CU_ASSERT(pebs_classify(counter) == PEBS_FILTERED);
+    counter.nested = true;
+    CU_ASSERT(pebs_classify(counter) == PEBS_NESTED);
 }
 
-TEST(a_counter_near_its_overflow_stays_alive)
+TEST(an_event_that_makes_way_avoids_the_guests_counters)
 {
-    CU_ASSERT(pebs_keep_distance(BEFORE_OVERFLOW(127), MASK, 128) == BEFORE_OVERFLOW(128));
-    CU_ASSERT(pebs_keep_distance(BEFORE_OVERFLOW(129), MASK, 128) == BEFORE_OVERFLOW(129));
-    CU_ASSERT(pebs_keep_distance(0, MASK, 128) == 0);
+    CU_ASSERT(pebs_pick_counter(0xfe, 0x03, 0) == 2);
+    CU_ASSERT(pebs_pick_counter(0xff, 0x80, 33) == 6);
+    CU_ASSERT(pebs_pick_counter(0x06, 0x06, 0) == 1);
+}
 
-    CU_ASSERT(pebs_rearm(3, MASK, true, false) == BEFORE_OVERFLOW(1));
-    CU_ASSERT(pebs_rearm(3, MASK, true, true) == 3);
-    CU_ASSERT(pebs_rearm(3, MASK, false, false) == 3);
-    CU_ASSERT(pebs_rearm(BEFORE_OVERFLOW(500), MASK, true, false) == BEFORE_OVERFLOW(500));
+/* A counter as Intel's manual has it: an overflow arms it, and the next event records. */
+struct hardware {
+    __u64 value, reload;
+    bool armed, status;
+    unsigned records;
+};
+
+static void count_event(struct hardware *hardware)
+{
+    if (hardware->armed) {
+        hardware->records++;
+        hardware->value = hardware->reload;
+        hardware->armed = hardware->status = false;
+    } else if (!(hardware->value = (hardware->value + 1) & MASK)) {
+        hardware->armed = hardware->status = true;
+    }
+}
+
+struct guest {
+    struct hardware hardware;
+    struct pebs_count count;
+    __u64 value;
+};
+
+/* From one VM entry to the exit. */
+static void run(struct guest *guest, unsigned events, enum pebs_exit kind)
+{
+    struct hardware *hardware = &guest->hardware;
+
+    if (pebs_count_enter(&guest->count, guest->value, hardware->value, MASK)) {
+        hardware->value = guest->count.hardware;
+        hardware->armed = false;
+    }
+    hardware->status = guest->count.owed;
+    while (events-- > 0)
+        count_event(hardware);
+    guest->value =
+        pebs_count_exit(&guest->count, guest->value, hardware->value, MASK, hardware->status, kind);
+}
+
+static struct guest guest_with(__u64 start, __u64 reload)
+{
+    return (struct guest){ .hardware.reload = reload, .value = start };
+}
+
+TEST(exits_change_neither_the_records_nor_the_count)
+{
+    for (__u64 period = 0; period < 10; period++)
+        for (unsigned events = 1; events < 12; events++) {
+            struct guest guest = guest_with(BEFORE_OVERFLOW(3), -period & MASK);
+            struct hardware bare = { .value = guest.value, .reload = guest.hardware.reload };
+
+            for (unsigned entry = 0; entry < 50; entry++) {
+                run(&guest, entry % 2 * events, PEBS_EXIT_OTHER);
+                for (unsigned i = 0; i < entry % 2 * events; i++)
+                    count_event(&bare);
+                EXPECT(guest.value == bare.value && guest.hardware.records == bare.records,
+                       "period %llu, %u events, entry %u", period, events, entry);
+            }
+        }
+}
+
+TEST(an_owed_record_comes_once_after_the_host_has_used_the_counter)
+{
+    struct guest guest = guest_with(BEFORE_OVERFLOW(1), BEFORE_OVERFLOW(1000));
+
+    run(&guest, 1, PEBS_EXIT_OTHER);
+    for (unsigned entry = 0; entry < 3; entry++) {
+        guest.hardware = (struct hardware){ .value = 12345, .reload = guest.hardware.reload };
+        run(&guest, 0, PEBS_EXIT_INTERRUPT);
+        CU_ASSERT(guest.count.owed && guest.value == 0);
+    }
+    run(&guest, 1, PEBS_EXIT_OTHER);
+    CU_ASSERT(guest.value == 1 && guest.hardware.records == 0);
+    run(&guest, 500, PEBS_EXIT_OTHER);
+    CU_ASSERT(guest.hardware.records == 1 && guest.value == BEFORE_OVERFLOW(501));
+    CU_ASSERT(!pebs_count_write(&guest.count));
+}
+
+TEST(a_write_loses_a_record_only_if_bare_metal_would_have_had_it)
+{
+    struct guest guest = guest_with(BEFORE_OVERFLOW(1), 0);
+
+    run(&guest, 1, PEBS_EXIT_OTHER);
+    CU_ASSERT(!pebs_count_write(&guest.count) && !guest.count.owed);
+
+    guest = guest_with(BEFORE_OVERFLOW(1), 0);
+    run(&guest, 1, PEBS_EXIT_EPT_VIOLATION);
+    CU_ASSERT(pebs_count_write(&guest.count));
+}
+
+TEST(an_emulated_event_can_overflow_a_counter)
+{
+    struct guest guest = guest_with(BEFORE_OVERFLOW(2), BEFORE_OVERFLOW(1000));
+
+    run(&guest, 1, PEBS_EXIT_OTHER);
+    guest.value = pebs_count_emulate(&guest.count, guest.value, MASK);
+    run(&guest, 2, PEBS_EXIT_OTHER);
+    CU_ASSERT(guest.hardware.records == 1 && guest.value == BEFORE_OVERFLOW(1000));
 }

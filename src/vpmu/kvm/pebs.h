@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the common PMU code does for a counter that has PEBS enabled. */
 #ifndef __KVM_X86_PEBS_H
 #define __KVM_X86_PEBS_H
 
@@ -12,43 +11,89 @@ static inline bool pmc_is_pebs(struct kvm_pmc *pmc)
 	return pmc_to_pmu(pmc)->pebs_enable & BIT_ULL(pmc->idx);
 }
 
-static inline void kvm_pebs_note_value(struct kvm_pmc *pmc, u64 value)
+static inline bool pmc_is_reserved(struct kvm_pmc *pmc)
 {
-	__assign_bit(pmc->idx, pmc_to_pmu(pmc)->counting_down,
-		     pebs_counts_down(value, pmc_bitmask(pmc)));
+	return pmc_to_pmu(pmc)->pebs.reserved & BIT_ULL(pmc->idx);
 }
 
-static inline void kvm_pebs_counter_written(struct kvm_pmc *pmc, u64 value)
+static inline bool pmc_is_frozen(struct kvm_pmc *pmc)
 {
-	u64 mask = pmc_bitmask(pmc);
-
-	kvm_pebs_note_value(pmc, value);
-
-	/* Perf may refuse so short a period for an event that is running. */
-	value &= mask;
-	if (pmc_is_pebs(pmc) &&
-	    pebs_keep_distance(value, mask, PEBS_PDIST_MIN_PERIOD) != value)
-		kvm_pmu_request_counter_reprogram(pmc);
+	return pmc_to_pmu(pmc)->global_status & GLOBAL_STATUS_COUNTERS_FROZEN;
 }
 
-static inline void kvm_pebs_counter_paused(struct kvm_pmc *pmc)
+static inline struct kvm_pebs_counter *pmc_to_pebs(struct kvm_pmc *pmc)
+{
+	int i = pmc->idx;
+
+	if (pmc_is_fixed(pmc))
+		i += KVM_MAX_NR_GP_COUNTERS - KVM_FIXED_PMC_BASE_IDX;
+	return &pmc_to_pmu(pmc)->pebs.counters[i];
+}
+
+/*
+ * Takes the lowest counter out of @mask, which must have valid ones only.  In
+ * the hot paths this is much cheaper than kvm_for_each_pmc().
+ */
+static inline struct kvm_pmc *kvm_next_pmc(struct kvm_pmu *pmu, u64 *mask)
+{
+	int i;
+
+	if (!*mask)
+		return NULL;
+
+	i = __ffs64(*mask);
+	*mask &= *mask - 1;
+	return kvm_pmc_idx_to_pmc(pmu, i);
+}
+
+static inline bool kvm_pebs_records_branches(struct kvm_pmu *pmu)
+{
+	return pmu->pebs_enable && (pmu->pebs.data_cfg & PEBS_LBR_GROUP);
+}
+
+/*
+ * A guest changes a counter's controls while it is off in GLOBAL_CTRL, and
+ * mostly changes them back.  A reservation can wait until it is on again.
+ */
+static inline void kvm_pebs_controls_changed(struct kvm_pmu *pmu, u64 counters)
+{
+	u64 later = 0;
+
+	if (kvm_pmu_has_perf_global_ctrl(pmu))
+		later = counters & pmu->pebs.reserved & ~pmu->global_ctrl;
+
+	pmu->pebs.ready &= ~later;
+	reprogram_counters(pmu, counters & ~later);
+}
+
+static inline void kvm_pebs_event_changed(struct kvm_pmc *pmc)
 {
 	struct kvm_pmu *pmu = pmc_to_pmu(pmc);
-	bool interrupted = pmu->global_status & GLOBAL_STATUS_BUFFER_OVF;
 
-	if (pmc_is_pebs(pmc))
-		pmc->counter = pebs_rearm(pmc->counter, pmc_bitmask(pmc),
-					  test_bit(pmc->idx, pmu->counting_down),
-					  interrupted);
-	kvm_pebs_note_value(pmc, pmc->counter);
+	__assign_bit(pmc->idx, (unsigned long *)&pmu->pebs.programmed,
+		     pmc_speculative_in_use(pmc));
+	kvm_pebs_controls_changed(pmu, BIT_ULL(pmc->idx));
 }
 
-/* The load-latency threshold, which perf takes in config1. */
-static inline u64 kvm_pebs_config1(struct kvm_pmc *pmc)
-{
-	if (pmc_is_pebs(pmc) && pebs_is_latency_event(pmc->eventsel))
-		return pmc_to_pmu(pmc)->pebs_latency;
-	return 0;
-}
+/* For pebs.c, from pmu.c. */
+bool pmc_event_is_allowed(struct kvm_pmc *pmc);
+void pmc_release_perf_event(struct kvm_pmc *pmc);
+
+void kvm_pebs_adjust_attr(struct kvm_pmc *pmc, struct perf_event_attr *attr);
+void kvm_pebs_overflow(struct perf_event *event, struct perf_sample_data *data,
+		       struct pt_regs *regs);
+void kvm_pebs_event_created(struct kvm_pmc *pmc);
+void kvm_pebs_event_released(struct kvm_pmc *pmc);
+bool kvm_pebs_keep_reservation(struct kvm_pmc *pmc);
+void kvm_pebs_reprogrammed(struct kvm_pmu *pmu, u64 counters);
+u64 kvm_pebs_counters_to_start(struct kvm_pmu *pmu);
+void kvm_pebs_counter_written(struct kvm_pmc *pmc);
+bool kvm_pebs_emulate_event(struct kvm_pmc *pmc);
+void kvm_pebs_reset(struct kvm_pmu *pmu);
+void kvm_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx);
+
+fastpath_t kvm_pebs_fastpath_wrmsr(struct kvm_vcpu *vcpu);
+fastpath_t kvm_pebs_fastpath_rdmsr(struct kvm_vcpu *vcpu);
+fastpath_t kvm_pebs_fastpath_rdpmc(struct kvm_vcpu *vcpu);
 
 #endif /* __KVM_X86_PEBS_H */

@@ -13,18 +13,25 @@
 /*
  * The memory, GPR and XMM groups, which hold guest state only.  The LBR group
  * holds whatever branches were last recorded on the CPU, so the host's
- * (CVE-2024-26992).  Groups that come later are unsafe until shown otherwise.
+ * (CVE-2024-26992) unless the vCPU owns the LBRs.  Groups that come later are
+ * unsafe until shown otherwise.
  */
 #define PEBS_SAFE_GROUPS	0x7ULL
+#define PEBS_LBR_GROUP		0x8ULL
+#define PEBS_LBR_DEPTH		0x1f000000ULL
 
 #define PEBS_LATENCY_BITS	0xffffULL
 
-/* The shortest period of the Precise Distribution facility. */
-#define PEBS_PDIST_MIN_PERIOD	128
-
+/* Of the large cores, and of the small ones. */
 static inline bool pebs_is_latency_event(__u64 eventsel)
 {
-	return (eventsel & 0xffff) == 0x01cd;
+	return (eventsel & 0xffff) == 0x01cd || (eventsel & 0xffff) == 0x05d0;
+}
+
+/* Golden Cove's data sources are wrong unless this event runs alongside. */
+static inline bool pebs_is_latency_helper(__u64 eventsel)
+{
+	return (eventsel & 0xffff) == 0x8203;
 }
 
 static inline bool pebs_gp_is_adaptive(__u64 eventsel)
@@ -41,6 +48,7 @@ struct pebs_plan {
 	__u64 data_cfg;		/* what the hardware gets */
 	__u64 mixed;		/* counters to withhold, by cause */
 	__u64 filtered;
+	__u64 without_lbr;
 };
 
 /*
@@ -54,16 +62,21 @@ struct pebs_plan {
  */
 static inline struct pebs_plan pebs_plan_entry(__u64 active, __u64 adaptive,
 					       __u64 guest_data_cfg,
-					       bool has_filter)
+					       bool has_filter, bool owns_lbr)
 {
 	struct pebs_plan plan = { 0 };
 	__u64 groups = guest_data_cfg & PEBS_SAFE_GROUPS;
+
+	if (guest_data_cfg & PEBS_LBR_GROUP)
+		groups |= guest_data_cfg & (PEBS_LBR_GROUP | PEBS_LBR_DEPTH);
 
 	if (!groups || !(active & adaptive))
 		return plan;
 
 	if (has_filter) {
 		plan.filtered = active & adaptive;
+	} else if ((groups & PEBS_LBR_GROUP) && !owns_lbr) {
+		plan.without_lbr = active & adaptive;
 	} else {
 		plan.data_cfg = groups;
 		plan.mixed = active & ~adaptive;
@@ -73,8 +86,10 @@ static inline struct pebs_plan pebs_plan_entry(__u64 active, __u64 adaptive,
 
 enum pebs_loss {
 	PEBS_RUNS,
+	PEBS_NESTED,
 	PEBS_FILTERED,
 	PEBS_MIXED_FORMATS,
+	PEBS_WITHOUT_LBR,
 	PEBS_NO_EVENT,
 	PEBS_NOT_SCHEDULED,
 	PEBS_CROSS_MAPPED,
@@ -83,17 +98,21 @@ enum pebs_loss {
 
 /* A PEBS counter that the guest has enabled, at VM entry. */
 struct pebs_counter {
-	bool filtered, mixed;
+	bool nested, filtered, mixed, without_lbr;
 	bool has_event, scheduled, same_index;
 	bool enabled_by_perf;
 };
 
 static inline enum pebs_loss pebs_classify(struct pebs_counter counter)
 {
+	if (counter.nested)
+		return PEBS_NESTED;
 	if (counter.filtered)
 		return PEBS_FILTERED;
 	if (counter.mixed)
 		return PEBS_MIXED_FORMATS;
+	if (counter.without_lbr)
+		return PEBS_WITHOUT_LBR;
 	if (!counter.has_event)
 		return PEBS_NO_EVENT;
 	if (!counter.scheduled)
@@ -105,34 +124,19 @@ static inline enum pebs_loss pebs_classify(struct pebs_counter counter)
 	return counter.enabled_by_perf ? PEBS_RUNS : PEBS_HOST_IN_USE;
 }
 
-/* Whether @counter is in the upper half of its range, heading for overflow. */
-static inline bool pebs_counts_down(__u64 counter, __u64 mask)
-{
-	return (counter & mask) > mask / 2;
-}
-
 /*
- * Writing a record reloads the counter, or else interrupts.  A counter that
- * has passed zero with neither still owes its record: it was stopped while
- * armed, or an emulated instruction wrapped it.  From there it would need a
- * full turn to overflow again, so it is put one event before.
+ * Which of the @candidates to try next for an event that must leave counter
+ * @from.  Counters that the guest has @reserved come last.  Many events can
+ * use the first four only, so one that is there stays low.  Any other goes
+ * high, where guests seldom ask.
  */
-static inline __u64 pebs_rearm(__u64 counter, __u64 mask,
-			       bool was_counting_down, bool interrupted)
+static inline int pebs_pick_counter(__u64 candidates, __u64 reserved, int from)
 {
-	if (was_counting_down && !interrupted &&
-	    !pebs_counts_down(counter, mask))
-		return mask;
-	return counter;
-}
+	if (candidates & ~reserved)
+		candidates &= ~reserved;
 
-/* Moves @counter back to be at least @min_period events from overflow. */
-static inline __u64 pebs_keep_distance(__u64 counter, __u64 mask,
-				       __u64 min_period)
-{
-	__u64 latest = -min_period & mask;
-
-	return counter > latest ? latest : counter;
+	return from < 4 ? __builtin_ctzll(candidates) :
+			  63 - __builtin_clzll(candidates);
 }
 
 #endif /* __KVM_X86_PEBS_RULES_H */

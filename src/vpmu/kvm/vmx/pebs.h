@@ -4,17 +4,62 @@
 
 #include <linux/kvm_host.h>
 
-struct msr_data;
+#include "../pebs.h"
 
+#define MSR_PERF_GLOBAL_STATUS_SET	0x391
+#define MSR_PERF_GLOBAL_INUSE		0x392
+
+/* pebs.c */
 void vmx_pebs_hardware_setup(void);
 u64 vmx_pebs_adjust_capabilities(u64 perf_cap);
+bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap);
 void vmx_pebs_refresh(struct kvm_vcpu *vcpu);
 
-bool vmx_pebs_is_valid_msr(struct kvm_vcpu *vcpu, u32 msr);
-int vmx_pebs_get_msr(struct kvm_vcpu *vcpu, struct msr_data *msr_info);
-int vmx_pebs_set_msr(struct kvm_vcpu *vcpu, struct msr_data *msr_info);
+/* pmu_v5.c */
+void vmx_pmu_v5_refresh(struct kvm_vcpu *vcpu);
+bool vmx_pmu_v5_is_valid_msr(struct kvm_vcpu *vcpu, u32 msr);
+int vmx_pmu_v5_get_msr(struct kvm_vcpu *vcpu, struct msr_data *msr_info);
+int vmx_pmu_v5_set_msr(struct kvm_vcpu *vcpu, struct msr_data *msr_info);
+void vmx_pmu_v5_freeze(struct kvm_vcpu *vcpu);
+void vmx_pmu_v5_sync_debugctl(struct kvm_vcpu *vcpu);
 
-struct perf_guest_switch_msr *vmx_pebs_guest_get_msrs(struct kvm_vcpu *vcpu,
-						      int *nr);
+/* pebs_entry.c */
+struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr);
+void vmx_pebs_exit(struct kvm_vcpu *vcpu);
+
+/* pebs_index.c */
+void vmx_pebs_move_to_own_index(struct kvm_pmu *pmu, u64 counters);
+
+/* From vmx.c.  With no bits, it takes the MSR out of the list again. */
+void vmx_set_perf_status_at_entry(struct kvm_vcpu *vcpu, u64 bits);
+
+/* With interrupts off, this holds until they are on again. */
+static inline bool perf_event_is_here(struct perf_event *event)
+{
+	return event && READ_ONCE(event->oncpu) == smp_processor_id();
+}
+
+static inline bool pmc_has_own_index(struct kvm_pmc *pmc)
+{
+	return pmc->perf_event->hw.idx == pmc->idx;
+}
+
+/* The guest's own DEBUGCTL has bits that the hardware must not get. */
+static inline u64 vmx_pmu_v5_debugctl(struct kvm_vcpu *vcpu)
+{
+	return is_guest_mode(vcpu) ? 0 : vcpu_to_pmu(vcpu)->pebs.debugctl;
+}
+
+static inline u64 vmx_pmu_v5_emulated_debugctl(struct kvm_vcpu *vcpu)
+{
+	return vcpu_to_pmu(vcpu)->pebs.version_5 && !is_guest_mode(vcpu) ?
+	       DEBUGCTLMSR_FREEZE_PERFMON_ON_PMI : 0;
+}
+
+static inline void vmx_pmu_v5_set_debugctl(struct kvm_vcpu *vcpu, u64 data)
+{
+	if (!is_guest_mode(vcpu))
+		vcpu_to_pmu(vcpu)->pebs.debugctl = data & vmx_pmu_v5_emulated_debugctl(vcpu);
+}
 
 #endif /* __KVM_X86_VMX_PEBS_H */

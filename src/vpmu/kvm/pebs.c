@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The perf events behind a guest's PEBS counters.
+ *
+ * The CPU reloads a PEBS counter from the guest's DS area, so perf cannot keep
+ * its count.  Here its event is only a reservation: it holds a hardware
+ * counter, which perf programs and keeps off in the host.  KVM keeps the value,
+ * loads it at VM entry and reads it back at the exit.  The event counts as
+ * paused throughout, so the common code never asks perf about it.
+ *
+ * On a vCPU with PEBS, GLOBAL_CTRL too takes effect at VM entry, for all
+ * counters.  So neither a sample nor a task switch in the guest calls perf.
+ */
+#include <linux/kvm_host.h>
+#include <linux/perf_event.h>
+
+#include "pebs.h"
+
+/* The load-latency threshold, which perf takes in config1. */
+static u64 pmc_config1(struct kvm_pmc *pmc)
+{
+	return pebs_is_latency_event(pmc->eventsel) ?
+	       pmc_to_pmu(pmc)->pebs.latency : 0;
+}
+
+void kvm_pebs_adjust_attr(struct kvm_pmc *pmc, struct perf_event_attr *attr)
+{
+	attr->config1 = pmc_config1(pmc);
+	attr->sample_period = S32_MAX;
+
+	/* Spare perf its auto-reload, and a DATA_CFG of its own. */
+	attr->wakeup_events = 1;
+	if (attr->precise_ip < 2)
+		attr->precise_ip = 2;
+}
+
+/*
+ * The guest's interrupt comes from the status at VM exit instead: perf calls
+ * this for one event only, and not at all if the NMI skids past an exit.
+ */
+void kvm_pebs_overflow(struct perf_event *event, struct perf_sample_data *data,
+		       struct pt_regs *regs)
+{
+	/* Throttled.  As with any other counter, reprogramming lifts that. */
+	if (event->hw.interrupts == U64_MAX)
+		kvm_pmu_request_counter_reprogram(event->overflow_handler_context);
+}
+
+void kvm_pebs_event_created(struct kvm_pmc *pmc)
+{
+	struct kvm_pebs_counter *counter = pmc_to_pebs(pmc);
+
+	if (!pmc_is_pebs(pmc)) {
+		counter->count = (struct pebs_count){};
+		return;
+	}
+	pmc_to_pmu(pmc)->pebs.reserved |= BIT_ULL(pmc->idx);
+	pmc->is_paused = true;
+	counter->count.loaded = false;
+	counter->refused = false;
+}
+
+void kvm_pebs_event_released(struct kvm_pmc *pmc)
+{
+	struct kvm_pebs *pebs = &pmc_to_pmu(pmc)->pebs;
+
+	pebs->reserved &= ~BIT_ULL(pmc->idx);
+	pebs->ready &= ~BIT_ULL(pmc->idx);
+}
+
+static bool event_is_started(struct perf_event *event)
+{
+	return event->state == PERF_EVENT_STATE_ACTIVE &&
+	       !(event->hw.state & PERF_HES_STOPPED);
+}
+
+/* For a counter whose controls are those that its event was made for. */
+bool kvm_pebs_keep_reservation(struct kvm_pmc *pmc)
+{
+	struct perf_event *event = pmc->perf_event;
+
+	/* A VMM may move a vCPU to another thread. */
+	if (!pmc_is_pebs(pmc) || !pmc_is_reserved(pmc) ||
+	    event->hw.target != current ||
+	    event->attr.config1 != pmc_config1(pmc))
+		return false;
+
+	if (!event_is_started(event)) {
+		perf_event_disable(event);
+		perf_event_enable(event);
+	}
+	return true;
+}
+
+/* Reservations that are not in use make way for events that are. */
+static void make_room_for(struct kvm_pmu *pmu, u64 unscheduled)
+{
+	u64 idle = pmu->pebs.reserved & ~pmu->pebs.ready;
+	struct kvm_pmc *pmc;
+
+	if (!idle)
+		return;
+
+	while ((pmc = kvm_next_pmc(pmu, &idle)))
+		pmc_release_perf_event(pmc);
+	while ((pmc = kvm_next_pmc(pmu, &unscheduled)))
+		perf_event_enable(pmc->perf_event);
+}
+
+void kvm_pebs_reprogrammed(struct kvm_pmu *pmu, u64 counters)
+{
+	u64 unscheduled = 0;
+	struct kvm_pmc *pmc;
+
+	if (!pmu->pebs.offered)
+		return;
+
+	counters &= ~pmu->global_ctrl_rsvd;
+	pmu->pebs.ready &= ~counters;
+	while ((pmc = kvm_next_pmc(pmu, &counters))) {
+		if (!pmc->perf_event || !pmc_event_is_allowed(pmc))
+			continue;
+
+		pmu->pebs.ready |= BIT_ULL(pmc->idx);
+		if (pmc->perf_event->state == PERF_EVENT_STATE_ERROR)
+			unscheduled |= BIT_ULL(pmc->idx);
+	}
+	if (unscheduled)
+		make_room_for(pmu, unscheduled);
+}
+
+/* After a write to GLOBAL_CTRL: the counters that need more than their bit. */
+u64 kvm_pebs_counters_to_start(struct kvm_pmu *pmu)
+{
+	u64 enabled = pmu->global_ctrl & pmu->pebs.programmed, start = 0;
+	struct kvm_pmc *pmc;
+
+	while ((pmc = kvm_next_pmc(pmu, &enabled))) {
+		if (!(pmu->pebs.ready & BIT_ULL(pmc->idx)) ||
+		    !event_is_started(pmc->perf_event))
+			start |= BIT_ULL(pmc->idx);
+	}
+	return start;
+}
+
+void kvm_pebs_counter_written(struct kvm_pmc *pmc)
+{
+	if (pebs_count_write(&pmc_to_pebs(pmc)->count))
+		pmc->vcpu->stat.pebs_record_lost++;
+}
+
+/* Returns false if the count is perf's to keep. */
+bool kvm_pebs_emulate_event(struct kvm_pmc *pmc)
+{
+	if (!pmc_is_pebs(pmc) || (pmc->perf_event && !pmc->is_paused))
+		return false;
+
+	pmc->counter = pebs_count_emulate(&pmc_to_pebs(pmc)->count,
+					  pmc->counter, pmc_bitmask(pmc));
+	return true;
+}
+
+/* After the events have been released. */
+void kvm_pebs_reset(struct kvm_pmu *pmu)
+{
+	pmu->pebs_enable = 0;
+	pmu->pebs_data_cfg = 0;
+	pmu->pebs = (struct kvm_pebs){
+		.offered = pmu->pebs.offered,
+		.version_5 = pmu->pebs.version_5,
+	};
+}
+
+/* Leaf 0xA.  vmx/pmu_v5.c says why the VMM's own entry is not changed. */
+void kvm_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx)
+{
+	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
+	union cpuid10_eax a = { .full = *eax };
+	union cpuid10_edx d = { .full = *edx };
+
+	if (!pmu->pebs.version_5)
+		return;
+
+	a.split.version_id = pmu->version;
+	d.split.anythread_deprecated = 1;
+	*eax = a.full;
+	*ecx = BIT(pmu->nr_arch_fixed_counters) - 1;
+	*edx = d.full;
+}

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Whether the LBRs hold nothing but a vCPU's own branches.
+ *
+ * While the vCPU's LBR event is active on a CPU, perf records none of the
+ * host's branches there.  But it may leave earlier ones in place, both when
+ * the event is made and when the thread comes back from a task switch.  So a
+ * vCPU owns the LBRs only if its event is active on this CPU, and KVM has
+ * written every one of them since either happened.
+ *
+ * What KVM writes is what it read just before the task switch, or else zeros.
+ * The preempt notifiers come too late for that: by then perf has let the
+ * host's events record again.
+ */
+#include <linux/kvm_host.h>
+#include <linux/perf_event.h>
+
+#include "lbr.h"
+#include "pebs.h"
+#include "vmx.h"
+
+/* One thread can run several vCPUs, and any of them can record. */
+static DEFINE_PER_CPU(struct kvm_vcpu *, last_lbr_vcpu);
+
+/* The MSR that goes with ->saved[@i], or 0 after the last. */
+static u32 lbr_msr(const struct x86_pmu_lbr *records, unsigned int i)
+{
+	if (i < 2)
+		return i ? MSR_LBR_TOS : MSR_LBR_SELECT;
+
+	i -= 2;
+	if (i < records->nr)
+		return records->from + i;
+
+	i -= records->nr;
+	if (i < records->nr)
+		return records->to + i;
+
+	i -= records->nr;
+	return records->info && i < records->nr ? records->info + i : 0;
+}
+
+static bool still_loaded(struct kvm_vcpu *vcpu, unsigned long switches)
+{
+	struct lbr_desc *lbr = vcpu_to_lbr_desc(vcpu);
+
+	return lbr->state.loaded && lbr->state.switches == switches &&
+	       __this_cpu_read(last_lbr_vcpu) == vcpu &&
+	       perf_event_is_here(lbr->event);
+}
+
+static void save_before_switch(struct perf_event *event,
+			       struct perf_sample_data *data, struct pt_regs *regs)
+{
+	struct kvm_vcpu *vcpu = event->overflow_handler_context;
+	struct lbr_desc *lbr = vcpu_to_lbr_desc(vcpu);
+	unsigned int i;
+	u32 msr;
+
+	/* The scheduler has counted this switch already. */
+	if (!still_loaded(vcpu, current->nvcsw + current->nivcsw - 1))
+		return;
+
+	for (i = 0; (msr = lbr_msr(&lbr->records, i)); i++)
+		rdmsrl(msr, lbr->state.saved[i]);
+}
+
+/* Interrupts must be off.  The vCPU may see the LBRs only if this is true. */
+bool vmx_lbr_claim(struct kvm_vcpu *vcpu)
+{
+	unsigned long switches = current->nvcsw + current->nivcsw;
+	struct lbr_desc *lbr = vcpu_to_lbr_desc(vcpu);
+	unsigned int i;
+	u32 msr;
+
+	lockdep_assert_irqs_disabled();
+
+	if (is_guest_mode(vcpu))
+		return false;
+	if (still_loaded(vcpu, switches))
+		return true;
+
+	__this_cpu_write(last_lbr_vcpu, vcpu);
+	lbr->state.loaded = false;
+	if (!perf_event_is_here(lbr->event))
+		return false;
+
+	/* Some CPUs refuse the FROM values that they recorded themselves. */
+	for (i = 0; (msr = lbr_msr(&lbr->records, i)); i++)
+		if (wrmsrl_safe(msr, lbr->state.saved[i]))
+			wrmsrl(msr, 0);
+
+	memset(lbr->state.saved, 0, sizeof(lbr->state.saved));
+	lbr->state.switches = switches;
+	lbr->state.loaded = true;
+	return true;
+}
+
+/* Without this event, the guest's branches are lost at each task switch. */
+void vmx_lbr_event_created(struct kvm_vcpu *vcpu)
+{
+	struct vmx_lbr_state *state = &vcpu_to_lbr_desc(vcpu)->state;
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+		.sample_period = 1,
+		.pinned = true,
+	};
+	struct perf_event *event;
+
+	if (state->switch_event)
+		return;
+
+	event = perf_event_create_kernel_counter(&attr, -1, current,
+						 save_before_switch, vcpu);
+	if (!IS_ERR(event))
+		state->switch_event = event;
+}
+
+static void release_switch_event(struct vmx_lbr_state *state)
+{
+	if (state->switch_event)
+		perf_event_release_kernel(state->switch_event);
+	state->switch_event = NULL;
+}
+
+/*
+ * Called before the LBR event is freed, which another thread's handler could
+ * still be looking at.  Otherwise the switch event stays, since making one can
+ * patch the kernel's text, and a guest must not cause that at will.
+ */
+void vmx_lbr_event_released(struct kvm_vcpu *vcpu)
+{
+	struct vmx_lbr_state *state = &vcpu_to_lbr_desc(vcpu)->state;
+
+	state->loaded = false;
+	if (state->switch_event && state->switch_event->hw.target != current)
+		release_switch_event(state);
+}
+
+void vmx_lbr_reset(struct kvm_vcpu *vcpu)
+{
+	struct vmx_lbr_state *state = &vcpu_to_lbr_desc(vcpu)->state;
+
+	release_switch_event(state);
+	memset(state, 0, sizeof(*state));
+}

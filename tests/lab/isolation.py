@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What no guest, and no VMM, may get from a host. Each check takes the host."""
+
+import bare
+from bare import (
+    ALL_LOADS,
+    DATA_CFG,
+    DEBUGCTL,
+    DS_AREA,
+    EVTSEL0,
+    FIXED_CTRL,
+    GPRS,
+    LATENCY,
+    LBR,
+    LBR_FROM,
+    LBR_TO,
+    MEMORY,
+    PEBS_ENABLE,
+    SLOW_LOADS,
+    XMM,
+    counter,
+    enable,
+    sample,
+    step,
+)
+
+WRITABLE = {
+    PEBS_ENABLE: 0x7000000FF,
+    DATA_CFG: MEMORY | GPRS | XMM,
+    LATENCY: 0xFFFF,
+    FIXED_CTRL: 0x11100000FFF,
+    DS_AREA: (1 << 47) - 1,
+}
+
+
+def has_lbr(host):
+    return bare.run(host, "offer")[0]["capabilities"] & 0x3F != 0
+
+
+def no_host_data_in_any_record(host):
+    """The host's LBRs are full of this very program's branches throughout."""
+    for writer in ("write", "set"):
+        asking = step(writer, DATA_CFG, LBR | GPRS)
+        for steps in ([asking, *counter(0), *enable(0)], [*counter(0), *enable(0), asking]):
+            records, _ = sample(host, "host-lbr", *steps)
+            assert records["foreign"] == 0, "host data in a record"
+            assert records["records"] == 100
+
+    for seed in range(3):
+        [records] = bare.run(host, "host-lbr", step("scramble", seed, 400))
+        assert records["foreign"] == 0, "host data in a record"
+        assert records["records"] > 100 and records["groups"] & ~LBR == MEMORY | GPRS | XMM
+
+
+def reserved_bits_are_refused(host):
+    with_lbr = {DATA_CFG: WRITABLE[DATA_CFG] | LBR} if has_lbr(host) else {}
+    for msr, writable in (WRITABLE | with_lbr).items():
+        # How wide an address may be depends on the CPU.
+        bits = [*range(47), *range(57, 64)] if msr == DS_AREA else range(64)
+        for writer in ("write", "set"):
+            answers = bare.run(host, *(step(writer, msr, 1 << bit) for bit in bits))
+            assert sum(ok << bit for bit, ok in zip(bits, answers, strict=True)) == writable, hex(
+                msr
+            )
+    assert (
+        bare.run(host, *(step("write", EVTSEL0, 1 << bit) for bit in range(34, 64)))
+        == [True] + [False] * 29
+    )
+
+
+def records_have_the_size_asked_for(host):
+    groups = step("write", DATA_CFG, MEMORY)
+    for index in (0, 32):
+        for adaptive, size in ((True, 64), (False, 32)):
+            records, lost = sample(host, groups, *counter(index, adaptive=adaptive), *enable(index))
+            assert (records["sizes"], records["counters"], lost) == ([size, size], 1 << index, [])
+
+    records, lost = sample(host, groups, *counter(0), *counter(32, adaptive=False), *enable(0, 32))
+    assert (records["sizes"], records["counters"], lost) == ([64, 64], 1, ["pebs_mixed_formats"])
+
+    # What was written while the guest had adaptive PEBS does not outlive it.
+    basic = bare.without_adaptive(host)
+    records, _ = sample(
+        host, step("set", DATA_CFG, GPRS), *basic, *counter(0, adaptive=False), *enable(0)
+    )
+    assert (records["records"], records["sizes"]) == (100, [32, 32])
+
+
+def a_filter_cannot_be_got_round(host):
+    with_latency = [step("write", DATA_CFG, MEMORY), *counter(0), *enable(0)]
+    for steps in (
+        [step("deny", SLOW_LOADS), *with_latency],
+        [*with_latency, step("deny", SLOW_LOADS)],
+    ):
+        records, lost = sample(host, *steps)
+        assert (records["records"], lost) == (0, ["pebs_filtered"])
+
+    basic = [*counter(0, adaptive=False), *enable(0)]
+    assert sample(host, step("deny", SLOW_LOADS), *basic)[0]["records"] == 100
+    assert sample(host, step("deny", ALL_LOADS), *basic)[0]["records"] == 0
+
+
+CHECKS = [
+    no_host_data_in_any_record,
+    reserved_bits_are_refused,
+    records_have_the_size_asked_for,
+    a_filter_cannot_be_got_round,
+]
+
+RECORD_BRANCHES = [step("write", DEBUGCTL, 1), step("loads", 100)]
+WAYS_TO_HOST_BRANCHES = {
+    "a host event came first": ["host-lbr"],
+    "a host event ran while the vCPU slept": [
+        "cpu:0",
+        "host-lbr",
+        "host-off",
+        *RECORD_BRANCHES,
+        "host-meanwhile",
+    ],
+    "the vCPU moved to another thread and CPU": [
+        "cpu:0",
+        *RECORD_BRANCHES,
+        "host-lbr",
+        "thread",
+        "cpu:1",
+    ],
+}
+
+
+def read_branches(host, steps):
+    """The addresses that a guest then finds in the LBRs: its own, and any others."""
+    reads = [step("read", first + n) for first in (LBR_FROM, LBR_TO) for n in range(32)]
+    found = [address for address in bare.run(host, *steps, *reads)[-64:] if address]
+    return [a for a in found if a < 0x2000], [a for a in found if a >= 0x2000]
