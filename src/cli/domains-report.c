@@ -75,8 +75,10 @@ void domains_write_json(const struct domain_row *rows, size_t count, const struc
         report_add_reasons(&json, item, "start_reasons", &audit->start_reasons);
         report_add_reasons(&json, item, "trouble", &audit->trouble);
         json_object *suppressed = json_add_object(&json, item, "suppressed");
-        for (size_t i = 0; row->losses.known && i < LOSS_COUNT; i++)
-            json_add_number(&json, suppressed, loss_causes[i].statistic, row->losses.entries[i]);
+        for (size_t i = 0; i < LOSS_COUNT; i++)
+            if (row->losses.known[i])
+                json_add_number(&json, suppressed, loss_causes[i].statistic,
+                                row->losses.entries[i]);
         json_add_bool(&json, item, "fixed", row->fixed);
         json_add_string(&json, item, "error", *row->error.message ? row->error.message : NULL);
     }

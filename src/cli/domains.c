@@ -74,7 +74,7 @@ static void add_statistic(const virTypedParameter *parameter, struct domain_row 
         if (parameter->type == VIR_TYPED_PARAM_ULLONG &&
             strstr(parameter->field, loss_causes[i].statistic)) {
             row->losses.entries[i] += parameter->value.ul;
-            row->losses.known = true;
+            row->losses.known[i] = true;
         }
     }
 }

@@ -43,6 +43,7 @@ static void write_json(const struct observations *seen, const struct diagnosis *
                         observation->error ? strerrorname_np(observation->error) : NULL);
     }
 
+    report_add_reasons(&json, json.root, "warnings", &diagnosis->warnings);
     json_add_string(&json, json.root, "operator_message",
                     *diagnosis->operator_message ? diagnosis->operator_message : NULL);
     json_add_string(&json, json.root, "perf_record", diagnosis->perf_record);
@@ -85,6 +86,10 @@ static void write_text(const struct observations *seen, const struct diagnosis *
             first_fault = &diagnosis->trial[trial];
     }
 
+    FOR_EACH_REASON(warning, &diagnosis->warnings) {
+        buffer_puts(out, "\n");
+        report_write_reason(warning, out);
+    }
     if (first_fault) {
         buffer_puts(out, "\n");
         report_write_reason(&first_fault->reasons.item[0], out);

@@ -54,14 +54,15 @@ static void write_prometheus(const struct verdict *verdict, const struct losses 
     FOR_EACH_REASON(warning, &verdict->warnings)
         buffer_printf(out, "pebsprobe_warning_info{reason=\"%s\"} 1\n", reason_id(warning));
 
-    if (!losses || !losses->known)
+    if (!losses || !losses->known[0])
         return;
     /* No counter, since it drops when a guest stops. */
     begin_gauge("suppressed_entries",
                 "VM entries of the running guests at which PEBS was suppressed.", out);
     for (size_t i = 0; i < LOSS_COUNT; i++)
-        buffer_printf(out, "pebsprobe_suppressed_entries{reason=\"%s\"} %" PRIu64 "\n",
-                      reason_definitions[loss_causes[i].reason].id, losses->entries[i]);
+        if (losses->known[i])
+            buffer_printf(out, "pebsprobe_suppressed_entries{reason=\"%s\"} %" PRIu64 "\n",
+                          reason_definitions[loss_causes[i].reason].id, losses->entries[i]);
 }
 
 /* The hook starts no guest on a prediction, so none may be sent to a host because of one. */

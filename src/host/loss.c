@@ -11,20 +11,23 @@ const struct loss_cause loss_causes[LOSS_COUNT] = {
     { "pebs_create_failed", REASON_LOSS_CREATE_FAILED },
     { "pebs_mixed_formats", REASON_LOSS_MIXED_FORMATS },
     { "pebs_filtered", REASON_LOSS_FILTERED },
+    { "pebs_nested", REASON_LOSS_NESTED },
+    { "pebs_without_lbr", REASON_LOSS_WITHOUT_LBR },
+    { "pebs_record_lost", REASON_LOSS_RECORD_LATE },
 };
 
 struct losses losses_of_all_guests(void)
 {
-    struct losses losses = { .known = true };
+    struct losses losses = { 0 };
 
-    for (size_t i = 0; losses.known && i < LOSS_COUNT; i++) {
+    for (size_t i = 0; i < LOSS_COUNT; i++) {
         AUTO_BUFFER text = { 0 };
         struct error error;
         char path[64];
 
         text_format(path, sizeof(path), "/sys/kernel/debug/kvm/%s", loss_causes[i].statistic);
-        losses.known = file_read(path, &text, &error) == 0 &&
-                       text_read_number(text.data, 10, &losses.entries[i]);
+        losses.known[i] = file_read(path, &text, &error) == 0 &&
+                          text_read_number(text.data, 10, &losses.entries[i]);
     }
     return losses;
 }

@@ -7,7 +7,7 @@
 
 #include "host/reason.h"
 
-#define LOSS_COUNT 6
+#define LOSS_COUNT 9
 
 struct loss_cause {
     const char *statistic; /* KVM's name for it */
@@ -17,7 +17,7 @@ struct loss_cause {
 extern const struct loss_cause loss_causes[LOSS_COUNT];
 
 struct losses {
-    bool known;
+    bool known[LOSS_COUNT]; /* older modules have fewer statistics */
     uint64_t entries[LOSS_COUNT];
 };
 

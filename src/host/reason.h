@@ -28,7 +28,7 @@ struct reason {
     char detail[320]; /* the particulars of this case, or empty */
 };
 
-#define REASONS_MAX 12
+#define REASONS_MAX 16
 
 /* Ordered: the first reason is the one to deal with first. */
 struct reasons {

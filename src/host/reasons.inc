@@ -119,8 +119,8 @@ REASON(KVM_NO_LBR, "kvm-no-lbr",
        "KVM passes on LBR when the host's perf driver has it, and in recent kernels only with "
        "call-stack support.")
 REASON(LBR_TRADED, "kvm-lbr-traded",
-       "With adaptive PEBS on, KVM offers no LBR.",
-       "Load kvm_intel with adaptive_pebs=0.",
+       "With adaptive PEBS on, version 1 of pebsprobe's KVM modules offers no LBR.",
+       "Upgrade pebsprobe-kvm-dkms and reload KVM, or load kvm_intel with adaptive_pebs=0.",
        "A guest with both would ask for branch records inside its PEBS records, where they "
        "could be the host's.")
 REASON(KVM_NO_PT, "kvm-no-pt",
@@ -159,9 +159,23 @@ REASON(FORMAT_UNKNOWN, "pebs-format-unknown",
 
 REASON(NMI_WATCHDOG, "nmi-watchdog",
        "The host's NMI watchdog holds a counter, which can cost guests their samples.",
-       "Run 'sysctl kernel.nmi_watchdog=0'.",
+       "Run 'sysctl kernel.nmi_watchdog=0', or install the current pebsprobe-kvm-dkms.",
        "The watchdog displaces a guest's cycles event. If perf then puts a guest's PEBS event "
        "on a counter with another index, KVM switches that counter off without a word.")
+REASON(LBR_LEAK, "kvm-lbr-leak",
+       "A guest with LBR can read the host's branch addresses while the host records branches.",
+       "Install the current pebsprobe-kvm-dkms; until then, record no branches on the CPUs that "
+       "run untrusted guests with LBR.",
+       "Stock KVM shows a guest the LBR registers without making sure that the host's branches "
+       "are gone from them. A guest with PEBS has LBR too where KVM offers it. This has been seen "
+       "on an emulated host only, and no report of it has been found upstream.")
+REASON(STATE_KEPT, "kvm-keeps-pmu-state",
+       "This KVM leaves a guest's PEBS enabled across a reset, which spoils its later profiles.",
+       "Install the current pebsprobe-kvm-dkms; until then, power a guest off instead of "
+       "resetting it while it records.",
+       "Neither stock KVM nor QEMU clears the PEBS registers when a guest is reset, and Linux "
+       "takes them to be clear at boot. Ordinary sampling can then give nothing. In such a "
+       "guest, selftest reports pmu-state-stale.")
 REASON(BELOW_PEBS_FORCED_ON, "kernel-cve-2025-37936",
        "By its number, this kernel can enable PEBS in a guest that has it off.",
        "Upgrade to Linux 6.1.138, 6.6.90, 6.12.28, 6.14.6 or later.",
@@ -282,9 +296,10 @@ REASON(RECORD_INVALID, "record-invalid",
 
 REASON(LOSS_CROSS_MAPPED, "loss-cross-mapped",
        "The guest lost samples because the host put its event on another counter.",
-       "Set kernel.nmi_watchdog=0 on the host and in the guest, and stop the host's perf users.",
+       "Stop the host's perf users, or record fewer events at once in the guest.",
        "A PEBS record names the hardware counter, so KVM switches off one whose index is not "
-       "the guest's. The optional same-index kernel patch makes other events give way.")
+       "the guest's. The host's events are moved out of the way where they can use another "
+       "counter. Version 1 of the modules moves none, and needs kernel.nmi_watchdog=0.")
 REASON(LOSS_NOT_SCHEDULED, "loss-not-scheduled",
        "The guest lost samples because the host had no free counter for it.",
        "Stop the host's pinned perf events, and its NMI watchdog.",
@@ -306,6 +321,20 @@ REASON(LOSS_FILTERED, "loss-filtered",
        "Remove the filter, or use events that it allows without data addresses or registers.",
        "Adaptive records tell of cache events that a filter may deny, so a guest with any "
        "filter gets basic records only.")
+REASON(LOSS_NESTED, "loss-nested",
+       "The guest lost samples while it was running a guest of its own.",
+       "Profile the nested guest with events that are not precise.",
+       "PEBS is off while a nested guest runs, because that guest's hypervisor decides how a "
+       "fault during a record would be handled.")
+REASON(LOSS_WITHOUT_LBR, "loss-without-lbr",
+       "The guest lost samples with branches in them because the host was using the LBR.",
+       "Stop recording branches on the guest's CPUs.",
+       "A record would hold the host's branches unless the guest owns the LBR, so none is taken.")
+REASON(LOSS_RECORD_LATE, "loss-record-late",
+       "The guest lost a sample that had been delayed.",
+       "If this is frequent, use a longer period, and keep the guest's memory locked.",
+       "A counter that has overflowed takes its sample at the next event. A VM exit can put that "
+       "off, and the sample is lost if the guest rewrites the counter first.")
 
 /* Seen from inside, by selftest */
 
@@ -338,6 +367,13 @@ REASON(PEBS_SUPPRESSED, "pebs-suppressed",
        "Ask the operator to stop precise profiling on the host, and its NMI watchdog.",
        "KVM silently switches off a guest's PEBS while the host uses any precise event, and a "
        "counter that the host has put on another index.")
+REASON(STALE_STATE, "pmu-state-stale",
+       "PEBS was still enabled from before this guest's last reset, so ordinary events took no "
+       "samples.",
+       "Power the guest off and start it again; the operator can prevent this with "
+       "pebsprobe-kvm-dkms.",
+       "Stock KVM does not clear the PEBS registers at a reset. The first precise event clears "
+       "them, so selftest has mended the CPU that it ran on, but no other.")
 REASON(NO_SAMPLES, "no-right-samples",
        "The event does not open, or its samples are missing or wrong.",
        "Try the event with 'perf record -v', and stop other users of the counters.",

@@ -65,6 +65,7 @@ static void read_kvm(struct traits *traits)
     traits->kvm_asked = facts->item[FACT_KVM_CPUID_1].read || capabilities->read;
     traits->kvm_adaptive = facts_number_bit(facts, FACT_KVM_PERF_CAPABILITIES, PERF_CAP_BASELINE);
     traits->our_module = facts_flag(facts, FACT_MODULE_VERSION) == STATE_YES;
+    traits->our_module_2 = traits->our_module && facts->item[FACT_MODULE_VERSION].number >= 2;
     traits->our_adaptive = traits->our_module && facts_flag(facts, FACT_ADAPTIVE_PEBS) == STATE_YES;
 
     if (capabilities->read) {

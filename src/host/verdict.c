@@ -219,9 +219,10 @@ static void examine_adaptive(struct findings *findings, const struct traits *hos
 static void examine_mem(struct findings *findings, const struct traits *host)
 {
     examine_adaptive(findings, host);
-    /* Our module knows the latency event of the large cores only. */
+    /* Version 1 of our modules knows the latency event of the large cores only. */
     block_if(findings,
-             !host->our_adaptive || (host->model && host->model->flags & MODEL_FEW_EVENTS),
+             !host->our_adaptive ||
+                 (!host->our_module_2 && host->model && host->model->flags & MODEL_FEW_EVENTS),
              REASON_NO_LOAD_LATENCY);
 }
 
@@ -230,7 +231,8 @@ static void examine_lbr(struct findings *findings, const struct traits *host)
 {
     block_if(findings, host->arch_lbr == STATE_YES && host->kvm_lbr != STATE_YES, REASON_ARCH_LBR);
     block_if(findings,
-             host->our_adaptive && host->kvm_lbr != STATE_YES && !findings->blockers.count,
+             host->our_adaptive && !host->our_module_2 && host->kvm_lbr != STATE_YES &&
+                 !findings->blockers.count,
              REASON_LBR_TRADED);
     examine_shared_pmu(findings, host);
     if (findings->blockers.count || host->kvm_lbr == STATE_YES)
@@ -338,10 +340,12 @@ static void collect_warnings(const struct traits *host, struct verdict *verdict)
     if (host->format_assumed && !pebs->measured &&
         (host->model->silicon == SILICON_BY_FORMAT || host->format == PEBS_FORMAT_ARCHITECTURAL))
         reasons_add_detail(warnings, REASON_FORMAT_ASSUMED, "format %u", host->format);
+    if (verdict->capability[CAPABILITY_LBR].state == STATE_YES && !host->our_module_2)
+        reasons_add(warnings, REASON_LBR_LEAK);
     if (pebs->state != STATE_YES)
         return;
 
-    if (facts_flag(host->facts, FACT_NMI_WATCHDOG) == STATE_YES)
+    if (facts_flag(host->facts, FACT_NMI_WATCHDOG) == STATE_YES && !host->our_module_2)
         reasons_add(warnings, REASON_NMI_WATCHDOG);
     if (host->our_adaptive)
         reasons_add(warnings, REASON_EXPERIMENTAL);
@@ -354,6 +358,8 @@ static void collect_warnings(const struct traits *host, struct verdict *verdict)
     FOR_EACH(known, known_fixes)
         if (kernel_has_fix(host->kernel, known->fix) == STATE_NO)
             reasons_add(warnings, known->warning);
+    if (!host->our_module_2)
+        reasons_add(warnings, REASON_STATE_KEPT);
 }
 
 void verdict_decide(const struct facts *facts, struct verdict *verdict)

@@ -216,6 +216,9 @@ static void finish(const struct situation *now, struct decision *decision)
     if (decision->tier == TIER_PEBS) {
         decision->locked_bytes = bytes_to_lock(now->guest);
         reasons_extend(&decision->warnings, &now->host->warnings);
+    } else if (decision->tier == TIER_LBR &&
+               reasons_contain(&now->host->warnings, REASON_LBR_LEAK)) {
+        reasons_add(&decision->warnings, REASON_LBR_LEAK);
     }
 }
 

@@ -230,6 +230,9 @@ void diagnose(const struct observations *observations, struct diagnosis *diagnos
     for (enum trial trial = 0; trial < TRIAL_COUNT; trial++)
         judge(&evidence, trial, &diagnosis->trial[trial]);
     decide_capabilities(diagnosis);
+    /* The precise trials have rewritten PEBS_ENABLE in between. */
+    if (observations->silent_before > 0 && observations->silent_after == 0)
+        reasons_add(&diagnosis->warnings, REASON_STALE_STATE);
     write_operator_message(&evidence, diagnosis);
 
     diagnosis->perf_record = best_command(&evidence);

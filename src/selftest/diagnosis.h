@@ -16,6 +16,7 @@ struct diagnosis {
     char cpu[64];
     struct finding trial[TRIAL_COUNT];
     const struct finding *capability[CAPABILITY_COUNT]; /* the trial that decides it */
+    struct reasons warnings;
 
     char operator_message[1024];    /* empty if there is nothing to ask for */
     const char *perf_record;        /* the best command that works */

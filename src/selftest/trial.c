@@ -234,6 +234,28 @@ static int try_sampling(enum trial trial, struct observation *observation)
     return r;
 }
 
+/* On each counter that basic PEBS can use for loads. Returns -1 if the events do not open. */
+static int count_silent_counters(void)
+{
+    struct event events[] = { EVENT_NONE, EVENT_NONE, EVENT_NONE, EVENT_NONE };
+    const struct perf_event_attr plain = { .type = PERF_TYPE_RAW,
+                                           .config = ALL_LOADS,
+                                           .sample_period = 10007 };
+    int silent = 0;
+
+    FOR_EACH(event, events)
+        if (event_open(event, plain, event == events ? NULL : events) < 0 ||
+            event_map(event, 1, 0) < 0)
+            silent = -1;
+    if (silent == 0)
+        burst(events);
+    FOR_EACH(event, events) {
+        silent += silent >= 0 && !event_next_sample(event, NULL);
+        event_close(event);
+    }
+    return silent;
+}
+
 /* A trace holds a PSB packet; one with PEBS records in it, a BBP packet. SDM volume 3, "Trace
  * Packets". */
 static int try_trace(bool with_pebs, struct observation *observation)
@@ -296,8 +318,11 @@ void trials_run(struct observations *observations)
     probe_host(&observations->facts);
 
     const struct traits traits = traits_from_facts(&observations->facts);
+    bool intel_guest = traits.intel == STATE_YES && traits.nested == STATE_YES;
     if (traits.nested == STATE_YES)
         name_hypervisor(observations->hypervisor);
+    if (intel_guest)
+        observations->silent_before = count_silent_counters();
 
     for (enum trial trial = 0; trial < TRIAL_COUNT; trial++) {
         struct observation *observation = &observations->trial[trial];
@@ -313,6 +338,8 @@ void trials_run(struct observations *observations)
             observation->error = -try_trace(trial == TRIAL_PEBS_VIA_PT, observation);
     }
 
+    if (observations->silent_before > 0)
+        observations->silent_after = count_silent_counters();
     observations->paranoid = read_integer("/proc/sys/kernel/perf_event_paranoid", 0);
     read_pmu_line("caps/pmu_name", observations->pmu_name, sizeof(observations->pmu_name));
     /* It reads 0 until a hardware event has been created. */

@@ -38,6 +38,9 @@ struct observations {
     char pmu_name[32];   /* what the kernel takes the CPU for */
     int paranoid, max_precise;
     struct observation trial[TRIAL_COUNT];
+
+    /* How many of a group of ordinary events took no samples, before the trials and after. */
+    int silent_before, silent_after;
 };
 
 /* Samples this process. It ends up pinned to one CPU. */

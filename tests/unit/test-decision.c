@@ -191,7 +191,8 @@ TEST(a_live_move_is_refused_and_a_restore_is_not)
     EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, SKYLAKE, "", GUEST(OPTIONAL),
                     "degraded none skylake-class");
     EXPECT_TEXT(summary(restored), "granted pebs");
-    EXPECT_TEXT(reason_ids(&restored.warnings), "restored-without-pebs-state");
+    EXPECT_TEXT(reason_ids(&restored.warnings),
+                "restored-without-pebs-state kvm-lbr-leak kvm-keeps-pmu-state");
     EXPECT_DECISION(ARRIVAL_RESTORE, fixture_offering(ICE_LAKE, 0x64c5), "", saveable,
                     "refused none kvm-adaptive-leak");
 }
@@ -199,9 +200,10 @@ TEST(a_live_move_is_refused_and_a_restore_is_not)
 TEST(a_restore_gives_no_guest_that_had_no_pebs_a_warning_or_a_refusal)
 {
     const struct guest forbidding = GUEST(.request = REQUEST_FORBID);
+    const struct decision booted = decide(ARRIVAL_BOOT, ICE_LAKE, "", GUEST(REQUIRE, GRANTED));
 
     CU_ASSERT(decide(ARRIVAL_RESTORE, ICE_LAKE, "", GUEST(OPTIONAL)).warnings.count == 0);
-    CU_ASSERT(decide(ARRIVAL_BOOT, ICE_LAKE, "", GUEST(REQUIRE, GRANTED)).warnings.count == 0);
+    CU_ASSERT(!reasons_contain(&booted.warnings, REASON_RESTORED));
     EXPECT_DECISION(ARRIVAL_RESTORE, ICE_LAKE, "", forbidding, "opted-out none");
     EXPECT_START(ICE_LAKE, "", forbidding, "refused none request-forbids");
     EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, SKYLAKE, "", GUEST(OPTIONAL, UNMASKED),
@@ -237,7 +239,8 @@ TEST(a_grant_passes_on_the_hosts_warnings)
 
     host.source = SOURCE_CAPTURE;
     struct decision decision = decide(DEFINE, host, "", GUEST(REQUIRE));
-    EXPECT_TEXT(reason_ids(&decision.warnings), "not-this-host nmi-watchdog");
+    EXPECT_TEXT(reason_ids(&decision.warnings),
+                "not-this-host kvm-lbr-leak nmi-watchdog kvm-keeps-pmu-state");
     CU_ASSERT(decision.locked_bytes == 4 * GIB + 400 * MIB);
 }
 
@@ -276,4 +279,11 @@ TEST(a_rule_applies_only_where_it_matches)
     EXPECT_DEFINE(ICE_LAKE, "<rule flavor='*' pebs='deny'/>", GUEST(REQUIRE), "granted pebs");
     EXPECT_DEFINE(ICE_LAKE, "<rule host-class='unknown' pebs='deny'/>", GUEST(REQUIRE),
                   "granted pebs");
+}
+
+TEST(a_grant_of_lbr_passes_on_the_warning_about_it)
+{
+    struct decision decision = decide(DEFINE, SKYLAKE, "<rule lbr='allow'/>", GUEST(OPTIONAL));
+
+    EXPECT_TEXT(reason_ids(&decision.warnings), "kvm-lbr-leak");
 }

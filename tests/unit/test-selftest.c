@@ -50,3 +50,17 @@ TEST(events_that_open_are_still_judged_by_their_samples)
     EXPECT_TEXT(fault(&diagnosis, CAPABILITY_COUNTERS), "no-vpmu");
     CU_ASSERT(strstr(diagnosis.operator_message, "virtual PMU") != NULL);
 }
+
+TEST(counters_that_a_precise_event_revives_were_left_over_from_a_reset)
+{
+    struct observations seen = all_working(true);
+    struct diagnosis diagnosis;
+
+    seen.silent_before = 1;
+    diagnose(&seen, &diagnosis);
+    EXPECT_TEXT(reason_ids(&diagnosis.warnings), "pmu-state-stale");
+
+    seen.silent_after = 1;
+    diagnose(&seen, &diagnosis);
+    EXPECT_TEXT(reason_ids(&diagnosis.warnings), "");
+}

@@ -81,6 +81,8 @@ TEST(only_our_module_makes_adaptive_pebs_safe)
     EXPECT_ANSWER(on, PEBS_ADAPTIVE, "yes measured");
     EXPECT_ANSWER(on, PEBS_MEM, "yes measured");
     EXPECT_ANSWER(on, LBR, "no measured kvm-lbr-traded");
+    EXPECT_ANSWER(fixture_offering(with_number(on, FACT_MODULE_VERSION, 2), 0x64c5), LBR,
+                  "yes measured");
     EXPECT_ANSWER(off, PEBS_ADAPTIVE, "no measured kvm-no-adaptive");
     EXPECT_ANSWER(fixture_offering(on, 0x24c0), PEBS_ADAPTIVE, "no measured kvm-no-adaptive");
     EXPECT_ANSWER(fixture_offering(off, 0x64c0), PEBS, "no measured kvm-adaptive-leak");
@@ -240,33 +242,39 @@ TEST(warnings_name_the_watchdog_and_old_kernels)
         with_kernel(with_number(ICE_LAKE, FACT_NMI_WATCHDOG, 1), "6.1.0-37-amd64");
     struct verdict verdict = verdict_of(debian);
 
-    EXPECT_TEXT(reason_ids(&verdict.warnings), "nmi-watchdog");
+    EXPECT_TEXT(reason_ids(&verdict.warnings), "kvm-lbr-leak nmi-watchdog kvm-keeps-pmu-state");
     facts_set_text(&debian, FACT_KERNEL_VERSION,
                    "#1 SMP PREEMPT_DYNAMIC Debian 6.1.140-1 (2025-05-22)");
     verdict = verdict_of(debian);
-    EXPECT_TEXT(reason_ids(&verdict.warnings), "nmi-watchdog kernel-guest-msrs");
+    EXPECT_TEXT(reason_ids(&verdict.warnings),
+                "kvm-lbr-leak nmi-watchdog kernel-guest-msrs kvm-keeps-pmu-state");
     verdict = verdict_of(with_kernel(ICE_LAKE, "6.12.27"));
     EXPECT_TEXT(reason_ids(&verdict.warnings),
-                "kernel-cve-2025-37936 kernel-guest-msrs kernel-cve-2026-97960");
+                "kvm-lbr-leak kernel-cve-2025-37936 kernel-guest-msrs kernel-cve-2026-97960 "
+                "kvm-keeps-pmu-state");
 }
 
 TEST(each_warning_has_its_host)
 {
-    const struct facts ours = with_number(ICE_LAKE, FACT_MODULE_VERSION, 1);
+    const struct facts ours = with_number(ICE_LAKE, FACT_MODULE_VERSION, 2);
     const struct {
         struct facts facts;
         const char *expected;
     } cases[] = {
-        { ICE_LAKE, "" },
-        { fixture_without_kvm(ICE_LAKE), "kvm-not-asked" },
-        { with_bits(ICE_LAKE, FACT_CPUID_7, EDX, 0, CPUID_7_EDX_HYBRID), "hybrid-cpu" },
-        { with_bits(ICE_LAKE, FACT_KVM_CPUID_7, EBX, 0, CPUID_7_EBX_PT), "kvm-pt-broken" },
-        { with_signature(ICE_LAKE, 0x806f8), "kvm-short-period" },
+        { ours, "" },
+        { with_number(ours, FACT_NMI_WATCHDOG, 1), "" },
+        { ICE_LAKE, "kvm-lbr-leak kvm-keeps-pmu-state" },
+        { with_number(ours, FACT_MODULE_VERSION, 1), "kvm-lbr-leak kvm-keeps-pmu-state" },
+        { fixture_without_kvm(ours), "kvm-not-asked" },
+        { with_bits(ours, FACT_CPUID_7, EDX, 0, CPUID_7_EDX_HYBRID), "hybrid-cpu" },
+        { with_bits(ours, FACT_KVM_CPUID_7, EBX, 0, CPUID_7_EBX_PT), "kvm-pt-broken" },
+        { with_signature(ICE_LAKE, 0x806f8), "kvm-lbr-leak kvm-short-period kvm-keeps-pmu-state" },
         { with_signature(ours, 0x806f8), "" },
         { fixture_offering(with_number(ours, FACT_ADAPTIVE_PEBS, 1), 0x64c0),
           "adaptive-experimental" },
-        { dump_of(0x606a6, 0, 0, "6.1"), "kernel-patch-assumed" },
-        { dump_of(0xa06f3, 0, 0, "6.12.122"), "pebs-format-assumed few-pebs-events" },
+        { dump_of(0x606a6, 0, 0, "6.1"), "kvm-lbr-leak kernel-patch-assumed kvm-keeps-pmu-state" },
+        { dump_of(0xa06f3, 0, 0, "6.12.122"),
+          "pebs-format-assumed few-pebs-events kvm-keeps-pmu-state" },
         { dump_of(0x400f10, 0, 0, "6.12.122"), "pebs-format-assumed" },
     };
 
