@@ -41,6 +41,14 @@ static __attribute__((noinline)) void run(long loads, long rounds, long call,
                      : "rax", "rcx", "r11", "memory");
 }
 
+static uint64_t nanoseconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)(now.tv_sec * 1000000000 + now.tv_nsec);
+}
+
 static void start_other_task(void)
 {
     if (fork() != 0)
@@ -101,6 +109,7 @@ int main(int argc, char **argv)
     if (ring == MAP_FAILED)
         err(EXIT_FAILURE, "mmap");
 
+    uint64_t start = nanoseconds();
     ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
     ticks = __builtin_ia32_rdtsc();
     run(loads, rounds, yield ? SYS_sched_yield : nap.tv_nsec ? SYS_nanosleep : 0, &nap);
@@ -109,7 +118,8 @@ int main(int argc, char **argv)
     if (read(event, &count, sizeof(count)) != sizeof(count))
         err(EXIT_FAILURE, "read");
 
-    printf("{\"count\": %" PRIu64 ", \"ticks\": %" PRIu64 ", ", count, ticks);
+    printf("{\"count\": %" PRIu64 ", \"ticks\": %" PRIu64 ", \"nanoseconds\": %" PRIu64 ", ", count,
+           ticks, nanoseconds() - start);
     print_samples(ring);
     puts("}");
     return EXIT_SUCCESS;

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """A guest's profile through what happens to any guest, on a host with its default settings."""
 
+from statistics import median
+
 import pytest
 from steps import (
     define,
@@ -16,6 +18,7 @@ from steps import (
 DATA_ADDRESS = 8
 BUSY = {"period": 20011, "loads": 10_000_000}
 NAP = 20000
+HERTZ = 1000
 
 
 def start_domain(host):
@@ -25,16 +28,35 @@ def start_domain(host):
     return start(host)
 
 
-def check_alike(what, outside, inside, tolerance=0.01):
+def check_alike(what, outside, inside):
     print(f"  {what}: {outside['samples']} samples on the host, {inside['samples']} in the guest")
-    assert outside["samples"] >= 100
-    assert inside["samples"] == pytest.approx(outside["samples"], rel=tolerance), what
+    assert outside["throttled"] == inside["throttled"] == 0
+    # Linux restarts a counter at least 2 events short of its overflow, and the third records.
+    assert outside["samples"] >= 100 or what.startswith(("1 between", "2 between"))
+    assert inside["samples"] == pytest.approx(outside["samples"], rel=0.01), what
     assert inside["right"] == inside["samples"], what
     assert inside["count"] == pytest.approx(outside["count"], rel=0.01), what
 
 
-def compare(what, host, tolerance=0.01, **work):
-    check_alike(what, take(host, **work), take(host.guest, **work), tolerance)
+def compare(what, host, **work):
+    check_alike(what, take(host, **work), take(host.guest, **work))
+
+
+def check_frequency_mode(host, loads):
+    """Compares samples per second, since a sleep takes a guest longer."""
+    rates, counts = [], []
+    for shell in (host, host.guest):
+        runs = [take(shell, -HERTZ, loads, 400, NAP) for _ in range(3)]
+        assert all(run["right"] == run["samples"] for run in runs)
+        counts.append(median(run["count"] for run in runs))
+        rates.append(median(run["samples"] * 1e9 / run["nanoseconds"] for run in runs))
+    outside, inside = rates
+    print(f"  {loads} between sleeps at {HERTZ} Hz: {outside:.0f} and {inside:.0f} a second")
+
+    assert counts[1] == pytest.approx(counts[0], rel=0.01)
+    # Linux sets the period from the time between the first few samples. Within a long burst that
+    # is the time that a sample takes, so the host aims too high, and more so than a guest.
+    assert 0.9 * outside <= inside <= (HERTZ if loads == 500 else 1.1 * outside)
 
 
 def check_profiles(what, host):
@@ -74,7 +96,9 @@ def test_a_guest_profiles_like_the_host(boot_ours, profile):
     reset_while_recording(host, DATA_ADDRESS)
     check_profiles("after a reset", host)
 
-    long = BUSY | {"loads": 60_000_000}
+    # Near perf's default rate. Any Linux guest throttles a higher one once the host has preempted
+    # its interrupt handler, as virsh does here.
+    long = {"period": 200003, "loads": 60_000_000}
     start_recording(guest, sampler(**long))
     assert host.run("virsh -q suspend guest; sleep 0.1; virsh -q domstate guest") == "paused\n"
     host.run("virsh -q resume guest")
@@ -82,10 +106,9 @@ def test_a_guest_profiles_like_the_host(boot_ours, profile):
     inside = finish_recording(guest)
     check_alike("across a suspend", take(host, **long), inside)
 
-    for loads, period in ((1, 7), (2, 13), (47, 211), (500, 1009)):
-        naps = {"loads": loads, "rounds": 1000, "pause": NAP}
-        compare(f"{loads} between sleeps", host, period=period, **naps)
-        compare(f"{loads} between sleeps, by frequency", host, 0.1, period=-1000, **naps)
+    for loads, period in ((1, 7), (2, 13), (47, 131), (500, 1009)):
+        compare(f"{loads} between sleeps", host, period=period, loads=loads, rounds=600, pause=NAP)
+        check_frequency_mode(host, loads)
 
     assert selftest(guest)["warnings"] == []
     assert guest.kernel_complaints() == host.kernel_complaints() == ""

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What sampling costs on the emulated host, where an instruction takes one tick of the TSC."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lab"))
+
+import image  # noqa: E402
+import modules  # noqa: E402
+from machine import Host, Shell  # noqa: E402
+from steps import RAW_QEMU, take  # noqa: E402
+
+NEVER = 1 << 40
+LOADS, ROUNDS = 4_000_000, 2000
+LIMITS = {"a sample that interrupts": 7, "a task switch out and in": None}
+
+
+def costs(shell: Shell) -> list[float]:
+    # So many samples would be throttled.
+    shell.run(
+        "cd /proc/sys/kernel; echo 10000000 >perf_event_max_sample_rate; "
+        "echo 0 >perf_cpu_time_max_percent"
+    )
+    sampled, quiet = (take(shell, period, LOADS) for period in (2003, NEVER))
+    switching = take(shell, NEVER, 1, ROUNDS, "yield")
+    return [(sampled["ticks"] - quiet["ticks"]) / sampled["samples"], switching["ticks"] / ROUNDS]
+
+
+def guest_costs(host: Host, kvm: str, options: str = "") -> list[float]:
+    host.load_kvm(kvm, options)
+    result = costs(host.start_qemu(RAW_QEMU))
+    host.stop_qemu()
+    return result
+
+
+def compare(profile: str, folder: Path) -> None:
+    host = Host(folder, profile, extra=modules.add_to(image.Archive()))
+    try:
+        columns = [
+            costs(host),
+            guest_costs(host, "stock"),
+            guest_costs(host, "ours", "adaptive_pebs=1"),
+        ]
+    finally:
+        host.close()
+    for (what, limit), bare, stock, ours in zip(LIMITS.items(), *columns, strict=True):
+        missed = "  MISSED" if limit and ours / bare > limit else ""
+        print(
+            f"{profile + ', ' + what:44}{bare:8.0f}{stock:9.0f}{stock / bare:6.1f}"
+            f"{ours:9.0f}{ours / bare:6.1f}{limit or '':>7}{missed}",
+            flush=True,
+        )
+
+
+print(f"{'instructions':44}{'host':>8}{'stock':>9}{'ratio':>6}{'ours':>9}{'ratio':>6}{'limit':>7}")
+for name in ("icelake-sp", "sapphire-rapids"):
+    with tempfile.TemporaryDirectory() as scratch:
+        compare(name, Path(scratch))
