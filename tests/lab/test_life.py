@@ -75,7 +75,7 @@ def reset_while_recording(host, fields=0):
 def check_plain_perf_record(host):
     """perf picks precise cycles, whose first choice of counter the host's watchdog holds."""
     outside, inside = (
-        int(shell.run("profile workload split 100 2>log; perf script -F ip,sym | grep -c hot_"))
+        int(shell.run("profile workload split 150 2>log; perf script -F ip,sym | grep -c hot_"))
         for shell in (host, host.guest)
     )
     print(f"  plain perf record: {outside} samples on the host, {inside} in the guest")

@@ -146,7 +146,7 @@ def test_kvms_own_selftests_pass(boot_ours, profile):
     for options in ("adaptive_pebs=1", ""):
         host.load_kvm("ours", options)
         for name in modules.SELFTESTS:
-            host.run(name)
+            host.run(f"/usr/bin/{name}")
     assert host.kernel_complaints() == ""
 
 
