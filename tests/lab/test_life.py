@@ -16,7 +16,8 @@ from steps import (
 )
 
 DATA_ADDRESS = 8
-BUSY = {"period": 20011, "loads": 10_000_000}
+# A few times perf's default rate. Linux throttles a far higher one, and sooner in a guest.
+BUSY = {"period": 100003, "loads": 20_000_000}
 NAP = 20000
 HERTZ = 1000
 
