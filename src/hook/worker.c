@@ -82,6 +82,7 @@ static int decide(struct job *job, const char *name)
         return give_up(error.message);
     }
 
+    job->domain.document.always_utf8 = true;
     r = file_read("-", &xml, &error);
     if (r == 0)
         r = domain_parse("domain XML", &xml, &job->domain, &error);

@@ -44,6 +44,32 @@ static void object(xmlParserCtxt *parser, const char *objection)
     xmlStopParser(parser);
 }
 
+#if LIBXML_VERSION >= 21400
+static void stop_after_error(xmlParserCtxt *parser)
+{
+    xmlStopParser(parser);
+}
+
+static size_t bytes_consumed(xmlParserCtxt *parser)
+{
+    unsigned long offset = 0;
+
+    xmlCtxtGetInputPosition(parser, 0, NULL, NULL, NULL, &offset);
+    return offset;
+}
+#else
+/* Here xmlStopParser() would free the input under the function that reports the error. */
+static void stop_after_error(xmlParserCtxt *parser)
+{
+    parser->instate = XML_PARSER_EOF;
+}
+
+static size_t bytes_consumed(xmlParserCtxt *parser)
+{
+    return (size_t)xmlByteConsumed(parser);
+}
+#endif
+
 static void on_error(void *parser, const xmlError *error)
 {
     struct parse *parse = ((xmlParserCtxt *)parser)->_private;
@@ -51,7 +77,7 @@ static void on_error(void *parser, const xmlError *error)
     xml_keep_complaint(&parse->complaint, error);
     /* It would go on to look for more errors, without the callbacks that bound its work. */
     if (parse->complaint.code)
-        ((xmlParserCtxt *)parser)->instate = XML_PARSER_EOF;
+        stop_after_error(parser);
 }
 
 static void on_doctype(void *parser, const xmlChar *name, const xmlChar *public,
@@ -71,9 +97,9 @@ static size_t tag_start(const struct buffer *text, size_t offset)
 
 static size_t parser_offset(xmlParserCtxt *parser, const struct buffer *text)
 {
-    long offset = xmlByteConsumed(parser);
+    size_t offset = bytes_consumed(parser);
 
-    return offset < 0 || (size_t)offset > text->size ? text->size : (size_t)offset;
+    return offset > text->size ? text->size : offset;
 }
 
 static void on_start(void *data, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
@@ -113,11 +139,20 @@ static void on_end(void *data, const xmlChar *name, const xmlChar *prefix, const
     xmlSAX2EndElementNs(parser, name, prefix, uri);
 }
 
+/* Editors change a file's encoding and leave its declaration, which libvirt ignores. */
+static bool has_utf8_sequences(const char *text)
+{
+    while (*text && (unsigned char)*text < 0x80)
+        text++;
+    return *text && text_is_utf8(text);
+}
+
 /* Converts from the encoding that the declaration names, and has it name UTF-8 instead. */
-static int apply_declared_encoding(const char *name, bool was_utf16, struct buffer *text,
+static int apply_declared_encoding(const char *name, bool is_utf8, struct buffer *text,
                                    struct error *error)
 {
-    const char *end = text_after(text->data, "<?xml") ? strstr(text->data, "?>") : NULL;
+    const char *start = text_after(text->data, "<?xml");
+    const char *end = start && strspn(start, TEXT_SPACE) ? strstr(start, "?>") : NULL;
     const char *key = end ? memmem(text->data, (size_t)(end - text->data), "encoding", 8) : NULL;
     const char *quote = key ? strpbrk(key, "'\"") : NULL;
     if (!quote || quote > end)
@@ -132,7 +167,7 @@ static int apply_declared_encoding(const char *name, bool was_utf16, struct buff
 
     AUTO_BUFFER result = { 0 };
     buffer_printf(&result, "%.*sUTF-8", (int)(value - text->data), text->data);
-    if (was_utf16 || strncasecmp(encoding, "UTF-16", 6) == 0)
+    if (is_utf8 || strncasecmp(encoding, "UTF-16", 6) == 0)
         buffer_append(&result, rest, rest_size);
     else if (encoding_convert(encoding, rest, rest_size, &result) < 0 && !result.failed)
         return error_set(error, -EINVAL, "%s: cannot be read as '%s', the encoding it declares",
@@ -149,27 +184,22 @@ static int apply_declared_encoding(const char *name, bool was_utf16, struct buff
 static int check_limits(const char *name, const char *text, struct error *error)
 {
     int tags = 0, markup = 0, attributes = 0;
-    char quote = 0;
     bool in_tag = false;
 
     /* libxml2 would take some other beginnings for EBCDIC, and see tags that we do not. */
     if (text[strspn(text, TEXT_SPACE)] != '<')
         return error_set(error, -EINVAL, "%s: not XML: it does not begin with '<'", name);
 
-    for (; *text; text++) {
+    /* No tag has a "<" in it, and each attribute has an "=" before a quote. */
+    for (; (text = strpbrk(text, "<=")); text++) {
+        const char *next = text + 1 + strspn(text + 1, TEXT_SPACE);
+
         if (*text == '<') {
-            in_tag = text[1] != '!' && text[1] != '?';
-            quote = 0;
             attributes = 0;
             tags++;
             markup++;
-        } else if (!in_tag || (quote && *text != quote)) {
-            continue;
-        } else if (*text == '"' || *text == '\'') {
-            quote = (char)(quote ? 0 : *text);
-        } else if (*text == '>') {
-            in_tag = false;
-        } else if (*text == '=') {
+            in_tag = text[1] != '!' && text[1] != '?';
+        } else if (in_tag && (*next == '"' || *next == '\'')) {
             attributes++;
             markup++;
         }
@@ -196,7 +226,9 @@ int document_parse(const char *name, const struct buffer *input, struct document
 
     int r = encoding_normalize(name, input, &document->text, error);
     if (r >= 0)
-        r = apply_declared_encoding(name, r > 0, &document->text, error);
+        r = apply_declared_encoding(
+            name, r > 0 || document->always_utf8 || has_utf8_sequences(document->text.data),
+            &document->text, error);
     if (r >= 0)
         r = check_limits(name, document->text.data, error);
     if (r < 0)

@@ -26,7 +26,8 @@ struct document {
     xmlDoc *tree;
     xmlNode *root;
     struct span *spans;
-    bool failed; /* an edit ran out of memory */
+    bool always_utf8; /* set it before parsing to read the bytes as libvirt does */
+    bool failed;      /* an edit ran out of memory */
 };
 
 int document_parse(const char *name, const struct buffer *input, struct document *document,
