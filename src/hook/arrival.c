@@ -49,6 +49,17 @@ static bool note_name(const char *name, char out[static NAME_MAX + 1])
     return !strchr(name, '/') && snprintf(out, NAME_MAX + 1, "_%s", name) <= NAME_MAX;
 }
 
+static bool is_running(const char *name)
+{
+    char path[PATH_MAX];
+
+    if (geteuid() == 0)
+        snprintf(path, sizeof(path), "/run/libvirt/qemu/%s.pid", name);
+    else
+        snprintf(path, sizeof(path), "/run/user/%u/libvirt/qemu/run/%s.pid", geteuid(), name);
+    return access(path, F_OK) == 0;
+}
+
 int arrival_note(const char *name, enum arrival arrival)
 {
     const struct note note = describe_now(name, arrival);
@@ -56,6 +67,9 @@ int arrival_note(const char *name, enum arrival arrival)
 
     if (!note_name(name, file))
         return -EINVAL;
+    /* libvirt is about to refuse it, and the note would be taken for the next boot's. */
+    if (is_running(name))
+        return 0;
 
     AUTO_CLOSE int directory = open_directory();
     if (directory < 0)

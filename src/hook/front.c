@@ -6,6 +6,8 @@
  *   pebsprobe-hook NAME OPERATION SUB-OPERATION EXTRA < XML
  */
 #include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <syslog.h>
 
 #include "base/file.h"
@@ -16,6 +18,16 @@ static bool is_checked(const char *operation)
 {
     return strcmp(operation, "prepare") == 0 || strcmp(operation, "migrate") == 0 ||
            strcmp(operation, "restore") == 0;
+}
+
+/* syslog() would wait for a log that nobody reads, and the guest's start with it. */
+static void log_error(const char *message)
+{
+    static const struct sockaddr_un log = { AF_UNIX, "/dev/log" };
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    if (fd >= 0 && connect(fd, (const struct sockaddr *)&log, sizeof(log)) == 0)
+        dprintf(fd, "<%d>pebsprobe-hook: %s", LOG_DAEMON | LOG_ERR, message);
 }
 
 int main(int argc, char **argv)
@@ -40,7 +52,7 @@ int main(int argc, char **argv)
     }
 
     /* A guest runs only after "prepare", and is harmless if it cannot get PEBS. */
-    syslog(LOG_DAEMON | LOG_ERR, "%s", reply.message);
+    log_error(reply.message);
     if (strcmp(argv[2], "prepare") != 0 || (r == 0 && !triage_might_get_pebs(xml.data)))
         return EXIT_SUCCESS;
     fprintf(stderr,

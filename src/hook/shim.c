@@ -12,6 +12,7 @@
 #include <stdio.h>
 
 #include "hook/protocol.h"
+#include "hook/triage.h"
 
 typedef void report_function(int domain, int code, const char *file, const char *function,
                              size_t line, const char *format, ...);
@@ -71,7 +72,7 @@ static void report_refusal(const char *message)
  */
 static void *intercept(const char *name, const char **xml, struct worker_reply *reply)
 {
-    if (*xml && strcasestr(*xml, "pebs")) {
+    if (*xml && triage_might_opt_in(*xml)) {
         worker_call("-", "define", *xml, reply);
         if (reply->answer == WORKER_REFUSES) {
             report_refusal(reply->message);

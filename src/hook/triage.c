@@ -1,25 +1,63 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* No tag has a "<" inside it, so each lies within the text from one "<" to the next. */
 #include "hook/triage.h"
 
 #include <string.h>
+#include <strings.h>
 
+#include "base/macro.h"
 #include "domain/namespace.h"
+
+#define FOR_EACH_TAG(tag, xml) \
+    for (const char *tag = strchr(xml, '<'); tag; tag = strchr(tag + 1, '<'))
+
+/* Under any prefix, and in any case. */
+static bool is_named(const char *tag, const char *name)
+{
+    size_t size = strcspn(++tag, " \t\r\n/><");
+    const char *colon = memchr(tag, ':', size), *local = colon ? colon + 1 : tag;
+
+    return (size_t)(tag + size - local) == strlen(name) &&
+           strncasecmp(local, name, strlen(name)) == 0;
+}
+
+static const char *find_in_tag(const char *from, const char *word)
+{
+    for (from++; *from && *from != '<'; from++)
+        if (strncasecmp(from, word, strlen(word)) == 0)
+            return from;
+    return NULL;
+}
 
 bool triage_has_record(const char *xml)
 {
     return strstr(xml, "=\"" RECORD_NAMESPACE "\"") || strstr(xml, "='" RECORD_NAMESPACE "'");
 }
 
+bool triage_might_opt_in(const char *xml)
+{
+    if (!strcasestr(xml, "pebs"))
+        return false;
+
+    FOR_EACH_TAG(tag, xml)
+    if (is_named(tag, "pebs") ||
+        ((is_named(tag, "feature") || is_named(tag, "flavor")) && find_in_tag(tag, "pebs")))
+        return true;
+    return strstr(xml, RECORD_NAMESPACE) != NULL;
+}
+
 /* PEBS takes migratable=off in some spelling. libvirt itself writes only migratable='on'. */
 bool triage_might_get_pebs(const char *xml)
 {
-    static const char word[] = "migratable";
-
-    for (const char *found = xml; (found = strstr(found, word)); found += strlen(word)) {
-        bool in_record = found > xml && found[-1] == '-';
-
-        if (!in_record && strncmp(found + strlen(word), "='on'", 5) != 0)
+    FOR_EACH_TAG(tag, xml)
+    {
+        if (!is_named(tag, "cpu") && !is_named(tag, "arg"))
+            continue;
+        for (const char *found = tag; (found = find_in_tag(found, "migratable"));)
+            if (strncmp(found, "migratable='on'", strlen("migratable='on'")) != 0)
+                return true;
+        if (find_in_tag(tag, "-readconfig"))
             return true;
     }
-    return strstr(xml, "-readconfig") != NULL;
+    return false;
 }

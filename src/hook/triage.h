@@ -10,3 +10,6 @@ bool triage_has_record(const char *xml);
 
 /* It errs towards yes. */
 bool triage_might_get_pebs(const char *xml);
+
+/* For XML that is being defined: false only if it has no request, record or flavor of ours. */
+bool triage_might_opt_in(const char *xml);

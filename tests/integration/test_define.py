@@ -202,3 +202,25 @@ def test_a_name_cannot_add_a_field_to_the_journal():
     run(WORKER, "-", "define", input=tcg_domain(name=name))
     [entry] = wait_until(lambda: journal(PEBSPROBE_DOMAIN=name))
     assert entry["PEBSPROBE_TIER"] == "none"
+
+
+@pytest.mark.parametrize("declared", ["ISO-8859-1", "US-ASCII", "UTF-7"])
+@pytest.mark.parametrize("title", ["büro", "a+AGI-c"])
+def test_text_is_stored_as_libvirt_would_store_it(declared, title):
+    write_policy(capture=ICE_LAKE)
+    for policy in (False, "require"):
+        xml = domain(policy, extra=f"<title>{title}</title>")
+        define(f"<?xml version='1.0' encoding='{declared}'?>{xml}")
+        assert ET.fromstring(stored()).findtext("title") == title
+        assert gets_pebs(stored()) == bool(policy)
+        on_test_driver("undefine", "guest")
+
+
+def test_pebs_in_a_name_or_a_path_costs_no_worker(replace_worker):
+    ran = Path("worker-ran").resolve()
+    replace_worker(f"touch {ran}")
+    path = "<description>/srv/pebs/feature name='pebs'</description>"
+    define(domain(False, name="pebsi", extra=path))
+    assert not ran.exists()
+    define(domain(False, extra="<features><PEBS/></features>"), status=None)
+    assert ran.exists()

@@ -58,8 +58,8 @@ def client(number):
     # The policy denies every domain, so whatever this stores must not have PEBS.
     if number % 4 == 0:
         other = libvirt.open(TEST_DRIVER)
-        stored = attempt(other.defineXML, domain("optional", name))
-        assert stored is None or (stored.name() == name and not gets_pebs(stored.XMLDesc()))
+        stored = other.defineXML(domain("optional", name))
+        assert stored.name() == name and not gets_pebs(stored.XMLDesc())
         other.close()
     return running
 
@@ -163,7 +163,10 @@ def test_the_disk_is_full(bystander):
     bystander.check()
 
 
-def test_the_hook_still_decides_when_journald_is_stuck():
+@pytest.mark.parametrize("log", ["socket", "dev-log"])
+def test_the_hook_still_decides_when_the_log_is_stuck(log, replace_worker):
+    if log == "dev-log":
+        replace_worker(None)
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as stuck:
         stuck.bind("stuck")
         os.chmod("stuck", 0o666)
@@ -171,10 +174,11 @@ def test_the_hook_still_decides_when_journald_is_stuck():
         with sender, pytest.raises(BlockingIOError):
             while True:
                 sender.sendto(b"x", socket.MSG_DONTWAIT, "stuck")
-        script = f"mount --bind stuck /run/systemd/journal/socket; {HOOK} guest prepare begin -"
+        hook = f"timeout 60 {HOOK} guest prepare begin -"
+        script = f"mount --bind stuck /run/systemd/journal/{log}; {hook}"
         granted = translate(domain()).stdout
         result = run("unshare", "--mount", "sh", "-ec", script, input=granted, status=1)
-    assert "PEBS refused" in result.stderr
+    assert ("PEBS refused" if log == "socket" else "cannot be checked") in result.stderr
 
 
 def under_caps():

@@ -230,3 +230,20 @@ def test_the_worker_is_confined_before_it_reads_the_xml():
 
     output, _ = worker.communicate(tcg_domain().encode())
     assert ET.fromstring(output).tag == "domain"
+
+
+def test_foreign_metadata_is_no_reason_to_refuse(libvirtd, replace_worker):
+    foreign = f"<a:note xmlns:a='urn:a' xmlns:b='{NAMESPACE}' migratable='no'><b:c/></a:note>"
+    define(tcg_domain(False, extra=f"<metadata>{foreign}</metadata>"))
+    replace_worker(None)
+    virsh("start", "guest")
+
+
+def test_a_failed_restore_does_not_excuse_the_next_boot(libvirtd):
+    write_policy("<rule unmet='degrade'/>")
+    define(tcg_domain("require"))
+    virsh("start guest; save guest saved; start guest")
+    assert "already active" in virsh("restore", Path("saved").resolve(), status=1).stderr
+    virsh("destroy", "guest")
+    POLICY.unlink()
+    virsh("start", "guest", status=1)
