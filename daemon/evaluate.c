@@ -6,6 +6,7 @@
 
 #include "base/confine.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "bus-names.h"
 #include "domain/translate.h"
 
@@ -93,12 +94,28 @@ static int on_child_exit(sd_event_source *source, const siginfo_t *child, void *
     return 0;
 }
 
-static int find_caller(sd_bus_message *call, uid_t *ret)
+/* Asking the bus blocks, and meanwhile all that a flood brings piles up in our memory. */
+static int find_caller(struct evaluations *all, sd_bus_message *call, uid_t *ret)
 {
     CLEANUP(sd_bus_creds_unrefp) sd_bus_creds *credentials = NULL;
+    const char *name = sd_bus_message_get_sender(call);
+
+    FOR_EACH(known, all->callers)
+        if (text_equal(known->name, name)) {
+            *ret = known->uid;
+            return 0;
+        }
 
     int r = sd_bus_query_sender_creds(call, SD_BUS_CREDS_EUID, &credentials);
-    return r < 0 ? r : sd_bus_creds_get_euid(credentials, ret);
+    if (r >= 0)
+        r = sd_bus_creds_get_euid(credentials, ret);
+    if (r >= 0 && name && strlen(name) < sizeof(all->callers[0].name)) {
+        struct known_caller *known = &all->callers[all->next_caller++ % ARRAY_SIZE(all->callers)];
+
+        text_copy(known->name, sizeof(known->name), name);
+        known->uid = *ret;
+    }
+    return r;
 }
 
 static struct evaluation *find_slot(struct evaluation slots[EVALUATIONS_MAX], uid_t caller)
@@ -115,21 +132,25 @@ static struct evaluation *find_slot(struct evaluation slots[EVALUATIONS_MAX], ui
     return own < EVALUATIONS_PER_CALLER ? free_slot : NULL;
 }
 
-int evaluation_start(struct evaluation slots[EVALUATIONS_MAX], const struct daemon_state *state,
+int evaluation_start(struct evaluations *all, const struct daemon_state *state,
                      sd_bus_message *call, sd_bus_error *error)
 {
     const char *xml;
     uid_t caller;
 
-    int r = sd_bus_message_read(call, "s", &xml);
+    /* An evaluation has no effect but its reply. */
+    if (!sd_bus_message_get_expect_reply(call))
+        return 1;
+
+    int r = find_caller(all, call, &caller);
     if (r < 0)
         return r;
-    r = find_caller(call, &caller);
-    if (r < 0)
-        return r;
-    struct evaluation *slot = find_slot(slots, caller);
+    struct evaluation *slot = find_slot(all->slots, caller);
     if (!slot)
         return sd_bus_error_set(error, BUS_ERROR_BUSY, "Too many evaluations at once; try again");
+    r = sd_bus_message_read(call, "s", &xml);
+    if (r < 0)
+        return r;
 
     int result_fd = file_in_memory("", 0);
     if (result_fd < 0)

@@ -21,7 +21,19 @@ struct evaluation {
     int result_fd;
 };
 
+/* A connection's name is never used again, so its user need be asked for only once. */
+struct known_caller {
+    char name[32];
+    uid_t uid;
+};
+
+struct evaluations {
+    struct evaluation slots[EVALUATIONS_MAX];
+    struct known_caller callers[256]; /* as many as the bus allows one user */
+    size_t next_caller;
+};
+
 /* Starts on CALL, which is answered later from the event loop. SIGCHLD must be blocked. */
-int evaluation_start(struct evaluation slots[EVALUATIONS_MAX], const struct daemon_state *state,
+int evaluation_start(struct evaluations *all, const struct daemon_state *state,
                      sd_bus_message *call, sd_bus_error *error);
 void evaluation_clear(struct evaluation *evaluation);

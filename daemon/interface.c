@@ -90,7 +90,7 @@ static int evaluate(sd_bus_message *call, void *data, sd_bus_error *error)
 {
     struct daemon *daemon = data;
 
-    return evaluation_start(daemon->evaluations, &daemon->state, call, error);
+    return evaluation_start(&daemon->evaluations, &daemon->state, call, error);
 }
 
 static int refresh(sd_bus_message *call, void *data, sd_bus_error *error)

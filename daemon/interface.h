@@ -10,7 +10,7 @@ struct daemon {
     sd_bus *bus;
     struct daemon_state state;
     struct exports exports;
-    struct evaluation evaluations[EVALUATIONS_MAX];
+    struct evaluations evaluations;
 };
 
 int interface_publish(struct daemon *daemon);

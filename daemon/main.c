@@ -129,7 +129,7 @@ int main(int argc, char **argv)
         return usage(false);
 
     int status = run(&daemon);
-    FOR_EACH(evaluation, daemon.evaluations)
+    FOR_EACH(evaluation, daemon.evaluations.slots)
         evaluation_clear(evaluation);
     sd_bus_flush_close_unref(daemon.bus);
     daemon_state_clear(&daemon.state);

@@ -4,11 +4,14 @@
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
@@ -17,6 +20,7 @@ from support import (  # noqa: E402
     DATA,
     HOOK,
     ICE_LAKE,
+    NOBODY,
     POLICY,
     ROOT,
     Libvirtd,
@@ -28,6 +32,8 @@ from support import (  # noqa: E402
     wait_until,
     write_policy,
 )
+
+BUS_CALLS = ROOT / "build/tests/bench/bus-calls"
 
 
 def once(command, stdin=os.devnull):
@@ -133,25 +139,44 @@ def private_mib(pid):
     return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
-def bus():
-    calls = ROOT / "build/tests/bench/bus-calls"
+@contextmanager
+def pebsprobed() -> Iterator[subprocess.Popen[bytes]]:
     broker = subprocess.Popen(
         ["dbus-daemon", "--system", "--nofork", "--nopidfile"], stderr=subprocess.DEVNULL
     )
     wait_until(Path("/run/dbus/system_bus_socket").exists)
     daemon = subprocess.Popen(["pebsprobed"], stderr=subprocess.DEVNULL)
-    wait_until(lambda: run(calls, 1, status=None).returncode == 0)
-
-    before = private_mib(daemon.pid)
-    times = subprocess.check_output([calls, "500000"]).split()
-    report("GetCapability : Peer.Ping", *map(float, times), 1.2, "µs")
-    report(
-        "private memory after 10^6 calls : at start", private_mib(daemon.pid), before, 1.05, "MiB"
-    )
+    wait_until(lambda: run(BUS_CALLS, 1, status=None).returncode == 0)
+    yield daemon
     for process in (daemon, broker):
         process.terminate()
         process.wait()
     Path("/run/dbus/system_bus_socket").unlink(missing_ok=True)
+
+
+def bus():
+    with pebsprobed() as daemon:
+        before = private_mib(daemon.pid)
+        times = subprocess.check_output([BUS_CALLS, "500000"]).split()
+        report("GetCapability : Peer.Ping", *map(float, times), 1.2, "µs")
+        after = private_mib(daemon.pid)
+        report("private memory after 10^6 calls : at start", after, before, 1.05, "MiB")
+
+
+def flood() -> None:
+    program = shutil.copy(BUS_CALLS.with_name("bus-flood"), "/run")
+    for kind in ("no-reply", "reply"):
+        with pebsprobed() as daemon:
+            flooder = subprocess.Popen([program, kind, usual_domain()], **NOBODY)
+            end, slowest = time.monotonic() + 8, 0.0
+            while time.monotonic() < end:
+                slowest = max(slowest, float(subprocess.check_output([BUS_CALLS]).split()[0]))
+            assert flooder.poll() is None
+            flooder.kill()
+            flooder.wait()
+            peak = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{daemon.pid}/status").read_text())[0]
+            report(f"GetCapability in a flood ({kind}) : the limit", slowest / 1000, 50, 1)
+            report("the daemon's peak memory : the limit", int(peak) / 1024, 32, 1, "MiB")
 
 
 def fleet():
@@ -176,7 +201,7 @@ def fleet():
 
 BENCHMARKS = {
     function.__name__.rstrip("_"): function
-    for function in (check, hook, define, translate_, bus, fleet)
+    for function in (check, hook, define, translate_, bus, flood, fleet)
 }
 
 with tempfile.TemporaryDirectory() as scratch:
