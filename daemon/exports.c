@@ -16,6 +16,8 @@ static int update_file(const char *path, const struct buffer *wanted, struct err
 
     if (wanted->failed)
         return error_no_memory(error);
+    if (file_require_regular(path, error) < 0)
+        return -EINVAL;
     if (file_read(path, &present, error) == 0 && text_equal(present.data, wanted->data))
         return 0;
     return file_replace(path, wanted, error);

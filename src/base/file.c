@@ -2,9 +2,13 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 int file_read_descriptor(int fd, struct buffer *out)
 {
@@ -59,27 +63,83 @@ int file_write_all(int fd, const void *data, size_t size)
     return 0;
 }
 
-int file_replace(const char *path, const struct buffer *contents, struct error *error)
+int file_require_regular(const char *path, struct error *error)
 {
-    AUTO_FREE char *resolved = realpath(path, NULL);
-    const char *target = resolved ? resolved : path, *name = basename(target);
+    struct stat file;
+
+    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+        return error_set(error, -EINVAL, "%s: not a regular file", path);
+    return 0;
+}
+
+/* Unlike realpath(), this allows the target to be missing. Returns 1 for an open descriptor. */
+static int follow_links(const char *path, char target[static PATH_MAX])
+{
+    if (snprintf(target, PATH_MAX, "%s", path) >= PATH_MAX)
+        return -ENAMETOOLONG;
+
+    for (int links = 0; links < MAXSYMLINKS; links++) {
+        char next[PATH_MAX];
+        struct statfs system;
+
+        AUTO_CLOSE int link = open(target, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+        ssize_t size = link < 0 ? -1 : readlinkat(link, "", next, sizeof(next));
+        if (size <= 0)
+            return 0;
+        if (fstatfs(link, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
+            return 1;
+
+        char *name = *next == '/' ? target : basename(target);
+        if (name - target + size >= PATH_MAX)
+            return -ENAMETOOLONG;
+        *(char *)mempcpy(name, next, (size_t)size) = '\0';
+    }
+    return -ELOOP;
+}
+
+static int append(const char *path, const struct buffer *contents)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+
+    return fd < 0 ? -errno : file_write_all(fd, contents->data, contents->size);
+}
+
+static int replace(const char *target, const struct buffer *contents)
+{
+    const char *name = basename(target);
     AUTO_BUFFER temporary = { 0 };
     struct stat old;
 
-    if (stat(target, &old) == 0 && !S_ISREG(old.st_mode))
-        return error_set(error, -EINVAL, "%s: not a regular file", path);
+    if (stat(target, &old) < 0)
+        old = (struct stat){ .st_mode = 0644, .st_uid = (uid_t)-1, .st_gid = (gid_t)-1 };
 
     /* NFD skips names with a leading dot; node_exporter and Nova, those with another ending. */
     buffer_printf(&temporary, "%.*s.%s.XXXXXX", (int)(name - target), target, name);
     if (temporary.failed)
-        return error_no_memory(error);
+        return -ENOMEM;
 
     AUTO_CLOSE int fd = mkostemp(temporary.data, O_CLOEXEC);
     int r = fd < 0 ? -errno : file_write_all(fd, contents->data, contents->size);
-    if (r == 0 && (fchmod(fd, 0644) < 0 || fsync(fd) < 0 || rename(temporary.data, target) < 0))
+    /* Who may not give the file away must not lock its readers out. */
+    if (r == 0 && fchown(fd, old.st_uid, old.st_gid) < 0)
+        old.st_mode |= 0444;
+    if (r == 0 &&
+        (fchmod(fd, old.st_mode & 0777) < 0 || fsync(fd) < 0 || rename(temporary.data, target) < 0))
         r = -errno;
     if (r < 0 && fd >= 0)
         unlink(temporary.data);
+    return r;
+}
+
+int file_replace(const char *path, const struct buffer *contents, struct error *error)
+{
+    char target[PATH_MAX];
+
+    int r = follow_links(path, target);
+    if (r == 0 && file_require_regular(path, error) < 0)
+        return -EINVAL;
+    if (r >= 0)
+        r = r > 0 ? append(target, contents) : replace(target, contents);
     return r < 0 ? error_set(error, r, "cannot write %s: %s", path, strerror(-r)) : 0;
 }
 

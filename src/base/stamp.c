@@ -16,7 +16,9 @@ uint64_t stamp_file(uint64_t stamp, const char *path)
 {
     struct stat file = { 0 };
 
-    stat(path, &file);
+    /* A dangling link is not the same as no file. */
+    if (stat(path, &file) < 0)
+        lstat(path, &file);
 
     const int64_t identity[] = { (int64_t)file.st_dev, (int64_t)file.st_ino, file.st_size,
                                  file.st_ctim.tv_sec, file.st_ctim.tv_nsec };

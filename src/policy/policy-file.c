@@ -198,7 +198,9 @@ int policy_load(const char *path, struct policy *policy)
     struct error error;
     char target;
 
-    int r = file_read(path ? path : POLICY_PATH, &input, &error);
+    int r = path ? 0 : file_require_regular(POLICY_PATH, &error);
+    if (r == 0)
+        r = file_read(path ? path : POLICY_PATH, &input, &error);
     /* A dangling link is a policy that has gone missing, not the wish to have none. */
     if (r == -ENOENT && !path && readlink(POLICY_PATH, &target, 1) < 0)
         return 0;
@@ -214,7 +216,9 @@ int policy_load_capture(struct policy *policy, struct facts *facts)
     if (!policy->capture)
         return 0;
 
-    int r = facts_load(policy->capture, NULL, cpudata_parse, facts, &cause);
+    int r = file_require_regular(policy->capture, &cause);
+    if (r == 0)
+        r = facts_load(policy->capture, NULL, cpudata_parse, facts, &cause);
     if (r < 0) {
         error_format(&error, "the policy's <dry-run>: %s", cause.message);
         return mark_broken(policy, r, &error);

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import xml.etree.ElementTree as ET
+from functools import partial
 from pathlib import Path
 
 import dbus
@@ -181,7 +182,18 @@ def test_a_broken_policy_leaves_the_last_good_one_in_force(pebsprobed):
 
 def test_it_feeds_the_watchdog_and_holds_no_device(pebsprobed):
     pebsprobed.wait_for(b"WATCHDOG=1")
-    held = [os.readlink(fd) for fd in Path(f"/proc/{pebsprobed.process.pid}/fd").iterdir()]
+    # The sandbox has neither device, so plain files take their places.
+    devices = [Path("/dev/kvm"), Path("/dev/cpu/0/msr")]
+    for device in devices:
+        device.parent.mkdir(parents=True, exist_ok=True)
+        device.write_bytes(bytes(4096))
+    try:
+        call("Refresh")
+        assert json.loads(call("GetCapture")[0])["facts"]["msr.0x345"] == "0x0"
+        held = [os.readlink(fd) for fd in Path(f"/proc/{pebsprobed.process.pid}/fd").iterdir()]
+    finally:
+        for device in devices:
+            device.unlink()
     assert not [name for name in held if "kvm" in name or "msr" in name]
 
 
@@ -225,3 +237,15 @@ def test_the_sandbox_scores_2_0_or_less():
         "--threshold=20",
         "/usr/lib/systemd/system/pebsprobed.service",
     )
+
+
+def test_a_policy_that_is_no_file_is_reported():
+    for make, complaint in ((os.mkfifo, "not a regular"), (partial(os.symlink, "gone"), "No such")):
+        make(POLICY)
+        wait_until(lambda complaint=complaint: complaint in get("PolicyError"))
+        POLICY.unlink()
+        wait_until(lambda: get("PolicyError") == "")
+
+    os.mkfifo("capture")
+    write_policy(capture=Path("capture").resolve())
+    wait_until(lambda: "not a regular" in get("PolicyError"))

@@ -198,3 +198,21 @@ def test_flavor_rules():
     for rule in ("<rule request='require'/>", "<rule flavor='m1.*' request='require'/>"):
         write_policy(rule)
         assert "'pebs' in it" in translate(domain(), status=2).stderr
+
+
+def test_the_output_file_stays_what_it_was():
+    wanted = pebsprobe("export", "nfd").stdout
+    Path("log").write_text("earlier\n")
+    run("sh", "-c", "pebsprobe export nfd --output /dev/stdout >>log; echo later >>log")
+    assert Path("log").read_text() == f"earlier\n{wanted}later\n"
+
+    Path("folder").mkdir()
+    Path("folder/link").symlink_to("target")
+    pebsprobe("export", "nfd", "--output", "folder/link")
+    assert Path("folder/link").is_symlink() and Path("folder/target").read_text() == wanted
+
+    os.chown("folder/target", 65534, 65533)
+    os.chmod("folder/target", 0o640)
+    pebsprobe("export", "nfd", "--output", "folder/link")
+    file = os.stat("folder/target")
+    assert (file.st_uid, file.st_gid, file.st_mode & 0o777) == (65534, 65533, 0o640)
