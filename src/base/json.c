@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "base/text.h"
+
 struct json_builder json_begin(int schema)
 {
     struct json_builder json = { .root = json_object_new_object() };
@@ -21,6 +23,22 @@ static const char *serialize(json_object *value, int flags)
     return errno == ENOMEM ? NULL : text;
 }
 
+/* json-c escapes the controls of ASCII only. Any other can only be inside a string. */
+static void append_escaped(struct buffer *out, const char *text)
+{
+    const char *plain = text;
+
+    for (uint32_t code; *text; text++) {
+        if ((unsigned char)*text < 0x7f || !(code = text_control_character(text)))
+            continue;
+        buffer_append(out, plain, (size_t)(text - plain));
+        buffer_printf(out, "\\u%04x", code);
+        plain = text + text_character_size(text);
+    }
+    buffer_puts(out, plain);
+    buffer_puts(out, "\n");
+}
+
 int json_finish(struct json_builder *json, struct buffer *out)
 {
     const char *text =
@@ -28,7 +46,7 @@ int json_finish(struct json_builder *json, struct buffer *out)
                      : serialize(json->root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
 
     if (text)
-        buffer_printf(out, "%s\n", text);
+        append_escaped(out, text);
     else
         out->failed = true;
     json_object_put(TAKE(json->root));

@@ -79,11 +79,19 @@ const char *text_read_number(const char *text, unsigned base, uint64_t *ret)
     return end;
 }
 
-static bool is_control(const char *text)
+uint32_t text_control_character(const char *text)
 {
     const unsigned char *bytes = (const unsigned char *)text;
+    size_t size = text_character_size(text);
+    uint32_t code = size > 1 ? bytes[0] & (0x7fU >> size) : bytes[0];
 
-    return bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
+    for (size_t i = 1; i < size; i++)
+        code = code << 6 | (bytes[i] & 0x3fU);
+
+    /* The last two ranges end a line or change its direction. */
+    bool control = code < 0x20 || (code >= 0x7f && code < 0xa0) ||
+                   (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return size && control ? code : 0;
 }
 
 char *text_copy(char *out, size_t size, const char *text)
@@ -91,7 +99,7 @@ char *text_copy(char *out, size_t size, const char *text)
     size_t used = 0;
 
     while (*text) {
-        size_t length = is_control(text) ? 0 : text_character_size(text);
+        size_t length = text_control_character(text) ? 0 : text_character_size(text);
 
         if (used + (length ? length : 4) >= size)
             break;

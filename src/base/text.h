@@ -43,3 +43,6 @@ char *text_vformat(char *out, size_t size, const char *format, va_list arguments
 /* "512 MiB" or "4.0 GiB", with the same lifetime. */
 char *text_format_size(char out[static 32], uint64_t bytes);
 #define SIZE_TEXT(bytes) text_format_size((char[32]){ 0 }, bytes)
+
+/* The character at TEXT if it would act on a terminal instead of showing, or else 0. */
+uint32_t text_control_character(const char *text);

@@ -97,11 +97,12 @@ int module_fleet(const struct invocation *call)
         return cli_fail("usage: pebsprobe fleet --diff OLD NEW");
     if (options.kernel && kernel_check_release(options.kernel, &error) < 0)
         return cli_fail("%s", error.message);
+    if ((call->option[OPTION_DOMAIN] || call->option[OPTION_POLICY]) &&
+        policy_load(call->option[OPTION_POLICY], &policy) < 0)
+        return cli_fail("%s", policy.error.message);
     if (call->option[OPTION_DOMAIN]) {
         if (read_guest(call->option[OPTION_DOMAIN], &guest, &error) < 0)
             return cli_fail("%s", error.message);
-        if (policy_load(call->option[OPTION_POLICY], &policy) < 0)
-            return cli_fail("%s", policy.error.message);
         options.guest = &guest;
     }
 

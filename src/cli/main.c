@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Parses the command line and hands over to a command. */
+#include <fcntl.h>
 #include <getopt.h>
 
 #include "base/text.h"
@@ -179,12 +180,21 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+/* Keeps a closed stream closed to us, and its number from the next file that is opened. */
+static void reserve_standard_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
     struct invocation call = { 0 };
     struct wishes wishes = { 0 };
     struct error error;
 
+    reserve_standard_streams();
     if (parse_options(argc, argv, &call, &wishes) != EXIT_YES)
         return EXIT_USAGE;
     if (wishes.version)

@@ -2,6 +2,7 @@
 #include "domain/translate.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "base/file.h"
@@ -16,12 +17,14 @@ static int print_diff(const char *name, const struct buffer *before, const struc
     CLEANUP(process_result_clear) struct process_result result = { 0 };
     char path[64];
 
+    /* If our caller ignores it, no exit status can be had. */
+    signal(SIGCHLD, SIG_DFL);
+
     AUTO_CLOSE int fd = file_in_memory(before->data, before->size);
     snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), fd);
 
-    const char *const argv[] = {
-        "/usr/bin/diff", "-u", "--label", name, "--label", name, path, "-", NULL
-    };
+    const char *const argv[] = { "/usr/bin/diff", "-u", "--text", "--label", name,
+                                 "--label",       name, path,     "-",       NULL };
     int r = fd < 0 ? fd
                    : process_run(argv, (const char *[]){ "LC_ALL=C", NULL }, after->data,
                                  after->size, 60, &result);
@@ -80,7 +83,6 @@ int module_translate(const struct invocation *call)
     if (planning_report(&result.decision, domain.name, OPTIONAL_IN_XML) != EXIT_YES)
         return EXIT_NO;
     if (call->option[OPTION_DIFF])
-        return result.xml.size ? print_diff(PRINTABLE(path), &domain.document.text, &result.xml)
-                               : EXIT_YES;
+        return result.xml.size ? print_diff(PRINTABLE(path), &input, &result.xml) : EXIT_YES;
     return cli_print(result.xml.size ? &result.xml : &input, EXIT_YES);
 }

@@ -76,7 +76,8 @@ static int read_cpu(const char *cpu, struct guest *guest, struct error *error)
     guest->pdcm = feature_state(cpu, "pdcm");
     guest->invtsc = feature_state(cpu, "invtsc");
     guest->fixed_tsc =
-        find_feature(cpu, "tsc-frequency", &option) || find_feature(cpu, "tsc-freq", &option);
+        (find_feature(cpu, "tsc-frequency", &option) || find_feature(cpu, "tsc-freq", &option)) &&
+        strpbrk(option.value, "123456789");
     guest->other_identity =
         find_feature(cpu, "model", &option) || find_feature(cpu, "family", &option) ||
         (find_feature(cpu, "vendor", &option) && !text_equal(option.value, "GenuineIntel"));

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import DATA, domain, pebsprobe, pebsprobe_json
+from support import DATA, ICE_LAKE, domain, pebsprobe, pebsprobe_json
 
 
 def put(folder, name, fixture, **facts):
@@ -156,3 +156,9 @@ def test_progress_shows_only_on_a_terminal():
 )
 def test_bad_usage(arguments):
     assert pebsprobe("fleet", *arguments, status=2).stderr.count("\n") == 1
+
+
+def test_a_named_policy_is_always_read():
+    assert (
+        "/nonexistent" in pebsprobe("fleet", "--policy", "/nonexistent", ICE_LAKE, status=2).stderr
+    )

@@ -143,3 +143,7 @@ def test_selftest_explains_whatever_it_finds_here():
     assert report["perf_record"] in pebsprobe("selftest", status=status, **NOBODY).stdout
     for static in Path("/usr/lib").glob("*/pebsprobe/pebsprobe-selftest"):
         assert "NEEDED" not in run("objdump", "-p", static).stdout
+
+
+def test_a_frequency_of_0_is_not_a_fixed_one():
+    assert GRANT in plan("kvm -cpu host,pebs=on,tsc-frequency=0").stdout

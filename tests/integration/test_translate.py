@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
+import json
 import os
 import re
+import signal
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
@@ -297,3 +299,41 @@ def test_public_domains(path, host, policy):
     assert ET.canonicalize(reverse(result), with_comments=True, strip_text=True) == ET.canonicalize(
         request, with_comments=True, strip_text=True
     )
+
+
+@pytest.mark.parametrize("declared", ["ISO-8859-1", "US-ASCII"])
+def test_utf8_under_a_stale_declaration_stays_utf8(declared):
+    xml = f"<?xml version='1.0' encoding='{declared}'?>{domain(name='büro')}"
+    assert translate(xml).stdout == translate(xml.replace(declared, "UTF-8")).stdout
+
+
+@pytest.mark.parametrize(
+    "prolog", ["<?xml-stylesheet href='encoding.xsl' type='a'?>", f"<!-- a < 4 {'=' * 300} -->"]
+)
+def test_any_prolog_is_read_and_kept(prolog):
+    assert translate(prolog + domain()).stdout == prolog + translate(domain()).stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_the_diff_applies_to_the_file_as_it_was_saved(encoding):
+    Path("saved.xml").write_bytes(domain().replace("\n", "\r\n").encode(encoding))
+    diff = translate(b"", "--diff", "saved.xml").stdout
+    run("patch", "--binary", "saved.xml", input=diff)
+    assert gets_pebs(Path("saved.xml").read_bytes())
+
+
+def test_the_diff_does_not_depend_on_what_it_inherits():
+    def ignore_children():
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+    assert "+++" in translate(domain(), "--diff", preexec_fn=ignore_children).stdout
+    closed = translate(domain(), "--diff", preexec_fn=lambda: os.close(1), status=2)
+    assert "cannot write" in closed.stderr
+
+
+@pytest.mark.parametrize("control", ["\u202e", "\u009b", "\u2066", "\u2028"])
+def test_no_control_character_reaches_a_terminal(control):
+    xml = domain(name=f"a{control}b")
+    result = translate(xml, "--json")
+    assert control not in result.stdout + translate(xml).stderr
+    assert f"a{control}b" in json.loads(result.stdout)["xml"]
