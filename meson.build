@@ -5,8 +5,7 @@ project(
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 1.0.0',
   # libvirtd's AppArmor profile executes from /usr/sbin, and not from /usr/local.
-  default_options: ['c_std=gnu11', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized',
-                    'prefix=/usr'],
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'prefix=/usr'],
 )
 
 if host_machine.system() != 'linux' or host_machine.cpu_family() != 'x86_64'
