@@ -9,13 +9,15 @@ base_sources = files(
 core_sources = files(
   'base/json.c',
   'export/export.c',
-  'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/facts.c', 'host/kernel.c',
+  'guest/qemu-arguments.c', 'guest/qemu-cpu.c', 'guest/qemu-option.c',
+  'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/dump-text.c',
+  'host/facts.c', 'host/kernel.c',
   'host/load.c', 'host/loss.c',
   'host/probe.c', 'host/reason.c', 'host/report-json.c', 'host/traits.c',
   'host/verdict.c',
   'policy/decision.c', 'policy/decision-json.c', 'policy/decision-text.c', 'policy/guest.c',
-  'policy/policy.c',
-  'qemu/command.c', 'qemu/options.c',
+  'policy/lock.c', 'policy/policy.c',
+  'qemu/command.c',
   'selftest/diagnosis.c', 'selftest/event.c', 'selftest/trial.c', 'selftest/workload.c',
 )
 

@@ -68,6 +68,7 @@ static int load_live(const struct invocation *call, struct policy *policy, struc
     *error = policy->error;
     probe_host(&facts);
     verdict_decide(&facts, verdict);
+    verdict->memory_held = probe_memory_held();
     return r;
 }
 
@@ -123,5 +124,5 @@ int module_qemu(const struct invocation *call)
     if (planning_report(&decision, command.guest.name, "give it pebs=optional") != EXIT_YES)
         return EXIT_NO;
     return printing ? print_command(rewrite.argv)
-                    : execute(rewrite.argv, decision.locked_bytes > 0);
+                    : execute(rewrite.argv, decision.tier == TIER_PEBS);
 }

@@ -4,21 +4,34 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "guest/qemu-arguments.h"
 #include "xml/edit.h"
+
+#define QEMU_NAMESPACE "http://libvirt.org/schemas/domain/qemu/1.0"
+
+/* A <pebs> anywhere else is somebody's note. */
+static bool is_among_settings(const xmlNode *node)
+{
+    for (const xmlNode *above = node->parent; above; above = above->parent)
+        if (xml_is(above, "features") || xml_is(above, "cpu"))
+            return true;
+    return xml_is(node->parent, "domain");
+}
 
 static bool mentions_pebs(const xmlNode *node)
 {
-    const char *name =
-        xml_is(node, "feature") ? xml_attribute(node, "name") : (const char *)node->name;
+    bool is_feature = strcasecmp((const char *)node->name, "feature") == 0;
+    const char *name = is_feature ? xml_attribute(node, "name") : (const char *)node->name;
 
     if (!name)
         return false;
     name += strspn(name, TEXT_SPACE "+");
-    return strncasecmp(name, "pebs", 4) == 0 && name[4 + strspn(name + 4, TEXT_SPACE)] == '\0';
+    return strncasecmp(name, "pebs", 4) == 0 && name[4 + strspn(name + 4, TEXT_SPACE)] == '\0' &&
+           (is_feature || is_among_settings(node));
 }
 
 /* What NODE asks for, or REQUEST_NONE if that takes guessing. */
-static enum request understand(const struct domain *domain, const xmlNode *node)
+static enum request parse_request(const struct domain *domain, const xmlNode *node)
 {
     const xmlNode *parent = node->parent;
     bool in_features = xml_is(parent, "features") && parent->parent == domain->node;
@@ -56,7 +69,7 @@ static void find_request(struct domain *domain, xmlNode *parent)
             continue;
         }
 
-        enum request request = understand(domain, node);
+        enum request request = parse_request(domain, node);
         if (!*domain->misspelling && (domain->feature || request == REQUEST_NONE))
             text_format(domain->misspelling, sizeof(domain->misspelling),
                         "%s <%s> in <%s> on line %ld", domain->feature ? "a second" : "the",
@@ -64,6 +77,43 @@ static void find_request(struct domain *domain, xmlNode *parent)
         domain->feature = node;
         domain->request = request;
     }
+}
+
+/* Returns how many there are. WORDS may be NULL. */
+static size_t collect_arguments(xmlNode *root, const char **words)
+{
+    size_t count = 0;
+
+    FOR_EACH_CHILD(section, root)
+        FOR_EACH_CHILD(node, xml_is_in(section, QEMU_NAMESPACE, "commandline") ? section : NULL) {
+            const char *value = xml_attribute(node, "value");
+
+            if (!value || !xml_is_in(node, QEMU_NAMESPACE, "arg"))
+                continue;
+            if (words)
+                words[count] = value;
+            count++;
+        }
+    return count;
+}
+
+static int read_arguments(struct domain *domain)
+{
+    size_t count = collect_arguments(domain->node, NULL);
+    struct qemu_arguments arguments;
+
+    if (count == 0)
+        return 0;
+    domain->qemu_arguments = calloc(count + 1, sizeof(*domain->qemu_arguments));
+    if (!domain->qemu_arguments)
+        return -ENOMEM;
+    collect_arguments(domain->node, domain->qemu_arguments);
+
+    qemu_arguments_read(domain->qemu_arguments, 0, &arguments, &(struct guest){ 0 });
+    if (arguments.request && !*domain->misspelling)
+        text_format(domain->misspelling, sizeof(domain->misspelling), "the argument -cpu %s",
+                    domain->qemu_arguments[arguments.request]);
+    return 0;
 }
 
 /* Nova's namespace ends in a version. */
@@ -98,6 +148,8 @@ int domain_parse(const char *name, const struct buffer *input, struct domain *do
     xml_text(xml_child(domain->node, "uuid"), domain->uuid, sizeof(domain->uuid));
     read_flavor(domain);
     find_request(domain, root);
+    if (read_arguments(domain) < 0)
+        return error_no_memory(error);
 
     domain->record_node = record_find(xml_child(domain->node, "metadata"));
     if (domain->record_node)
@@ -107,6 +159,7 @@ int domain_parse(const char *name, const struct buffer *input, struct domain *do
 
 void domain_clear(struct domain *domain)
 {
+    free(TAKE(domain->qemu_arguments));
     document_clear(&domain->document);
 }
 
@@ -117,7 +170,7 @@ bool domain_opted_in(const struct domain *domain)
 
 bool domain_may_opt_in(const struct domain *domain)
 {
-    return domain_opted_in(domain) || strcasestr(domain->flavor, "pebs");
+    return domain_opted_in(domain) || *domain->misspelling || strcasestr(domain->flavor, "pebs");
 }
 
 xmlNode *domain_section(struct domain *domain, const char *name)

@@ -10,7 +10,8 @@ struct domain {
     struct document document;
     xmlNode *node; /* <domain> */
     char name[256], uuid[64];
-    char flavor[256]; /* from OpenStack Nova's metadata, or empty */
+    char flavor[256];            /* from OpenStack Nova's metadata, or empty */
+    const char **qemu_arguments; /* those in <qemu:commandline>, ending in NULL; or NULL */
 
     xmlNode *feature;      /* the explicit request, or NULL */
     enum request request;  /* what it says */

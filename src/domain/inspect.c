@@ -5,13 +5,7 @@
 #include <strings.h>
 
 #include "base/text.h"
-
-#define QEMU_NAMESPACE "http://libvirt.org/schemas/domain/qemu/1.0"
-
-static uint64_t add_saturated(uint64_t a, uint64_t b)
-{
-    return a > UINT64_MAX - b ? UINT64_MAX : a + b;
-}
+#include "guest/qemu-arguments.h"
 
 /* As virScaleInteger(). What libvirt is going to reject anyway reads as 0. */
 static uint64_t scale(const char *text, const char *unit)
@@ -45,19 +39,32 @@ static uint64_t read_size(const xmlNode *node)
 /* As virDomainDefPostParseMemory(): NUMA cells, where there are any, overrule <memory>. */
 static void inspect_memory(xmlNode *root, struct guest *guest)
 {
-    uint64_t cells = 0, modules = 0;
+    uint64_t cells = 0, modules = 0, dax = 0, shared = 0;
+    char text[64];
 
     FOR_EACH_CHILD(cell, xml_grandchild(root, "cpu", "numa"))
         cells =
             add_saturated(cells, scale(xml_attribute(cell, "memory"), xml_attribute(cell, "unit")));
 
     FOR_EACH_CHILD(device, xml_child(root, "devices")) {
+        if (xml_is(device, "shmem"))
+            shared = add_saturated(shared, read_size(xml_child(device, "size")));
         if (!xml_is(device, "memory"))
             continue;
-        modules = add_saturated(modules, read_size(xml_grandchild(device, "target", "size")));
+
+        uint64_t size = read_size(xml_grandchild(device, "target", "size"));
+        modules = add_saturated(modules, size);
+        xml_text(xml_grandchild(device, "source", "path"), text, sizeof(text));
+        dax = add_saturated(dax, path_is_dax(text) ? size : 0);
         guest->virtio_mem |= text_equal(xml_attribute(device, "model"), "virtio-mem");
     }
-    guest->memory = cells ? add_saturated(cells, modules) : read_size(xml_child(root, "memory"));
+
+    uint64_t total = cells ? add_saturated(cells, modules) : read_size(xml_child(root, "memory"));
+    uint64_t ram = total > dax && total != UINT64_MAX ? total - dax : total;
+    guest->memory = add_saturated(ram, shared);
+    guest->hugepage_memory = xml_grandchild(root, "memoryBacking", "hugepages") ? ram : 0;
+    xml_text(xml_child(root, "vcpu"), text, sizeof(text));
+    guest->vcpus = scale(text, "b");
     guest->hard_limit = read_size(xml_grandchild(root, "memtune", "hard_limit"));
     guest->locked = xml_grandchild(root, "memoryBacking", "locked") != NULL;
 }
@@ -71,11 +78,15 @@ static enum state feature_state(xmlNode *cpu, const char *name)
                    : STATE_UNKNOWN;
 }
 
-/* What qemuDomainDefSetDefaultCPU() fills in. A user's own qemu64 gets check='partial' on KVM. */
+/*
+ * What qemuDomainDefSetDefaultCPU() fills in, which has check='full' while the guest runs. A user's
+ * own qemu64 gets check='partial' on KVM.
+ */
 static bool is_libvirt_default(xmlNode *cpu, const char *model)
 {
     return (text_equal(model, "qemu64") || text_equal(model, "qemu32")) &&
-           text_equal(xml_attribute(cpu, "check"), "none") &&
+           (text_equal(xml_attribute(cpu, "check"), "none") ||
+            text_equal(xml_attribute(cpu, "check"), "full")) &&
            text_equal(xml_attribute(xml_child(cpu, "model"), "fallback"), "forbid");
 }
 
@@ -107,23 +118,30 @@ static void inspect_cpu(xmlNode *cpu, struct guest *guest)
     guest->invtsc = feature_state(cpu, "invtsc");
 }
 
-static void inspect_raw_arguments(xmlNode *root, struct guest *guest)
+/* They come after libvirt's own, and so overrule the XML. */
+static void inspect_arguments(const struct domain *domain, struct guest *guest)
 {
-    static const char *const overriding[] = { "-cpu", "--cpu", "-overcommit", "--overcommit" };
+    const char *const *words = domain->qemu_arguments;
+    struct qemu_arguments arguments;
 
-    FOR_EACH_CHILD(section, root) {
-        if (!xml_is_in(section, QEMU_NAMESPACE, "commandline"))
+    if (!words)
+        return;
+    qemu_arguments_read(words, 0, &arguments, guest);
+    guest->memory = add_saturated(guest->memory, arguments.backends);
+    if (arguments.cpu)
+        text_format(guest->cpu_argument, sizeof(guest->cpu_argument), "-cpu %s",
+                    words[arguments.cpu]);
+    if (arguments.overcommit && !arguments.locks)
+        text_format(guest->override, sizeof(guest->override), "-overcommit %s lacks mem-lock=on",
+                    words[arguments.overcommit]);
+
+    /* We do not know every option that takes a value, so this does not rely on our reading. */
+    for (size_t i = 0; words[i]; i++) {
+        if ((arguments.cpu && i == arguments.cpu) ||
+            (!strstr(words[i], "migratable") && !strstr(words[i], "-readconfig")))
             continue;
-        FOR_EACH_CHILD(argument, section) {
-            const char *value = xml_is_in(argument, QEMU_NAMESPACE, "arg")
-                                    ? xml_attribute(argument, "value")
-                                    : NULL;
-
-            /* -global and -readconfig can set the CPU's properties too. */
-            guest->override_unmasks |=
-                value && (strstr(value, "migratable") || strstr(value, "-readconfig"));
-            guest->overridden |= guest->override_unmasks || TEXT_LOOKUP(overriding, value) >= 0;
-        }
+        text_format(guest->override, sizeof(guest->override), "%s", words[i]);
+        guest->override_unmasks = true;
     }
 }
 
@@ -141,9 +159,9 @@ void domain_inspect(const struct domain *domain, struct guest *guest)
         .pmu = pmu ? state_of(!text_equal(xml_attribute(pmu, "state"), "off")) : STATE_UNKNOWN,
         .fixed_tsc = scale(xml_attribute(tsc, "frequency"), "b") > 0,
     };
-    memcpy(guest->name, domain->name, sizeof(guest->name));
     memcpy(guest->flavor, domain->flavor, sizeof(guest->flavor));
     inspect_cpu(xml_child(root, "cpu"), guest);
     inspect_memory(root, guest);
-    inspect_raw_arguments(root, guest);
+    inspect_arguments(domain, guest);
+    memcpy(guest->name, domain->name, sizeof(guest->name));
 }

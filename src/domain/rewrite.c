@@ -38,13 +38,20 @@ static bool is_at(const xmlNode *node, const struct place *place)
            (!place->feature || text_equal(xml_attribute(node, "name"), place->feature));
 }
 
+/* CloudStack writes <numa> in a second <cpu>, and libvirt takes only that from there. */
+static bool is_later_numa(xmlNode *section, unsigned earlier)
+{
+    return earlier && xml_is(section, "cpu") && xmlChildElementCount(section) == 1 &&
+           xml_child(section, "numa");
+}
+
 /* libvirt reads on through a second <features> or <memoryBacking>, and so do we. */
 static const xmlNode *find_second(xmlNode *root, const struct place *place)
 {
     unsigned count = 0;
 
     FOR_EACH_CHILD(section, root) {
-        if (!xml_is(section, place->section))
+        if (!xml_is(section, place->section) || is_later_numa(section, count))
             continue;
         if (!place->element && ++count > 1)
             return section;

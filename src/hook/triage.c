@@ -41,7 +41,9 @@ bool triage_might_opt_in(const char *xml)
 
     FOR_EACH_TAG(tag, xml)
     if (is_named(tag, "pebs") ||
-        ((is_named(tag, "feature") || is_named(tag, "flavor")) && find_in_tag(tag, "pebs")))
+        ((is_named(tag, "feature") || is_named(tag, "flavor")) && find_in_tag(tag, "pebs")) ||
+        (is_named(tag, "arg") &&
+         (find_in_tag(tag, ",pebs") || find_in_tag(tag, ",+pebs") || find_in_tag(tag, ",-pebs"))))
         return true;
     return strstr(xml, RECORD_NAMESPACE) != NULL;
 }

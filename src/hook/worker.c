@@ -75,6 +75,8 @@ static int decide(struct job *job, const char *name)
     if (!defining || policy_load_capture(&job->policy, &facts) <= 0)
         probe_host(&facts);
     verdict_decide(&facts, &job->verdict);
+    if (!defining)
+        job->verdict.memory_held = probe_memory_held();
 
     int r = confine_process();
     if (r < 0) {

@@ -19,6 +19,45 @@ static bool read_register(const xmlNode *node, const char *attribute, uint32_t *
     return true;
 }
 
+static uint32_t read_decimal(const xmlNode *node, const char *attribute)
+{
+    const char *text = xml_attribute(node, attribute);
+
+    return text ? (uint8_t)strtoul(text, NULL, 10) : 0;
+}
+
+/* It lists the features beyond those of a named model, and no model has the ones that we need. */
+static int read_capabilities(const char *name, xmlNode *cpu, struct facts *facts,
+                             struct error *error)
+{
+    const xmlNode *signature = xml_child(cpu, "signature");
+    struct dump dump = dump_begin(facts);
+    AUTO_BUFFER flags = { 0 };
+    char vendor[16];
+
+    if (!signature)
+        return error_set(error, -EINVAL,
+                         "%s: the host's <cpu> has no <signature>; use /proc/cpuinfo", name);
+    xml_text(xml_child(cpu, "vendor"), vendor, sizeof(vendor));
+    FOR_EACH_CHILD(node, cpu)
+        if (xml_is(node, "feature") && xml_attribute(node, "name"))
+            buffer_printf(&flags, " %s", xml_attribute(node, "name"));
+    if (flags.failed)
+        return error_no_memory(error);
+
+    const struct cpu_summary summary = {
+        .vendor = text_equal(vendor, "Intel") ? "GenuineIntel"
+                  : text_equal(vendor, "AMD") ? "AuthenticAMD"
+                                              : vendor,
+        .flags = buffer_text(&flags),
+        .family = read_decimal(signature, "family"),
+        .model = read_decimal(signature, "model"),
+        .stepping = read_decimal(signature, "stepping"),
+    };
+    dump_add_summary(&dump, &summary);
+    return dump_finish(&dump, name, error);
+}
+
 int cpudata_parse(const char *name, const struct buffer *input, struct facts *facts,
                   struct error *error)
 {
@@ -34,8 +73,11 @@ int cpudata_parse(const char *name, const struct buffer *input, struct facts *fa
     int r = document_parse(name, input, &document, error);
     if (r < 0)
         return r;
+    if (xml_is(document.root, "capabilities"))
+        return read_capabilities(name, xml_grandchild(document.root, "host", "cpu"), facts, error);
     if (!xml_is(document.root, "cpudata"))
-        return error_set(error, -EINVAL, "%s: expected libvirt's <cpudata>, not <%s>", name,
+        return error_set(error, -EINVAL,
+                         "%s: expected libvirt's <cpudata> or <capabilities>, not <%s>", name,
                          document.root->name);
 
     struct dump dump = dump_begin(facts);

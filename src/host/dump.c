@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "host/dump.h"
 
-#include <strings.h>
-
 #include "base/text.h"
 
 #define BRAND_LEAF 0x80000002
@@ -51,7 +49,7 @@ int dump_finish(struct dump *dump, const char *name, struct error *error)
     if (!facts->item[FACT_CPUID_0].read || !facts->item[FACT_CPUID_1].read)
         return error_set(error, -EINVAL,
                          "%s: CPUID leaves 0 and 1 not found; expected the output of 'pebsprobe "
-                         "capture', 'cpuid -r' or AIDA64, or libvirt's <cpudata>",
+                         "capture', 'cpuid -r', 'lscpu' or 'virsh capabilities', or /proc/cpuinfo",
                          name);
 
     for (enum fact_id id = FACT_CPUID_7; fact_definitions[id].source == FROM_CPUID; id++)
@@ -62,70 +60,40 @@ int dump_finish(struct dump *dump, const char *name, struct error *error)
     return 0;
 }
 
-/*
- * Matches the start of LINE against PATTERN and returns the rest, or NULL. In the pattern a space
- * stands for any blanks, and "%N" for exactly N hexadecimal digits ("%0": up to eight).
- */
-static const char *match(const char *line, const char *pattern, uint32_t *values)
+static bool has_word(const char *words, const char *word)
 {
-    for (; *pattern; pattern++) {
-        if (*pattern == ' ') {
-            line += strspn(line, " \t");
-        } else if (*pattern == '%') {
-            int digits = *++pattern - '0';
-            uint64_t value;
-            const char *end = text_read_number(line, 16, &value);
-
-            if (!end || (digits ? end - line != digits : end - line > 8))
-                return NULL;
-            *values++ = (uint32_t)value;
-            line = end;
-        } else if (strncasecmp(line++, pattern, 1) != 0) {
-            return NULL;
-        }
+    for (size_t size; *(words += strspn(words, " \t")) && *words != '\n'; words += size) {
+        size = strcspn(words, TEXT_SPACE);
+        if (size == strlen(word) && memcmp(words, word, size) == 0)
+            return true;
     }
-    return line;
+    return false;
 }
 
-/* AIDA64 notes the sub-leaf as "[SL 01]". Older versions only list sub-leaves in order. */
-static uint32_t aida_subleaf(const char *notes)
+void dump_add_summary(struct dump *dump, const struct cpu_summary *cpu)
 {
-    uint32_t subleaf;
+    static const struct {
+        const char *name;
+        enum cpuid_register where;
+        uint32_t bit;
+    } flags[] = {
+        { "dts", EDX, CPUID_1_EDX_DS },        { "ds", EDX, CPUID_1_EDX_DS },
+        { "dtes64", ECX, CPUID_1_ECX_DTES64 }, { "vmx", ECX, CPUID_1_ECX_VMX },
+        { "pdcm", ECX, CPUID_1_ECX_PDCM },     { "hypervisor", ECX, CPUID_1_ECX_HYPERVISOR },
+    };
+    uint32_t family = cpu->family < 15 ? cpu->family : 15 | (cpu->family - 15) << 12;
+    uint32_t vendor[3] = { 0 }, leaf[4] = { 0 };
 
-    for (; *notes && *notes != '\n'; notes++)
-        if (match(notes, "[SL %0]", &subleaf))
-            return subleaf;
-    return 0;
-}
+    if (!cpu->vendor || !cpu->family || !cpu->flags)
+        return;
 
-/* Returns false for a line that starts like a register and then goes wrong. Prose is skipped. */
-static bool parse_line(struct dump *dump, const char *line)
-{
-    uint32_t v[6];
-    const char *notes;
+    /* The highest leaf is not known, and the leaves above it would read as zeros. */
+    memcpy(vendor, cpu->vendor, strnlen(cpu->vendor, sizeof(vendor)));
+    dump_add_leaf(dump, 0, 0, (uint32_t[]){ UINT32_MAX, vendor[0], vendor[2], vendor[1] });
 
-    if (match(line, " 0x%8 0x%0: eax=0x%8 ebx=0x%8 ecx=0x%8 edx=0x%8", v))
-        dump_add_leaf(dump, v[0], v[1], v + 2);
-    else if ((notes = match(line, " CPUID %8 : %8-%8-%8-%8", v)) ||
-             (notes = match(line, " CPUID %8 %8-%8-%8-%8", v)))
-        dump_add_leaf(dump, v[0], aida_subleaf(notes), v + 1);
-    else if (match(line, " MSR %8 : %4-%4-%4-%4", v) || match(line, " MSR %8 %4-%4-%4-%4", v))
-        dump_add_msr(dump, v[0], (uint64_t)(v[1] << 16 | v[2]) << 32 | v[3] << 16 | v[4]);
-    else
-        return !match(line, " 0x%8 0x%0: eax=", v) && !match(line, " CPUID %8 : %0", v);
-    return true;
-}
-
-int dump_parse_text(const char *name, const char *text, struct facts *facts, struct error *error)
-{
-    struct dump dump = dump_begin(facts);
-
-    for (unsigned number = 1; *text; number++) {
-        if (!parse_line(&dump, text))
-            return error_set(error, -EINVAL, "%s:%u: this CPUID line is cut short or damaged", name,
-                             number);
-        text = strchrnul(text, '\n');
-        text += *text == '\n';
-    }
-    return dump_finish(&dump, name, error);
+    leaf[EAX] =
+        family << 8 | (cpu->model >> 4 & 15) << 16 | (cpu->model & 15) << 4 | (cpu->stepping & 15);
+    FOR_EACH(flag, flags)
+        leaf[flag->where] |= has_word(cpu->flags, flag->name) ? flag->bit : 0;
+    dump_add_leaf(dump, 1, 0, leaf);
 }

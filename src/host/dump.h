@@ -16,7 +16,17 @@ struct dump {
 struct dump dump_begin(struct facts *facts);
 void dump_add_leaf(struct dump *dump, uint32_t index, uint32_t subleaf, const uint32_t leaf[4]);
 void dump_add_msr(struct dump *dump, uint32_t index, uint64_t value);
+
+/* What /proc/cpuinfo and the like tell, in place of registers. The texts may run on past a line. */
+struct cpu_summary {
+    const char *vendor, *flags;
+    uint32_t family, model, stepping;
+};
+
+/* Adds leaves 0 and 1 if it is complete, and they have not been seen. */
+void dump_add_summary(struct dump *dump, const struct cpu_summary *cpu);
+
 int dump_finish(struct dump *dump, const char *name, struct error *error);
 
-/* Reads the text of `cpuid -r` or of AIDA64. */
+/* Reads lines of registers in any punctuation, /proc/cpuinfo, or the output of lscpu. */
 int dump_parse_text(const char *name, const char *text, struct facts *facts, struct error *error);

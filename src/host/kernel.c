@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "host/kernel.h"
 
+#include <fnmatch.h>
+
 #include "base/text.h"
 
 struct release {
@@ -52,11 +54,25 @@ static struct kernel parse_release(const char *text)
     return kernel;
 }
 
+/* RHEL and its kin, Amazon Linux, SLES, Ubuntu and Proxmox */
+static bool is_from_vendor(const char *release)
+{
+    static const char *const patterns[] = {
+        "*.el[0-9]*", "*.amzn*", "*-1[56]0[0-9]00.*", "*-generic*", "*-pve",
+    };
+
+    FOR_EACH(pattern, patterns)
+        if (fnmatch(*pattern, release, 0) == 0)
+            return true;
+    return false;
+}
+
 struct kernel kernel_parse(const char *release, const char *version)
 {
     struct kernel kernel = parse_release(release);
     const char *debian = version ? strstr(version, "Debian ") : NULL;
 
+    kernel.backports = kernel.known && is_from_vendor(release);
     if (kernel.known && kernel.patch < 0 && debian) {
         struct kernel upstream = parse_release(debian + strlen("Debian "));
 

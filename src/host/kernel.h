@@ -11,7 +11,8 @@
 struct kernel {
     bool known;
     unsigned major, minor;
-    int patch; /* -1 if the release does not tell */
+    int patch;      /* -1 if the release does not tell */
+    bool backports; /* its vendor adds features and fixes, and leaves the number as it is */
 };
 
 /* VERSION is `uname -v`, or NULL. */

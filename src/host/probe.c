@@ -10,6 +10,7 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
+#include "base/file.h"
 #include "base/stamp.h"
 #include "base/text.h"
 
@@ -198,4 +199,21 @@ uint64_t probe_stamp(void)
     FOR_EACH(path, paths)
         stamp = stamp_file(stamp, *path);
     return stamp;
+}
+
+uint64_t probe_memory_held(void)
+{
+    static const char *const keys[] = { "\nUnevictable:", "\nHugetlb:" };
+    AUTO_BUFFER text = { 0 };
+    struct error error;
+    uint64_t held = 0;
+
+    file_read("/proc/meminfo", &text, &error);
+    FOR_EACH(key, keys) {
+        const char *line = strstr(buffer_text(&text), *key);
+
+        if (line)
+            held += 1024 * strtoull(line + strlen(*key), NULL, 10);
+    }
+    return held;
 }

@@ -8,3 +8,6 @@ void probe_host(struct facts *facts);
 
 /* Changes when a probe might find something new. It opens no device, and so pins no module. */
 uint64_t probe_stamp(void);
+
+/* Bytes that the host cannot reclaim right now: locked pages and the pool of huge pages. */
+uint64_t probe_memory_held(void);

@@ -149,6 +149,10 @@ REASON(KERNEL_UNKNOWN, "kernel-unknown",
        "Name one with --kernel RELEASE.",
        "A CPUID dump describes the silicon only. With a kernel release pebsprobe predicts what "
        "KVM would offer at its default settings.")
+REASON(VENDOR_KERNEL, "kernel-from-vendor",
+       "This kernel's vendor backports, so its number does not tell what it can do.",
+       "Run pebsprobe on a host with that kernel.",
+       "RHEL, SLES, Ubuntu and others add features and fixes without changing the release number.")
 REASON(FORMAT_UNKNOWN, "pebs-format-unknown",
        "The answer depends on the CPU's PEBS record format, which is not known.",
        "Run pebsprobe on such a host, as root and with the msr module loaded.",
@@ -234,6 +238,14 @@ REASON(PMU_OFF, "guest-pmu-off",
        "The guest's PMU is switched off.",
        "Remove <pmu state='off'/>, or pmu=off.",
        "An explicit choice is never overwritten. Some owners turn the PMU off to save latency.")
+REASON(PMU_ARGUMENT, "guest-pmu-argument",
+       "A QEMU argument leaves the guest without a working PMU.",
+       "Remove that setting.",
+       "A guest finds its PMU in CPUID leaf 0xA, and gets its interrupts from KVM's own APIC.")
+REASON(LBR_FORMAT, "guest-lbr-format",
+       "The guest asks for an LBR format that this host does not offer.",
+       "Remove lbr-fmt from -cpu; a guest with PEBS gets the host's LBR without it.",
+       "QEMU does not start with a format other than KVM's. Format 0 means no LBR.")
 REASON(FEATURE_OFF, "guest-feature-off",
        "A CPU feature that PEBS needs is disabled.",
        "Stop disabling ds, dtes64 and pdcm.",
@@ -247,7 +259,7 @@ REASON(CPU_MODEL, "guest-cpu-model",
        "that; another one is your choice, and stands.")
 REASON(QEMU_OVERRIDE, "guest-qemu-override",
        "Extra QEMU arguments override the CPU or the memory lock.",
-       "Remove them, and say the same in the guest's own configuration.",
+       "Remove the argument, or add to it what it lacks.",
        "Arguments in <qemu:commandline> come last and win, so the rest of the XML no longer "
        "says what the guest gets.")
 REASON(VIRTIO_MEM, "guest-virtio-mem",
@@ -272,11 +284,21 @@ REASON(LOCK_EXCEEDS_HOST, "lock-exceeds-host",
        "Give the guest less memory, or use a larger host.",
        "The lock covers the guest's memory and about 400 MiB of QEMU's own. It is held against "
        "the host's total memory, since free memory changes by the minute.")
+REASON(LOCK_EXCEEDS_REST, "lock-exceeds-rest",
+       "The memory to lock does not fit beside what the host has locked already.",
+       "Stop another guest with locked memory, or give this one less.",
+       "Locked pages and the pool of huge pages cannot be reclaimed. A start that does not fit "
+       "beside them would end in the OOM killer.")
+REASON(MEMORY_UNKNOWN, "lock-size-unknown",
+       "The size of the lock is not known, since a file given to -readconfig may set it.",
+       "Give the memory size with -m.",
+       "pebsprobe does not read such files, so it cannot tell whether the lock fits the host.")
 REASON(LOCK_EXCEEDS_LIMIT, "lock-exceeds-limit",
        "The memory to lock is more than the domain's hard_limit.",
        "Raise <hard_limit> in <memtune>, or remove it.",
-       "libvirt makes hard_limit QEMU's limit on locked memory, and the lock covers the guest's "
-       "memory and about 400 MiB of QEMU's own. pebsprobe never adds a hard_limit.")
+       "libvirt makes hard_limit QEMU's limit on locked memory, which Linux holds against address "
+       "space. QEMU needs 2 GiB of that beyond the guest's memory, and 72 MiB for each vCPU, or it "
+       "can abort under load. pebsprobe never adds a hard_limit.")
 REASON(MISSPELLED, "request-misspelled",
        "PEBS is asked for in a way that libvirt would not keep.",
        "Write <feature policy='require' name='pebs'/> once, inside <cpu>.",

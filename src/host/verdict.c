@@ -56,9 +56,12 @@ static void add_kvm_unread(struct reasons *reasons, const struct traits *host)
  */
 static struct reasons *predicted_no(struct findings *findings, const struct traits *host)
 {
-    if (is_dump(host))
+    if (is_dump(host) && !host->kernel.backports)
         return &findings->blockers;
-    add_kvm_unread(&findings->doubts, host);
+    if (is_dump(host))
+        reasons_add(&findings->doubts, REASON_VENDOR_KERNEL);
+    else
+        add_kvm_unread(&findings->doubts, host);
     return &findings->doubts;
 }
 
@@ -310,7 +313,7 @@ static enum state offers_pebs(const struct traits *host, const struct answer *pe
         return STATE_YES;
 
     /* A patched kernel can offer anything; only a dump is assumed to get a stock one. */
-    if (!is_dump(host) || !host->kernel.known)
+    if (!is_dump(host) || !host->kernel.known || host->kernel.backports)
         return STATE_UNKNOWN;
     if (host->class == CLASS_SKYLAKE || host->hybrid == STATE_YES ||
         release_knows_cpu(host, &first) == STATE_NO)
@@ -356,7 +359,7 @@ static void collect_warnings(const struct traits *host, struct verdict *verdict)
     if (!pebs->measured && kernel_has_fix(host->kernel, FIX_ADAPTIVE_LEAK) == STATE_UNKNOWN)
         reasons_add(warnings, REASON_PATCH_ASSUMED);
     FOR_EACH(known, known_fixes)
-        if (kernel_has_fix(host->kernel, known->fix) == STATE_NO)
+        if (!host->kernel.backports && kernel_has_fix(host->kernel, known->fix) == STATE_NO)
             reasons_add(warnings, known->warning);
     if (!host->our_module_2)
         reasons_add(warnings, REASON_STATE_KEPT);
@@ -376,6 +379,10 @@ void verdict_decide(const struct facts *facts, struct verdict *verdict)
     verdict->class = host.class;
     verdict->model = host.model;
     verdict->memory_total = facts->item[FACT_MEMORY_TOTAL].number;
+    verdict->lbr_format =
+        host.kvm_lbr == STATE_UNKNOWN
+            ? -1
+            : (int)PERF_CAP_LBR_FORMAT(facts->item[FACT_KVM_PERF_CAPABILITIES].number);
     traits_describe_cpu(&host, verdict->cpu, sizeof(verdict->cpu));
     if (facts->item[FACT_KERNEL_RELEASE].read)
         text_format(verdict->kernel, sizeof(verdict->kernel), "%s",

@@ -16,13 +16,14 @@ static bool optional_would_help(const struct decision *decision)
     static const enum reason_code unavoidable[] = {
         REASON_MISSPELLED,        REASON_RECORD_INVALID, REASON_POLICY_INVALID,
         REASON_BELOW_LOWEST_TIER, REASON_LIVE_MIGRATION, REASON_QEMU_OVERRIDE,
-        REASON_NOT_CONFIGURED,
+        REASON_NOT_CONFIGURED,    REASON_REPEATED,
     };
 
     FOR_EACH(code, unavoidable)
         if (reasons_contain(&decision->reasons, *code))
             return false;
-    return decision->outcome == OUTCOME_REFUSED && request_wants_pebs(decision->request);
+    return decision->outcome == OUTCOME_REFUSED && !decision->below_lowest_tier &&
+           request_wants_pebs(decision->request);
 }
 
 void decision_describe(const struct decision *decision, const char *name, const char *way_out,
@@ -61,6 +62,8 @@ size_t decision_costs(const struct decision *decision, char costs[COSTS_MAX][64]
     }
     if (decision->locked_bytes)
         text_format(costs[count++], 64, "%s of memory locked", SIZE_TEXT(decision->locked_bytes));
+    else if (decision->tier == TIER_PEBS)
+        text_format(costs[count++], 64, "its memory locked");
     return count;
 }
 

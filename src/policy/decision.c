@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "policy/decision.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
+#include "policy/lock.h"
 
 const char *const outcome_names[OUTCOME_COUNT] = { "not-requested", "granted", "degraded",
                                                    "opted-out", "refused" };
@@ -10,6 +13,7 @@ struct situation {
     const struct guest *guest;
     const struct verdict *host;
     struct settings settings;
+    enum arrival arrival;
 };
 
 static bool host_has(const struct situation *now, enum capability capability)
@@ -20,11 +24,6 @@ static bool host_has(const struct situation *now, enum capability capability)
 static bool may_offer_pebs(const struct situation *now)
 {
     return now->host->offers_pebs != STATE_NO;
-}
-
-static uint64_t bytes_to_lock(const struct guest *guest)
-{
-    return guest->memory > UINT64_MAX - QEMU_OVERHEAD ? UINT64_MAX : guest->memory + QEMU_OVERHEAD;
 }
 
 /* Why invtsc will not block saving, or NULL. See kvm_arch_init_vcpu() in QEMU. */
@@ -45,6 +44,8 @@ static void find_pmu_conflicts(const struct guest *guest, struct reasons *confli
         reasons_add(conflicts, REASON_CONFIDENTIAL);
     if (guest->pmu == STATE_NO)
         reasons_add(conflicts, REASON_PMU_OFF);
+    if (*guest->pmu_obstacle)
+        reasons_add_detail(conflicts, REASON_PMU_ARGUMENT, "%s", guest->pmu_obstacle);
 }
 
 /* What stands in the way of the host's CPU with migratable=off. */
@@ -63,30 +64,15 @@ static void find_cpu_conflicts(const struct situation *now, struct reasons *conf
         reasons_add_detail(conflicts, REASON_CPU_MODEL, "it sets a vendor or model number");
     if (guest->cpu == CPU_NAMED && !cpu_model_matches_name(now->host->model, guest->model))
         reasons_add_detail(conflicts, REASON_CPU_MODEL, "%s on %s", guest->model, now->host->cpu);
-    if (guest->overridden)
-        reasons_add(conflicts, REASON_QEMU_OVERRIDE);
-}
-
-static void find_lock_conflicts(const struct situation *now, struct reasons *conflicts)
-{
-    const struct guest *guest = now->guest;
-    const struct {
-        enum reason_code code;
-        uint64_t bytes;
-    } limits[] = {
-        { REASON_LOCK_EXCEEDS_HOST, now->host->memory_total },
-        { REASON_LOCK_EXCEEDS_LIMIT, guest->hard_limit },
-    };
-
-    if (guest->virtio_mem)
-        reasons_add(conflicts, REASON_VIRTIO_MEM);
-    if ((now->settings.require_lock || guest->lock_declined) && !guest->locked)
-        reasons_add(conflicts, REASON_NOT_LOCKED);
-    FOR_EACH(limit, limits)
-        if (limit->bytes && bytes_to_lock(guest) > limit->bytes)
-            reasons_add_detail(
-                conflicts, limit->code, "%s for the guest and %s for QEMU, against %s",
-                SIZE_TEXT(guest->memory), SIZE_TEXT(QEMU_OVERHEAD), SIZE_TEXT(limit->bytes));
+    if (guest->lbr_format && now->host->lbr_format >= 0 &&
+        guest->lbr_format != (uint64_t)now->host->lbr_format)
+        reasons_add_detail(conflicts, REASON_LBR_FORMAT, "lbr-fmt=%" PRIu64 ", and KVM has %d",
+                           guest->lbr_format, now->host->lbr_format);
+    if (*guest->override)
+        reasons_add_detail(conflicts, REASON_QEMU_OVERRIDE, "%s", guest->override);
+    if (*guest->cpu_argument && (guest->cpu != CPU_PASSTHROUGH || guest->migratable != STATE_NO))
+        reasons_add_detail(conflicts, REASON_QEMU_OVERRIDE, "%s is not host with migratable=off",
+                           guest->cpu_argument);
 }
 
 static void find_pebs_obstacles(const struct situation *now, struct reasons *obstacles)
@@ -97,7 +83,9 @@ static void find_pebs_obstacles(const struct situation *now, struct reasons *obs
     if (now->settings.deny_pebs)
         reasons_add(obstacles, REASON_POLICY_DENIES);
     find_cpu_conflicts(now, obstacles);
-    find_lock_conflicts(now, obstacles);
+    lock_find_conflicts(now->guest, now->host, now->settings.require_lock, obstacles);
+    if (now->arrival != ARRIVAL_RESTORE) /* it has run within this limit before */
+        lock_check_hard_limit(now->guest, obstacles);
     if (saveable && !now->settings.allow_saving && host_has(now, CAPABILITY_PEBS))
         reasons_add_detail(obstacles, REASON_SAVEABLE, "%s", saveable);
 }
@@ -108,6 +96,11 @@ static enum tier best_lower_tier(const struct situation *now)
 
     find_pmu_conflicts(now->guest, &conflicts);
     if (conflicts.count || !host_has(now, CAPABILITY_COUNTERS))
+        return TIER_NONE;
+
+    /* We do not change the argument, and QEMU's named models have no PMU by default. */
+    if (*now->guest->cpu_argument && now->guest->cpu != CPU_PASSTHROUGH &&
+        now->guest->pmu != STATE_YES)
         return TIER_NONE;
 
     /* LBR takes migratable=off, which would bring PEBS along if KVM offered any. */
@@ -123,6 +116,8 @@ static struct plan plan_tier(const struct situation *now, enum tier tier)
     const struct guest *guest = now->guest;
     struct plan plan = { .enable_pmu = tier != TIER_NONE && guest->pmu != STATE_YES };
 
+    if (*guest->cpu_argument)
+        return (struct plan){ .lock = tier == TIER_PEBS && !guest->locked };
     if (tier >= TIER_LBR) {
         plan.passthrough = guest->cpu != CPU_PASSTHROUGH;
         plan.migratable = STATE_NO;
@@ -190,6 +185,7 @@ static void choose_tier(const struct situation *now, struct decision *decision)
         check_lowest_tier(now, decision);
     } else {
         decision->outcome = OUTCOME_REFUSED;
+        decision->below_lowest_tier = best_lower_tier(now) < now->settings.lowest_tier;
     }
 }
 
@@ -214,7 +210,10 @@ static void finish(const struct situation *now, struct decision *decision)
     if (decision->tier >= TIER_LBR)
         decision->saveable = why_saveable(now) != NULL;
     if (decision->tier == TIER_PEBS) {
-        decision->locked_bytes = bytes_to_lock(now->guest);
+        if (now->guest->memory_unknown)
+            reasons_add(&decision->warnings, REASON_MEMORY_UNKNOWN);
+        else
+            decision->locked_bytes = lock_size(now->guest);
         reasons_extend(&decision->warnings, &now->host->warnings);
     } else if (decision->tier == TIER_LBR &&
                reasons_contain(&now->host->warnings, REASON_LBR_LEAK)) {
@@ -244,7 +243,8 @@ void decide_define(const struct guest *guest, const struct verdict *verdict,
 
         const struct guest result = guest_after(*guest, &decision->plan);
         if (decision->tier != TIER_PEBS && guest_is_unmasked(&result) && may_offer_pebs(&now))
-            decision_refuse(decision, REASON_QEMU_OVERRIDE, NULL);
+            decision_refuse(decision, REASON_QEMU_OVERRIDE,
+                            *guest->cpu_argument ? guest->cpu_argument : guest->override);
         else if (verdict->offers_pebs == STATE_YES && guest_sees_format_0(&result))
             reasons_add(&decision->warnings, REASON_FORMAT_0);
     }
@@ -313,6 +313,7 @@ void decide_start(const struct guest *guest, const struct verdict *verdict,
     if (guest->request == REQUEST_NONE)
         return;
 
+    now.arrival = arrival;
     /* It has been saved already; to refuse it for that would strand it. */
     if (arrival == ARRIVAL_RESTORE)
         now.settings.allow_saving = true;

@@ -7,9 +7,6 @@
 #include "policy/guest.h"
 #include "policy/policy.h"
 
-/* What QEMU locks beyond the guest's memory. */
-#define QEMU_OVERHEAD (400 * MIB)
-
 enum outcome {
     OUTCOME_NOT_REQUESTED,
     OUTCOME_GRANTED,
@@ -33,6 +30,7 @@ struct decision {
     enum tier tier;
     struct reasons reasons; /* why it is degraded or refused */
     struct reasons warnings;
+    bool below_lowest_tier; /* the policy would refuse it as optional too */
 
     struct plan plan;
     uint64_t locked_bytes;

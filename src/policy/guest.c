@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "policy/guest.h"
 
+#include "base/text.h"
+
 const char *const request_names[REQUEST_COUNT] = { NULL,       "require", "force",
                                                    "optional", "disable", "forbid" };
 
@@ -28,4 +30,9 @@ bool guest_sees_format_0(const struct guest *guest)
                           : guest->ds == STATE_YES && guest->dtes64 == STATE_YES;
 
     return guest->kvm && pmu && shown && !guest_is_unmasked(guest);
+}
+
+bool path_is_dax(const char *path)
+{
+    return text_after(path, "/dev/dax") != NULL;
 }

@@ -40,14 +40,23 @@ struct guest {
     /* STATE_UNKNOWN where the user did not say. */
     enum state migratable, pmu, ds, dtes64, pdcm, invtsc;
     bool fixed_tsc;
+    uint64_t lbr_format;    /* what it insists on, or 0 */
+    char pmu_obstacle[128]; /* an argument that leaves it without a working PMU, or empty */
 
     bool locked, virtio_mem;
-    bool lock_declined;          /* in so many words, which only a command line can do */
+    bool lock_declined;          /* by mem-lock=off */
     uint64_t memory, hard_limit; /* bytes; 0 if not given */
+    uint64_t hugepage_memory;    /* the part of memory that comes from the host's pool */
+    bool memory_unknown;         /* a file that we do not read may set it */
+    uint64_t vcpus;
 
-    bool overridden;       /* raw QEMU arguments touch the CPU or the lock */
-    bool override_unmasks; /* and may turn migratable off */
+    char cpu_argument[128]; /* a -cpu that overrules the XML, and that we do not change; or empty */
+    char override[128];     /* another argument that sets the CPU or drops the lock, or empty */
+    bool override_unmasks;  /* it may turn migratable off */
 };
+
+/* Mapping such a device takes none of the host's RAM. */
+bool path_is_dax(const char *path);
 
 bool request_wants_pebs(enum request request);
 

@@ -1,49 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The spellings are those of QEMU's softmmu/vl.c and of x86_cpu_parse_featurestr(). */
 #include "qemu/command.h"
 
-#include <ctype.h>
-
 #include "base/text.h"
-#include "qemu/options.h"
+#include "guest/qemu-arguments.h"
+#include "guest/qemu-cpu.h"
 
 #define DEFAULT_MEMORY (128 * MIB)
-
-struct parser {
-    struct qemu_command *command;
-    struct guest *guest;
-    enum state kvm; /* STATE_UNKNOWN while no accelerator is named */
-};
-
-/* "+x" overrules "x=", and "-x" both, wherever they stand. */
-static bool find_feature(const char *cpu, const char *name, struct qemu_option *ret)
-{
-    struct qemu_option option;
-    int best = -1;
-
-    for (const char *cursor = strchrnul(cpu, ','); qemu_option_next(&cursor, false, &option);) {
-        int rank = option.sign == '-' ? 2 : option.sign == '+';
-
-        if (text_equal(option.key, name) && rank >= best) {
-            *ret = option;
-            best = rank;
-        }
-    }
-    return best >= 0;
-}
-
-static enum state feature_state(const char *cpu, const char *name)
-{
-    struct qemu_option option;
-
-    return find_feature(cpu, name, &option) ? qemu_option_bool(&option) : STATE_UNKNOWN;
-}
 
 static int read_request(const char *cpu, struct guest *guest, struct error *error)
 {
     struct qemu_option option;
 
-    if (!find_feature(cpu, "pebs", &option))
+    if (text_equal(guest->model, "pebs") || text_after(guest->model, "pebs=") ||
+        text_equal(guest->model, "+pebs"))
+        return error_set(error, -EINVAL, "-cpu needs a model first, as in -cpu host,pebs=on");
+    if (!qemu_cpu_find(cpu, "pebs", &option))
         return 0;
 
     enum state wanted = qemu_option_bool(&option);
@@ -57,143 +28,80 @@ static int read_request(const char *cpu, struct guest *guest, struct error *erro
     return 0;
 }
 
-static int read_cpu(const char *cpu, struct guest *guest, struct error *error)
+static bool names_qemu(const char *word)
 {
-    struct qemu_option option;
+    const char *name = basename(word);
 
-    text_format(guest->model, sizeof(guest->model), "%.*s", (int)strcspn(cpu, ","), cpu);
-    if (text_equal(guest->model, "pebs") || text_after(guest->model, "pebs=") ||
-        text_equal(guest->model, "+pebs"))
-        return error_set(error, -EINVAL, "-cpu needs a model first, as in -cpu host,pebs=on");
-
-    guest->cpu = text_equal(guest->model, "host") || text_equal(guest->model, "max")
-                     ? CPU_PASSTHROUGH
-                     : CPU_NAMED;
-    guest->migratable = feature_state(cpu, "migratable");
-    guest->pmu = feature_state(cpu, "pmu");
-    guest->ds = feature_state(cpu, "ds");
-    guest->dtes64 = feature_state(cpu, "dtes64");
-    guest->pdcm = feature_state(cpu, "pdcm");
-    guest->invtsc = feature_state(cpu, "invtsc");
-    guest->fixed_tsc =
-        (find_feature(cpu, "tsc-frequency", &option) || find_feature(cpu, "tsc-freq", &option)) &&
-        strpbrk(option.value, "123456789");
-    guest->other_identity =
-        find_feature(cpu, "model", &option) || find_feature(cpu, "family", &option) ||
-        (find_feature(cpu, "vendor", &option) && !text_equal(option.value, "GenuineIntel"));
-    return read_request(cpu, guest, error);
+    return !strpbrk(word, "=,") && (text_after(name, "qemu-system-") || text_equal(name, "kvm") ||
+                                    text_equal(name, "qemu-kvm"));
 }
 
-/* As qemu_strtosz(). What QEMU is going to reject anyway reads as 0. */
-static uint64_t read_size(const char *text, char default_unit)
+/* The options of a wrapper, such as numactl's -m, are not QEMU's. */
+static size_t find_program(const char *const *argv)
 {
-    static const char units[] = "bkmgtpe";
-    char *end;
-    double bytes = strtod(text, &end);
-    const char *unit = strchr(units, *end ? tolower((unsigned char)*end) : default_unit);
-
-    for (; unit && unit > units; unit--)
-        bytes *= 1024;
-    return !unit || !(bytes >= 0) ? 0 : bytes < 0x1p63 ? (uint64_t)bytes : UINT64_MAX;
+    for (size_t i = 0; argv[i] && !text_equal(argv[i], "-cpu") && !text_equal(argv[i], "--cpu");
+         i++)
+        if (names_qemu(argv[i]) &&
+            !(i && (strstr(argv[i - 1], "-accel") || strstr(argv[i - 1], "-name"))))
+            return i;
+    return 0;
 }
 
-/* Of several accelerators QEMU takes the first that works, so any mention may mean KVM. */
-static void add_accelerators(struct parser *parser, const char *names)
+/* As in sh -c 'qemu-system-x86_64 -cpu host,pebs=on', which we cannot rewrite. */
+static bool has_request_inside_a_word(const char *const *argv)
 {
-    if (parser->kvm != STATE_YES)
-        parser->kvm = state_of(strstr(names, "kvm"));
-}
+    for (; *argv; argv++) {
+        const char *cpu = strstr(*argv, "-cpu ");
 
-static void read_machine(struct parser *parser, const char *value)
-{
-    struct qemu_option option;
-
-    if (qemu_option_find(value, "accel", NULL, &option))
-        add_accelerators(parser, option.value);
-    if (qemu_option_find(value, "memory.size", NULL, &option))
-        parser->guest->memory = read_size(option.value, 'b');
-    parser->guest->confidential |=
-        qemu_option_find(value, "confidential-guest-support", NULL, &option) ||
-        qemu_option_find(value, "memory-encryption", NULL, &option);
-}
-
-/* Returns whether NAME is an option that we know to take a value. */
-static bool read_option(struct parser *parser, const char *name, const char *value, size_t index)
-{
-    struct guest *guest = parser->guest;
-    struct qemu_option option;
-
-    if (text_equal(name, "cpu")) {
-        parser->command->cpu = index;
-    } else if (text_equal(name, "overcommit")) {
-        enum state lock = qemu_option_find(value, "mem-lock", NULL, &option)
-                              ? qemu_option_bool(&option) == STATE_YES ? STATE_YES : STATE_NO
-                              : STATE_UNKNOWN;
-
-        /* In QEMU 7.2 each -overcommit resets the lock, so only the last can be relied on. */
-        parser->command->overcommit = index;
-        guest->locked = lock == STATE_YES;
-        guest->lock_declined = lock == STATE_UNKNOWN ? guest->lock_declined : lock == STATE_NO;
-    } else if (text_equal(name, "accel")) {
-        add_accelerators(parser,
-                         qemu_option_find(value, "accel", "accel", &option) ? option.value : "");
-    } else if (text_equal(name, "M") || text_equal(name, "machine")) {
-        read_machine(parser, value);
-    } else if (text_equal(name, "m")) {
-        if (qemu_option_find(value, "size", "size", &option))
-            guest->memory = read_size(option.value, 'm');
-    } else if (text_equal(name, "name")) {
-        if (qemu_option_find(value, "guest", "guest", &option))
-            text_format(guest->name, sizeof(guest->name), "%s", option.value);
-    } else if (text_equal(name, "device")) {
-        guest->virtio_mem |= strstr(value, "virtio-mem") != NULL;
-    } else if (text_equal(name, "global") || text_equal(name, "readconfig")) {
-        guest->override_unmasks |= strstr(value, "migratable") != NULL;
-        guest->overridden |= guest->override_unmasks || strstr(value, "-cpu");
-    } else if (text_equal(name, "incoming") || text_equal(name, "loadvm")) {
-        bool from_file =
-            text_equal(name, "loadvm") || text_after(value, "file:") || text_after(value, "exec:");
-
-        parser->command->arrival = from_file ? ARRIVAL_RESTORE : ARRIVAL_LIVE_MIGRATION;
-    } else {
-        return text_equal(name, "append");
+        if (cpu && (strstr(cpu, ",pebs") || strstr(cpu, ",+pebs")))
+            return true;
     }
-    return true;
+    return false;
+}
+
+static bool uses_kvm(const char *program, const struct qemu_arguments *arguments,
+                     const struct guest *guest)
+{
+    const char *target = text_after(program, "qemu-system-");
+    size_t length = strlen(program);
+
+    if (target && !text_after(target, "x86_64") && !text_after(target, "i386"))
+        return false;
+    if (arguments->kvm != STATE_UNKNOWN)
+        return arguments->kvm == STATE_YES;
+
+    /* With no accelerator named, QEMU goes by its own name; and only KVM has the model "host". */
+    return (length >= 3 && text_equal(program + length - 3, "kvm")) ||
+           text_equal(guest->model, "host") || arguments->reads_config;
 }
 
 int qemu_command_parse(const char *const *argv, struct qemu_command *command, struct error *error)
 {
-    struct parser parser = { command, &command->guest };
-    const char *slash = strrchr(argv[0], '/'), *program = slash ? slash + 1 : argv[0];
-    const char *target = text_after(program, "qemu-system-");
-    bool reads_config = false;
+    struct guest *guest = &command->guest;
+    size_t program = find_program(argv);
+    struct qemu_arguments arguments;
 
-    *command = (struct qemu_command){ .argv = argv,
-                                      .guest = { .name = "guest", .memory = DEFAULT_MEMORY } };
-    for (size_t i = 1; argv[i]; i++) {
-        if (argv[i][0] != '-')
-            continue;
+    /* From the program itself on, since Proxmox's args: has none. */
+    *command = (struct qemu_command){ .argv = argv, .guest.name = "guest" };
+    qemu_arguments_read(argv, program, &arguments, guest);
+    command->cpu = arguments.cpu;
+    command->overcommit = arguments.overcommit;
+    command->arrival = arguments.arrival;
 
-        const char *name = argv[i] + 1 + (argv[i][1] == '-');
-        reads_config |= text_equal(name, "readconfig");
-        if (text_equal(name, "enable-kvm"))
-            parser.kvm = STATE_YES;
-        else if (argv[i + 1] && read_option(&parser, name, argv[i + 1], i + 1))
-            i++;
-    }
+    uint64_t ram = arguments.has_ram ? arguments.ram : DEFAULT_MEMORY;
+    guest->memory = add_saturated(arguments.backends, arguments.ram_is_in_backends ? 0 : ram);
+    guest->memory_unknown = arguments.reads_config && !arguments.has_ram;
+    guest->locked = arguments.locks;
+    guest->kvm = uses_kvm(basename(argv[program]), &arguments, guest);
 
-    int r = command->cpu ? read_cpu(argv[command->cpu], &command->guest, error) : 0;
-    if (r < 0)
-        return r;
-
-    /* With no accelerator named, QEMU goes by its own name; and only KVM has the model "host". */
-    size_t length = strlen(program);
-    if (parser.kvm == STATE_UNKNOWN)
-        parser.kvm = state_of((length >= 3 && text_equal(program + length - 3, "kvm")) ||
-                              text_equal(command->guest.model, "host") || reads_config);
-    command->guest.kvm = parser.kvm == STATE_YES &&
-                         (!target || text_after(target, "x86_64") || text_after(target, "i386"));
-    return 0;
+    if (arguments.request && arguments.request != arguments.cpu)
+        return error_set(error, -EINVAL, "QEMU uses only the last -cpu; move pebs to '-cpu %s'",
+                         argv[arguments.cpu]);
+    if (!arguments.request && has_request_inside_a_word(argv))
+        return error_set(
+            error, -EINVAL,
+            "pebs is inside a quoted command; give QEMU's arguments as separate words");
+    return command->cpu ? read_request(argv[command->cpu], guest, error) : 0;
 }
 
 static void rewrite_cpu(const char *cpu, const struct plan *plan, struct buffer *out)

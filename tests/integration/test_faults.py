@@ -58,8 +58,11 @@ def client(number):
     # The policy denies every domain, so whatever this stores must not have PEBS.
     if number % 4 == 0:
         other = libvirt.open(TEST_DRIVER)
-        stored = other.defineXML(domain("optional", name))
-        assert stored.name() == name and not gets_pebs(stored.XMLDesc())
+        try:
+            stored = other.defineXML(domain("optional", name))
+            assert stored.name() == name and not gets_pebs(stored.XMLDesc())
+        except libvirt.libvirtError as error:
+            assert "[policy-invalid]" in str(error)
         other.close()
     return running
 

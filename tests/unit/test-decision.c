@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "hosts.h"
 #include "policy/decision.h"
+#include "policy/lock.h"
 #include "policy/policy-file.h"
 #include "test.h"
 
@@ -85,8 +86,8 @@ TEST(explicit_choices_are_conflicts)
         { GUEST(OPTIONAL, .virtio_mem = true), "degraded counters guest-virtio-mem" },
         { GUEST(OPTIONAL, .invtsc = STATE_NO), "degraded counters guest-saveable" },
         { GUEST(OPTIONAL, .fixed_tsc = true), "degraded counters guest-saveable" },
-        { GUEST(OPTIONAL, .overridden = true), "degraded counters guest-qemu-override" },
-        { GUEST(OPTIONAL, .overridden = true, .override_unmasks = true),
+        { GUEST(OPTIONAL, .override = "-global"), "degraded counters guest-qemu-override" },
+        { GUEST(OPTIONAL, .override = "-global", .override_unmasks = true),
           "refused none guest-qemu-override" },
     };
 
@@ -98,8 +99,8 @@ TEST(the_lock_must_fit)
 {
     struct facts host = ICE_LAKE;
 
-    EXPECT_DEFINE(host, "", GUEST(REQUIRE, .hard_limit = 4 * GIB + 400 * MIB), "granted pebs");
-    EXPECT_DEFINE(host, "", GUEST(REQUIRE, .hard_limit = 4 * GIB + 399 * MIB),
+    EXPECT_DEFINE(host, "", GUEST(REQUIRE, .hard_limit = 6 * GIB), "granted pebs");
+    EXPECT_DEFINE(host, "", GUEST(REQUIRE, .hard_limit = 6 * GIB, .vcpus = 1),
                   "refused none lock-exceeds-limit");
 
     facts_set_number(&host, FACT_MEMORY_TOTAL, 4 * GIB);
@@ -286,4 +287,17 @@ TEST(a_grant_of_lbr_passes_on_the_warning_about_it)
     struct decision decision = decide(DEFINE, SKYLAKE, "<rule lbr='allow'/>", GUEST(OPTIONAL));
 
     EXPECT_TEXT(reason_ids(&decision.warnings), "kvm-lbr-leak");
+}
+
+TEST(a_lock_must_fit_beside_the_others)
+{
+    struct verdict host = { .memory_total = 16 * GIB, .memory_held = 11 * GIB };
+    struct reasons fits = { 0 }, too_much = { 0 }, from_the_pool = { 0 };
+
+    lock_find_conflicts(&GUEST(GRANTED), &host, true, &fits);
+    host.memory_held += 400 * MIB;
+    lock_find_conflicts(&GUEST(GRANTED), &host, true, &too_much);
+    lock_find_conflicts(&GUEST(GRANTED, .hugepage_memory = 4 * GIB), &host, true, &from_the_pool);
+    CU_ASSERT(fits.count == 0 && from_the_pool.count == 0);
+    EXPECT_TEXT(reason_ids(&too_much), "lock-exceeds-rest");
 }

@@ -68,7 +68,7 @@ TEST(bad_facts_are_named)
         { CAPTURE("2", ""), "in: the capture has schema 2" },
         { CAPTURE("1", "\"msr.0x345\":5"), "in: the fact 'msr.0x345' must be" },
         { CAPTURE("1", "\"cpuid.0x1\":\"0x1 0x2 0x3\""), "in: the fact 'cpuid.0x1' must be" },
-        { "<domain/>", "in: expected libvirt's <cpudata>, not <domain>" },
+        { "<domain/>", "in: expected libvirt's <cpudata> or <capabilities>, not <domain>" },
         { "<cpudata>\n<cpuid eax='0xzz'/></cpudata>", "in:2: eax must be" },
     };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "qemu/options.h"
+#include "guest/qemu-option.h"
 
 #include "base/text.h"
 

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* What QEMU would do with its arguments, from a command line or from <qemu:commandline>. */
+
+#include "policy/decision.h"
+
+struct qemu_arguments {
+    size_t cpu, overcommit; /* the index of the last value of each, or 0 */
+    size_t request;         /* the same for the last -cpu that names pebs */
+    bool locks;             /* the last -overcommit has mem-lock=on */
+    bool reads_config;
+    enum state kvm; /* STATE_UNKNOWN if no accelerator is named */
+    enum arrival arrival;
+
+    bool has_ram;
+    uint64_t ram, backends;  /* bytes: -m, and the memory backends that take the host's RAM */
+    bool ram_is_in_backends; /* by -numa memdev= or -machine memory-backend= */
+};
+
+/*
+ * Reads WORDS, which end in NULL, from index FIRST on. GUEST is changed where they overrule it, but
+ * for its request, its memory and its lock, which the caller knows more about.
+ */
+void qemu_arguments_read(const char *const *words, size_t first, struct qemu_arguments *arguments,
+                         struct guest *guest);

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What QEMU would really do with a guest, and the descriptions of a CPU that people have."""
+
+import csv
+import re
+import shlex
+
+import pytest
+from support import DATA, ICE_LAKE, ROOT, SKYLAKE, domain, pebsprobe, translate, write_policy
+
+CASES = ROOT / "tests/cases"
+SAPPHIRE_RAPIDS = DATA / "captures/emulated-sapphire-rapids-6.12.json"
+EL9 = "5.14.0-503.16.1.el9_5.x86_64"
+WAYS = {
+    "qemu": lambda file: ["qemu", "--print", "--from", ICE_LAKE, "--", *file.read_text().split()],
+    "qemu-spr": lambda file: [
+        *("qemu", "--print", "--from", SAPPHIRE_RAPIDS, "--"),
+        *file.read_text().split(),
+    ],
+    "translate": lambda file: ["translate", "--from", ICE_LAKE, file],
+    "dump": lambda file: ["host", "--from", file, "--kernel", "6.12.30"],
+    "dump-el9": lambda file: ["check", "pebs", "--from", file, "--kernel", EL9],
+}
+ROWS = list(csv.DictReader((CASES / "expected.tsv").read_text().splitlines(), delimiter="\t"))
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])
+def test_case(row):
+    result = pebsprobe(*WAYS[row["way"]](CASES / row["file"]), status=None)
+    assert str(result.returncode) in row["exit"], row["right result"]
+    assert re.search(row["pattern"], result.stderr + result.stdout, re.S), row["right result"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "expected"),
+    [
+        ("kvm -cpu host,pebs,level=0x7", 1, "level=0x7"),
+        ("kvm -cpu host,pebs,level=10", 0, "granted"),
+        ("kvm -cpu host,pebs -accel kvm,kernel_irqchip=off", 1, "kernel-irqchip=off"),
+        ("kvm -cpu host,pebs -M kernel-irqchip=split", 0, "granted"),
+        ("kvm -cpu host,pebs,lbr-fmt=5", 0, "granted"),
+        ("kvm -cpu host,pebs -global driver=x86_64-cpu,property=ds,value=off", 1, "property=ds"),
+        ("kvm -cpu host,pebs -global host-x86_64-cpu.l3-cache=off", 0, "granted"),
+        (
+            "kvm -cpu host,pebs -m 8G -M memory-backend=r "
+            """-object '{"qom-type":"memory-backend-ram","id":"r","size":8589934592}'""",
+            0,
+            "8.4 GiB",
+        ),
+        (
+            "kvm -cpu host,pebs -m 1G -object memory-backend-file,size=1T,mem-path=/dev/dax1.0",
+            0,
+            "1.4 GiB",
+        ),
+        ("kvm -cpu host,pebs -readconfig a -m 1G", 0, "1.4 GiB"),
+        ("nice -n 5 taskset -c 1 /usr/libexec/qemu-kvm -cpu max,pebs", 0, "granted"),
+        ("sh -c 'kvm -cpu host,pebs=on'", 2, "separate words"),
+    ],
+)
+def test_command_lines(line, status, expected):
+    arguments = ["qemu", "--print", "--from", ICE_LAKE, "--", *shlex.split(line)]
+    assert expected in pebsprobe(*arguments, status=status).stderr
+
+
+def with_arguments(line, policy="require"):
+    words = "".join(f"<arg value='{word}'/>" for word in line.split())
+    namespace = "http://libvirt.org/schemas/domain/qemu/1.0"
+    return domain(policy, extra=f"<commandline xmlns='{namespace}'>{words}</commandline>")
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("-cpu host,kvm=off", "-cpu host,kvm=off is not host with migratable=off"),
+        ("-cpu host,migratable=off,-pdcm", "[guest-feature-off]"),
+        ("-overcommit cpu-pm=on", "-overcommit cpu-pm=on lacks mem-lock=on"),
+        ("-machine kernel-irqchip=off", "[guest-pmu-argument]"),
+        ("-object memory-backend-ram,size=1T", "[lock-exceeds-host]"),
+    ],
+)
+def test_arguments_in_xml_are_judged_as_on_a_command_line(line, expected):
+    assert expected in translate(with_arguments(line), status=1).stderr
+
+
+@pytest.mark.parametrize("prefix", ["", "-serial -append "])
+def test_an_argument_cannot_unmask_a_guest_that_is_not_to_have_pebs(prefix):
+    write_policy("<rule pebs='deny'/>")
+    for policy in ("optional", "disable"):
+        xml = with_arguments(f"{prefix}-cpu host,migratable=off", policy)
+        assert "[guest-qemu-override]" in translate(xml, status=1).stderr
+
+
+def test_optional_is_advised_only_where_it_would_help():
+    assert "policy='optional'" in translate(domain(), host=SKYLAKE, status=1).stderr
+    repeated = domain(extra="<features><pmu/><pmu/></features>")
+    assert "policy='optional'" not in translate(repeated, status=1).stderr
+    write_policy("<rule lowest-tier='pebs'/>")
+    assert "policy='optional'" not in translate(domain(), host=SKYLAKE, status=1).stderr
+
+
+def test_lscpu_is_read_like_cpuinfo():
+    lscpu = """Architecture:  x86_64
+Vendor ID:           GenuineIntel
+  Model name:        Example Xeon
+    CPU family:      6
+    Model:           85
+    Stepping:        7
+    Flags:           fpu dts dtes64 vmx pdcm
+"""
+    assert (
+        "[skylake-class]" in pebsprobe("check", "pebs", "--from", "-", input=lscpu, status=1).stdout
+    )
+
+
+@pytest.mark.parametrize("release", ["6.4.0-150600.23.7-default", "5.15.0-205.el8uek.x86_64"])
+def test_a_vendors_number_is_no_reason_for_a_no(release):
+    arguments = ["check", "pebs", "--from", CASES / "g1-el9.txt", "--kernel", release]
+    assert "[kernel-from-vendor]" in pebsprobe(*arguments, status=3).stdout
