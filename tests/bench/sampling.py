@@ -10,7 +10,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lab"))
 import image  # noqa: E402
 import modules  # noqa: E402
 from machine import Host, Shell  # noqa: E402
-from steps import RAW_QEMU, take  # noqa: E402
+from steps import RAW_QEMU, lift_throttling, take  # noqa: E402
 
 NEVER = 1 << 40
 LOADS, ROUNDS = 4_000_000, 2000
@@ -18,11 +18,7 @@ LIMITS = {"a sample that interrupts": 7, "a task switch out and in": None}
 
 
 def costs(shell: Shell) -> list[float]:
-    # So many samples would be throttled.
-    shell.run(
-        "cd /proc/sys/kernel; echo 10000000 >perf_event_max_sample_rate; "
-        "echo 0 >perf_cpu_time_max_percent"
-    )
+    lift_throttling(shell)
     sampled, quiet = (take(shell, period, LOADS) for period in (2003, NEVER))
     switching = take(shell, NEVER, 1, ROUNDS, "yield")
     return [(sampled["ticks"] - quiet["ticks"]) / sampled["samples"], switching["ticks"] / ROUNDS]

@@ -32,6 +32,7 @@ PLAIN_MSRS = [
         0x4F,
         0x8B,
         0xCE,
+        0xCF,
         0x122,
         0x140,
     ),  # the platform, microcode and features
@@ -146,11 +147,20 @@ class Guest(Shell):
 
 class Host(Shell):
     def __init__(
-        self, folder, profile, series="6.12", libvirt=False, cpus=1, extra=None, linux=None
+        self,
+        folder,
+        profile,
+        series="6.12",
+        libvirt=False,
+        cpus=1,
+        extra=None,
+        linux=None,
+        patience=PATIENCE,
     ):
         """extra is an image.Archive of further files; linux replaces Debian's kernel."""
         self.folder = folder
         self.cpus = cpus
+        self.patience = patience
         self.profile = PROFILES[profile]
         self.linux = linux or kernel(series)
         self.guest = Guest(self)
@@ -223,7 +233,7 @@ info: action=ignore
 
     def read_answer(self) -> tuple[int, str]:
         """The emulator never sleeps, so its CPU time runs out however busy this machine is."""
-        deadline = self.cpu_seconds() + PATIENCE
+        deadline = self.cpu_seconds() + self.patience
         while not (marker := re.search(rb"\n@@ (\d+)\n", self.received)):
             assert self.cpu_seconds() < deadline, f"The emulated host is silent:\n{self.logs()}"
             if select.select([self.port], [], [], 1)[0]:

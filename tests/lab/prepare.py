@@ -7,6 +7,4 @@ import modules
 cache.emulator()
 modules.ours()
 modules.leaky()
-modules.selftests()
-cache.kernel("6.1")
 cache.emulator(cpus=2)

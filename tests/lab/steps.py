@@ -62,8 +62,17 @@ def states(report):
     return {name: answer["state"] for name, answer in report["capabilities"].items()}
 
 
+def lift_throttling(shell):
+    """For periods so short that sampling takes most of the CPU."""
+    shell.run(
+        "cd /proc/sys/kernel; grep -qx 0 perf_cpu_time_max_percent || "
+        "{ echo 10000000 >perf_event_max_sample_rate; echo 0 >perf_cpu_time_max_percent; }"
+    )
+
+
 def record_split(shell, event, period, rounds):
     """The samples that perf takes in each function of the two-function loop."""
+    lift_throttling(shell)
     shell.run(f"profile -e {event} -c {period} workload split {rounds}")
     report = shell.run("perf report -q --stdio -n --sort sym")
     return Counter(

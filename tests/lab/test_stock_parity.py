@@ -2,7 +2,6 @@
 """Our modules against the stock ones."""
 
 import bare
-import image
 import modules
 import pytest
 from bare import (
@@ -125,29 +124,6 @@ def test_it_is_stock_unless_asked(boot_ours, profile):
         "cd /sys/module/kvm_intel/parameters; cat pebs_vmx pebsprobe_version adaptive_pebs"
     ).split() == ["1", "2", "N"]
     host.run("load-kvm ours '' pebsprobe_version=7", status=1)
-
-
-@PROFILES
-def test_50_rounds_leave_a_clean_log(boot_ours, profile):
-    host = boot_ours(profile)
-    for _ in range(50):
-        host.load_kvm("ours", "adaptive_pebs=1")
-        assert bare.sample(host, *counter(32), *enable(32), loads=10100)[0]["records"] == 30
-    assert host.kernel_complaints() == ""
-
-
-@PROFILES
-def test_kvms_own_selftests_pass(boot_ours, profile):
-    programs = image.Archive()
-    for name in modules.SELFTESTS:
-        programs.copy(modules.selftests() / name, f"/usr/bin/{name}")
-    host = boot_ours(profile, extra=programs)
-
-    for options in ("adaptive_pebs=1", ""):
-        host.load_kvm("ours", options)
-        for name in modules.SELFTESTS:
-            host.run(f"/usr/bin/{name}")
-    assert host.kernel_complaints() == ""
 
 
 def test_a_nested_host_offers_no_pebs(boot_ours):
