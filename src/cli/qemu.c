@@ -106,6 +106,8 @@ int module_qemu(const struct invocation *call)
             "--from and --json go with --print; a guest that runs is held against this host");
 
     int r = qemu_command_parse((const char *const *)call->arguments, &command, &error);
+    if (r == 0)
+        r = qemu_command_check_request(&command, &error);
     if (r == 0 && command.guest.request != REQUEST_NONE) {
         r = (printing ? planning_load : load_live)(call, &policy, &verdict, &error);
         if (r == 0)

@@ -85,6 +85,7 @@ int qemu_command_parse(const char *const *argv, struct qemu_command *command, st
     *command = (struct qemu_command){ .argv = argv, .guest.name = "guest" };
     qemu_arguments_read(argv, program, &arguments, guest);
     command->cpu = arguments.cpu;
+    command->request = arguments.request;
     command->overcommit = arguments.overcommit;
     command->arrival = arguments.arrival;
 
@@ -94,14 +95,19 @@ int qemu_command_parse(const char *const *argv, struct qemu_command *command, st
     guest->locked = arguments.locks;
     guest->kvm = uses_kvm(basename(argv[program]), &arguments, guest);
 
-    if (arguments.request && arguments.request != arguments.cpu)
+    return command->cpu ? read_request(argv[command->cpu], guest, error) : 0;
+}
+
+int qemu_command_check_request(const struct qemu_command *command, struct error *error)
+{
+    if (command->request && command->request != command->cpu)
         return error_set(error, -EINVAL, "QEMU uses only the last -cpu; move pebs to '-cpu %s'",
-                         argv[arguments.cpu]);
-    if (!arguments.request && has_request_inside_a_word(argv))
+                         command->argv[command->cpu]);
+    if (!command->request && has_request_inside_a_word(command->argv))
         return error_set(
             error, -EINVAL,
             "pebs is inside a quoted command; give QEMU's arguments as separate words");
-    return command->cpu ? read_request(argv[command->cpu], guest, error) : 0;
+    return 0;
 }
 
 static void rewrite_cpu(const char *cpu, const struct plan *plan, struct buffer *out)

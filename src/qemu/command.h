@@ -9,11 +9,15 @@
 struct qemu_command {
     const char *const *argv; /* ends in NULL */
     size_t cpu, overcommit;  /* the index of the last value of each, or 0 */
+    size_t request;          /* the same for the last -cpu that names pebs */
     struct guest guest;
     enum arrival arrival;
 };
 
 int qemu_command_parse(const char *const *argv, struct qemu_command *command, struct error *error);
+
+/* Fails if pebs is asked for in a place where it would have no effect. */
+int qemu_command_check_request(const struct qemu_command *command, struct error *error);
 
 struct qemu_rewrite {
     const char **argv; /* its strings are the original's or the two below */
