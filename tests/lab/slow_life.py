@@ -69,7 +69,8 @@ def check_profiles(what, host):
 
 
 def reset_while_recording(host, fields=0):
-    start_recording(host.guest, sampler(20011, 1 << 40, fields=fields))
+    # A throttled event would have PEBS off for most of the time.
+    start_recording(host.guest, sampler(1000003, 1 << 40, fields=fields))
     host.run("virsh -q reset guest && in-guest")
 
 
