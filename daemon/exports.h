@@ -3,7 +3,7 @@
 
 /* Keeps files for Prometheus and NFD current. */
 
-#include "export/export.h"
+#include "report/export.h"
 
 struct exports {
     const char *path[EXPORT_COUNT]; /* or NULL */

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "bus-names.h"
 #include "host/capture.h"
-#include "host/report-json.h"
+#include "report/host-json.h"
 
 enum {
     PROPERTY_HOST_CLASS = CAPABILITY_COUNT,

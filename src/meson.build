@@ -8,25 +8,25 @@ base_sources = files(
 # Adds json-c.
 core_sources = files(
   'base/json.c',
-  'export/export.c',
+  'report/export.c',
   'guest/qemu-arguments.c', 'guest/qemu-cpu.c', 'guest/qemu-option.c',
   'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/dump-text.c',
   'host/facts.c', 'host/kernel.c',
   'host/load.c', 'host/loss.c',
-  'host/probe.c', 'host/reason.c', 'host/report-json.c', 'host/traits.c',
+  'host/probe.c', 'model/reason.c', 'report/host-json.c', 'host/traits.c',
   'host/verdict.c',
-  'policy/decision.c', 'policy/decision-json.c', 'policy/decision-text.c', 'policy/guest.c',
-  'policy/lock.c', 'policy/policy.c',
-  'qemu/command.c',
+  'policy/decision.c', 'report/decision-json.c', 'report/decision-text.c', 'guest/guest.c',
+  'policy/rules-memory.c', 'policy/policy.c',
+  'guest/cmdline/command.c',
   'selftest/diagnosis.c', 'selftest/event.c', 'selftest/trial.c', 'selftest/workload.c',
 )
 
 # Adds libxml2.
 xml_sources = files(
-  'domain/audit.c', 'domain/domain.c', 'domain/inspect.c', 'domain/record.c', 'domain/rewrite.c',
-  'domain/translate.c',
+  'policy/audit.c', 'guest/libvirt/domain.c', 'guest/libvirt/inspect.c', 'guest/libvirt/record.c', 'guest/libvirt/rewrite.c',
+  'policy/translate.c',
   'fleet/analysis.c', 'fleet/fleet.c',
-  'host/cpudata.c', 'host/report-xml.c',
+  'host/cpudata.c', 'report/host-xml.c',
   'policy/policy-file.c',
   'xml/document.c', 'xml/edit.c',
 )
@@ -61,7 +61,7 @@ import('pkgconfig').generate(
 
 cli = declare_dependency(
   dependencies: core,
-  link_with: static_library('cli', 'cli/cli.c', 'cli/module.c', 'cli/report-text.c', 'cli/source.c',
+  link_with: static_library('cli', 'cli/cli.c', 'cli/module.c', 'cli/report-text.c', 'cli/host-facts.c',
                             'cli/table.c', dependencies: core),
 )
 # ASan looks up the XDR functions that it wraps at startup, before the CLI has loaded libvirt.

@@ -10,158 +10,158 @@
 #include "cli/module.h"
 #include "config.h"
 #include "hook/protocol.h"
-#include "host/report-json.h"
+#include "report/host-json.h"
 #include "policy/policy-file.h"
 
 /* Where a distribution's libvirt looks, whatever our prefix is. */
 #define HOOK_DIRECTORY "/etc/libvirt/hooks/qemu.d"
 #define HOOK_LINK HOOK_DIRECTORY "/pebsprobe"
 
-struct checkup {
+struct check_result {
     enum state state;
     char message[1024], fix[1024];
 };
 
-struct patient {
+struct doctor_context {
     struct libvirt_daemon daemon;
     struct error connection; /* why libvirt does not answer, or empty */
 };
 
-#define SAY(checkup, result, ...) \
-    ((checkup)->state = (result), \
-     text_format((checkup)->message, sizeof((checkup)->message), __VA_ARGS__))
-#define PRESCRIBE(checkup, ...) text_format((checkup)->fix, sizeof((checkup)->fix), __VA_ARGS__)
+#define SET_RESULT(result, state_, ...) \
+    ((result)->state = (state_), \
+     text_format((result)->message, sizeof((result)->message), __VA_ARGS__))
+#define SET_FIX(result, ...) text_format((result)->fix, sizeof((result)->fix), __VA_ARGS__)
 
-static void check_hook(const struct patient *patient, struct checkup *checkup)
+static void check_hook(const struct doctor_context *context, struct check_result *result)
 {
     struct stat linked, ours;
 
     if (access(HOOK_PATH, X_OK) < 0 || stat(HOOK_PATH, &ours) < 0) {
-        SAY(checkup, STATE_NO, HOOK_PATH ": %s.", strerror(errno));
-        PRESCRIBE(checkup, "apt install --reinstall pebsprobe");
+        SET_RESULT(result, STATE_NO, HOOK_PATH ": %s.", strerror(errno));
+        SET_FIX(result, "apt install --reinstall pebsprobe");
     } else if (stat(HOOK_LINK, &linked) < 0 && errno == EACCES) {
-        SAY(checkup, STATE_UNKNOWN, HOOK_LINK " cannot be read.");
-        PRESCRIBE(checkup, "sudo pebsprobe doctor");
+        SET_RESULT(result, STATE_UNKNOWN, HOOK_LINK " cannot be read.");
+        SET_FIX(result, "sudo pebsprobe doctor");
     } else if (stat(HOOK_LINK, &linked) < 0 || linked.st_ino != ours.st_ino ||
                linked.st_dev != ours.st_dev) {
-        SAY(checkup, STATE_NO, HOOK_LINK " is not a link to the hook, so starts are not checked.");
-        PRESCRIBE(checkup,
+        SET_RESULT(result, STATE_NO, HOOK_LINK " is not a link to the hook, so starts are not checked.");
+        SET_FIX(result,
                   "mkdir -p " HOOK_DIRECTORY " && ln -sf " HOOK_PATH " " HOOK_LINK
                   " && systemctl restart %s",
-                  patient->daemon.name);
+                  context->daemon.name);
     } else {
-        SAY(checkup, STATE_YES, "The hook is installed.");
+        SET_RESULT(result, STATE_YES, "The hook is installed.");
     }
 }
 
-static void check_worker(const struct patient *patient, struct checkup *checkup)
+static void check_worker(const struct doctor_context *context, struct check_result *result)
 {
     CLEANUP(worker_reply_clear) struct worker_reply reply = { 0 };
 
-    (void)patient;
+    (void)context;
     worker_call("-", "define", "<domain/>", &reply);
     if (reply.answer == WORKER_ACCEPTS) {
-        SAY(checkup, STATE_YES, "The worker answers.");
+        SET_RESULT(result, STATE_YES, "The worker answers.");
     } else {
-        SAY(checkup, STATE_NO, "%s.", reply.message + strlen(WORKER_PREFIX));
-        PRESCRIBE(checkup, "apt install --reinstall pebsprobe");
+        SET_RESULT(result, STATE_NO, "%s.", reply.message + strlen(WORKER_PREFIX));
+        SET_FIX(result, "apt install --reinstall pebsprobe");
     }
 }
 
-static void check_libvirt(const struct patient *patient, struct checkup *checkup)
+static void check_libvirt(const struct doctor_context *context, struct check_result *result)
 {
-    if (!*patient->connection.message) {
-        SAY(checkup, STATE_YES, "libvirt answers.");
+    if (!*context->connection.message) {
+        SET_RESULT(result, STATE_YES, "libvirt answers.");
     } else {
-        SAY(checkup, STATE_NO, "%s.", patient->connection.message);
-        PRESCRIBE(checkup, "systemctl start %s", patient->daemon.name);
+        SET_RESULT(result, STATE_NO, "%s.", context->connection.message);
+        SET_FIX(result, "systemctl start %s", context->daemon.name);
     }
 }
 
-static bool needs_daemon(const struct patient *patient, struct checkup *checkup)
+static bool needs_daemon(const struct doctor_context *context, struct check_result *result)
 {
-    if (patient->daemon.pid)
+    if (context->daemon.pid)
         return true;
-    SAY(checkup, STATE_UNKNOWN, "No running libvirtd or virtqemud is to be seen.");
-    PRESCRIBE(checkup, "systemctl start libvirtd && sudo pebsprobe doctor");
+    SET_RESULT(result, STATE_UNKNOWN, "No running libvirtd or virtqemud is to be seen.");
+    SET_FIX(result, "systemctl start libvirtd && sudo pebsprobe doctor");
     return false;
 }
 
 /* libvirt looks for hooks when it starts and on SIGHUP, and does not tell what it found. */
-static void check_hook_seen(const struct patient *patient, struct checkup *checkup)
+static void check_hook_seen(const struct doctor_context *context, struct check_result *result)
 {
     struct stat link;
 
-    if (!needs_daemon(patient, checkup))
+    if (!needs_daemon(context, result))
         return;
     if (lstat(HOOK_LINK, &link) == 0 &&
         (double)link.st_ctim.tv_sec + (double)link.st_ctim.tv_nsec / 1e9 <=
-            patient->daemon.started) {
-        SAY(checkup, STATE_YES, "The hook was there when %s started.", patient->daemon.name);
+            context->daemon.started) {
+        SET_RESULT(result, STATE_YES, "The hook was there when %s started.", context->daemon.name);
     } else {
-        SAY(checkup, STATE_UNKNOWN,
+        SET_RESULT(result, STATE_UNKNOWN,
             "%s started before the hook was there, and sees it only if it was reloaded since.",
-            patient->daemon.name);
-        PRESCRIBE(checkup, "systemctl restart %s", patient->daemon.name);
+            context->daemon.name);
+        SET_FIX(result, "systemctl restart %s", context->daemon.name);
     }
 }
 
-static void check_shim(const struct patient *patient, struct checkup *checkup)
+static void check_shim(const struct doctor_context *context, struct check_result *result)
 {
-    const struct libvirt_daemon *daemon = &patient->daemon;
+    const struct libvirt_daemon *daemon = &context->daemon;
 
-    if (!needs_daemon(patient, checkup))
+    if (!needs_daemon(context, result))
         return;
     if (daemon->has_shim == STATE_YES) {
-        SAY(checkup, STATE_YES, "The define shim is mapped in %s.", daemon->name);
+        SET_RESULT(result, STATE_YES, "The define shim is mapped in %s.", daemon->name);
     } else if (daemon->has_shim == STATE_UNKNOWN) {
-        SAY(checkup, STATE_UNKNOWN, "Only root can see what %s has mapped.", daemon->name);
-        PRESCRIBE(checkup, "sudo pebsprobe doctor");
+        SET_RESULT(result, STATE_UNKNOWN, "Only root can see what %s has mapped.", daemon->name);
+        SET_FIX(result, "sudo pebsprobe doctor");
     } else {
-        SAY(checkup, STATE_NO,
+        SET_RESULT(result, STATE_NO,
             "The define shim is not mapped in %s, so XML must go through 'pebsprobe translate'.",
             daemon->name);
         if (access(SHIM_PATH, F_OK) < 0)
-            PRESCRIBE(checkup, "apt install pebsprobe-define-shim");
+            SET_FIX(result, "apt install pebsprobe-define-shim");
         else
-            PRESCRIBE(checkup, "systemctl daemon-reload && systemctl restart %s", daemon->name);
+            SET_FIX(result, "systemctl daemon-reload && systemctl restart %s", daemon->name);
     }
 }
 
-static void check_policy(const struct patient *patient, struct checkup *checkup)
+static void check_policy(const struct doctor_context *context, struct check_result *result)
 {
     CLEANUP(policy_clear) struct policy policy = { 0 };
     struct facts facts;
 
-    (void)patient;
+    (void)context;
     int r = policy_load(NULL, &policy);
     if (r == 0)
         r = policy_load_capture(&policy, &facts);
 
     if (r < 0) {
-        SAY(checkup, r == -EACCES ? STATE_UNKNOWN : STATE_NO, "%s.", policy.error.message);
-        PRESCRIBE(checkup, "%s", r == -EACCES ? "sudo pebsprobe doctor" : "sudoedit " POLICY_PATH);
+        SET_RESULT(result, r == -EACCES ? STATE_UNKNOWN : STATE_NO, "%s.", policy.error.message);
+        SET_FIX(result, "%s", r == -EACCES ? "sudo pebsprobe doctor" : "sudoedit " POLICY_PATH);
     } else if (r > 0) {
-        SAY(checkup, STATE_YES, "The policy is valid, and makes every define a dry run on %s.",
+        SET_RESULT(result, STATE_YES, "The policy is valid, and makes every define a dry run on %s.",
             policy.capture);
     } else {
-        SAY(checkup, STATE_YES, "%s",
+        SET_RESULT(result, STATE_YES, "%s",
             policy.rule_count ? "The policy is valid." : "The default policy is in force.");
     }
 }
 
-static void check_bus(const struct patient *patient, struct checkup *checkup)
+static void check_bus(const struct doctor_context *context, struct check_result *result)
 {
     struct facts facts;
     struct error error;
     __typeof__(module_ask_daemon) *ask = MODULE_FUNCTION("bus", module_ask_daemon, &error);
 
-    (void)patient;
+    (void)context;
     if (ask && ask(&facts, &error) == 0) {
-        SAY(checkup, STATE_YES, "pebsprobed answers on the system bus.");
+        SET_RESULT(result, STATE_YES, "pebsprobed answers on the system bus.");
     } else {
-        SAY(checkup, STATE_NO, "pebsprobed does not answer: %s.", error.message);
-        PRESCRIBE(checkup, "%s",
+        SET_RESULT(result, STATE_NO, "pebsprobed does not answer: %s.", error.message);
+        SET_FIX(result, "%s",
                   access(DAEMON_PATH, F_OK) < 0
                       ? "apt install pebsprobe-daemon"
                       : "systemctl reload dbus && systemctl restart pebsprobed");
@@ -177,49 +177,49 @@ static bool file_contains(const char *path, const char *text)
 }
 
 /* The profile that libvirt ships executes what is in /usr/sbin, and reads anything. */
-static void check_apparmor(const struct patient *patient, struct checkup *checkup)
+static void check_apparmor(const struct doctor_context *context, struct check_result *result)
 {
-    const char *name = patient->daemon.name;
+    const char *name = context->daemon.name;
     char local[PATH_MAX];
 
     text_format(local, sizeof(local), "/etc/apparmor.d/local/usr.sbin.%s", name);
     if (!file_contains("/sys/module/apparmor/parameters/enabled", "Y")) {
-        SAY(checkup, STATE_YES, "AppArmor is off.");
-    } else if (!needs_daemon(patient, checkup)) {
+        SET_RESULT(result, STATE_YES, "AppArmor is off.");
+    } else if (!needs_daemon(context, result)) {
         return;
-    } else if (!strstr(patient->daemon.label, "(enforce)")) {
-        SAY(checkup, STATE_YES, "AppArmor does not confine %s.", name);
+    } else if (!strstr(context->daemon.label, "(enforce)")) {
+        SET_RESULT(result, STATE_YES, "AppArmor does not confine %s.", name);
     } else if (text_equal(SBINDIR, "/usr/sbin") || file_contains(local, SBINDIR "/pebsprobe-")) {
-        SAY(checkup, STATE_YES, "AppArmor confines %s, and its profile executes from " SBINDIR ".",
+        SET_RESULT(result, STATE_YES, "AppArmor confines %s, and its profile executes from " SBINDIR ".",
             name);
     } else {
-        SAY(checkup, STATE_NO,
+        SET_RESULT(result, STATE_NO,
             "AppArmor keeps %s from executing the hook. Restarting it would kill running guests.",
             name);
-        PRESCRIBE(checkup,
+        SET_FIX(result,
                   "echo '" SBINDIR
                   "/pebsprobe-* PUx,' >> %s && apparmor_parser -r /etc/apparmor.d/usr.sbin.%s",
                   local, name);
     }
 }
 
-static void check_selinux(const struct patient *patient, struct checkup *checkup)
+static void check_selinux(const struct doctor_context *context, struct check_result *result)
 {
     if (!file_contains("/sys/fs/selinux/enforce", "1")) {
-        SAY(checkup, STATE_YES, "SELinux is not enforcing.");
+        SET_RESULT(result, STATE_YES, "SELinux is not enforcing.");
     } else {
-        SAY(checkup, STATE_UNKNOWN,
+        SET_RESULT(result, STATE_UNKNOWN,
             "SELinux is enforcing (%s), and pebsprobe ships no module for it. Start a guest, and "
             "allow what was denied, before %s restarts.",
-            patient->daemon.label, patient->daemon.name);
-        PRESCRIBE(checkup, "ausearch -m avc -ts boot --raw | grep pebsprobe | audit2allow -M "
+            context->daemon.label, context->daemon.name);
+        SET_FIX(result, "ausearch -m avc -ts boot --raw | grep pebsprobe | audit2allow -M "
                            "pebsprobe && semodule -i pebsprobe.pp");
     }
 }
 
 static const struct check {
     const char *id;
-    void (*run)(const struct patient *patient, struct checkup *checkup);
+    void (*run)(const struct doctor_context *context, struct check_result *result);
 } checks[] = {
     { "libvirt", check_libvirt }, { "hook", check_hook },         { "hook-seen", check_hook_seen },
     { "worker", check_worker },   { "shim", check_shim },         { "policy", check_policy },
@@ -230,18 +230,18 @@ static const char *const result_names[STATE_COUNT] = {
     [STATE_YES] = "ok", [STATE_NO] = "failed", [STATE_UNKNOWN] = "unknown"
 };
 
-static void write_text(const struct checkup *checkups, struct buffer *out)
+static void write_text(const struct check_result *results, struct buffer *out)
 {
     for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
-        buffer_printf(out, "%s%-8s%s%-11s", cli_colour(checkups[i].state),
-                      result_names[checkups[i].state], cli_plain(), checks[i].id);
-        cli_wrap(out, 19, 19, checkups[i].message);
-        if (*checkups[i].fix)
-            buffer_printf(out, "%19sRun: %s\n", "", checkups[i].fix);
+        buffer_printf(out, "%s%-8s%s%-11s", cli_colour(results[i].state),
+                      result_names[results[i].state], cli_plain(), checks[i].id);
+        cli_wrap(out, 19, 19, results[i].message);
+        if (*results[i].fix)
+            buffer_printf(out, "%19sRun: %s\n", "", results[i].fix);
     }
 }
 
-static void write_json(const struct checkup *checkups, struct buffer *out)
+static void write_json(const struct check_result *results, struct buffer *out)
 {
     struct json_builder json = json_begin(REPORT_SCHEMA);
     json_object *list = json_add_array(&json, json.root, "checks");
@@ -250,31 +250,31 @@ static void write_json(const struct checkup *checkups, struct buffer *out)
         json_object *item = json_add_object(&json, list, NULL);
 
         json_add_string(&json, item, "id", checks[i].id);
-        json_add_string(&json, item, "result", result_names[checkups[i].state]);
-        json_add_string(&json, item, "message", checkups[i].message);
-        json_add_string(&json, item, "fix", *checkups[i].fix ? checkups[i].fix : NULL);
+        json_add_string(&json, item, "result", result_names[results[i].state]);
+        json_add_string(&json, item, "message", results[i].message);
+        json_add_string(&json, item, "fix", *results[i].fix ? results[i].fix : NULL);
     }
     json_finish(&json, out);
 }
 
 int module_doctor(const struct invocation *call)
 {
-    struct checkup checkups[ARRAY_SIZE(checks)] = { 0 };
+    struct check_result results[ARRAY_SIZE(checks)] = { 0 };
     struct invocation system = { .option[OPTION_CONNECT] = "qemu:///system" };
-    struct patient patient = { 0 };
+    struct doctor_context context = { 0 };
     enum state overall = STATE_YES;
     AUTO_BUFFER out = { 0 };
 
     /* This also wakes a socket-activated daemon, and keeps it up while we look at it. */
-    virConnect *connection = connection_open(&system, false, &patient.connection);
-    patient.daemon = libvirt_daemon_find();
+    virConnect *connection = connection_open(&system, false, &context.connection);
+    context.daemon = libvirt_daemon_find();
 
     for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
-        checks[i].run(&patient, &checkups[i]);
-        overall = state_and(overall, checkups[i].state);
+        checks[i].run(&context, &results[i]);
+        overall = state_and(overall, results[i].state);
     }
     connection_release(&connection);
 
-    (call->option[OPTION_JSON] ? write_json : write_text)(checkups, &out);
+    (call->option[OPTION_JSON] ? write_json : write_text)(results, &out);
     return cli_print(&out, cli_status(overall));
 }

@@ -3,7 +3,7 @@
 #include "cli/domains.h"
 #include "cli/report-text.h"
 #include "cli/table.h"
-#include "host/report-json.h"
+#include "report/host-json.h"
 
 static void write_group(const char *name, const char *heading, const struct reasons *reasons,
                         struct buffer *out)

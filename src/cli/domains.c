@@ -7,12 +7,12 @@
 #include "cli/connection.h"
 #include "cli/module.h"
 #include "cli/planning.h"
-#include "cli/source.h"
-#include "domain/translate.h"
-#include "policy/decision-text.h"
+#include "cli/host-facts.h"
+#include "policy/translate.h"
+#include "report/decision-text.h"
 #include "policy/policy-file.h"
 
-struct survey {
+struct domains_context {
     virConnect *connection;
     struct verdict verdict;
     struct policy policy;
@@ -34,18 +34,18 @@ static int fetch(virDomain *handle, unsigned flags, struct domain *domain, struc
                         error);
 }
 
-static int audit(const struct survey *survey, virDomain *handle, unsigned flags, struct audit *ret,
+static int audit(const struct domains_context *context, virDomain *handle, unsigned flags, struct audit *ret,
                  struct error *error)
 {
     CLEANUP(domain_clear) struct domain domain = { 0 };
 
     int r = fetch(handle, flags, &domain, error);
     if (r == 0)
-        domain_audit(&domain, &survey->verdict, &survey->policy, ret);
+        domain_audit(&domain, &context->verdict, &context->policy, ret);
     return r;
 }
 
-static int fix(const struct survey *survey, virDomain *handle, struct error *error)
+static int fix(const struct domains_context *context, virDomain *handle, struct error *error)
 {
     CLEANUP(domain_clear) struct domain domain = { 0 };
     CLEANUP(translation_clear) struct translation result = { 0 };
@@ -54,7 +54,7 @@ static int fix(const struct survey *survey, virDomain *handle, struct error *err
     /* Without VIR_DOMAIN_XML_SECURE, defining it again would drop its passwords. */
     int r = fetch(handle, VIR_DOMAIN_XML_INACTIVE | VIR_DOMAIN_XML_SECURE, &domain, error);
     if (r == 0)
-        r = domain_translate(&domain, &survey->define_verdict, &survey->policy, &result, error);
+        r = domain_translate(&domain, &context->define_verdict, &context->policy, &result, error);
     if (r < 0 || result.decision.outcome == OUTCOME_NOT_REQUESTED)
         return r;
     if (result.decision.outcome == OUTCOME_REFUSED) {
@@ -63,7 +63,7 @@ static int fix(const struct survey *survey, virDomain *handle, struct error *err
     }
 
     CLEANUP(handle_release)
-    virDomain *defined = virDomainDefineXML(survey->connection, result.xml.data);
+    virDomain *defined = virDomainDefineXML(context->connection, result.xml.data);
     return defined ? 0 : error_set(error, -EIO, "not fixed: %s", virGetLastErrorMessage());
 }
 
@@ -95,7 +95,7 @@ static void read_losses(virDomain *handle, struct domain_row *row)
                                "at %" PRIu64 " VM entries", row->losses.entries[i]);
 }
 
-static int examine(const struct survey *survey, virDomain *handle, struct domain_row *row)
+static int examine(const struct domains_context *context, virDomain *handle, struct domain_row *row)
 {
     const char *name = virDomainGetName(handle);
     struct audit running;
@@ -104,17 +104,17 @@ static int examine(const struct survey *survey, virDomain *handle, struct domain
     virDomainGetUUIDString(handle, row->uuid);
     row->active = virDomainGetID(handle) != (unsigned)-1;
 
-    int r = audit(survey, handle, VIR_DOMAIN_XML_INACTIVE, &row->audit, &row->error);
-    if (r == 0 && survey->fix && reasons_contain(&row->audit.trouble, REASON_UNTRANSLATED) &&
+    int r = audit(context, handle, VIR_DOMAIN_XML_INACTIVE, &row->audit, &row->error);
+    if (r == 0 && context->fix && reasons_contain(&row->audit.trouble, REASON_UNTRANSLATED) &&
         virDomainIsPersistent(handle) == 1) {
-        r = fix(survey, handle, &row->error);
+        r = fix(context, handle, &row->error);
         row->fixed = r == 0;
         if (row->fixed)
-            r = audit(survey, handle, VIR_DOMAIN_XML_INACTIVE, &row->audit, &row->error);
+            r = audit(context, handle, VIR_DOMAIN_XML_INACTIVE, &row->audit, &row->error);
     }
 
     /* A running guest keeps what it was started with, whatever has been defined since. */
-    if (r == 0 && row->active && (r = audit(survey, handle, 0, &running, &row->error)) == 0 &&
+    if (r == 0 && row->active && (r = audit(context, handle, 0, &running, &row->error)) == 0 &&
         !reasons_contain(&running.trouble, REASON_UNTRANSLATED))
         reasons_extend(&row->audit.trouble, &running.trouble);
     if (r == 0 && row->active)
@@ -128,14 +128,14 @@ static int compare_names(const void *a, const void *b)
                   virDomainGetName(*(virDomain *const *)b));
 }
 
-static int report(const struct survey *survey, bool json)
+static int report(const struct domains_context *context, bool json)
 {
     AUTO_FREE virDomain **handles = NULL;
     AUTO_BUFFER out = { 0 };
     int status = EXIT_YES;
     size_t count = 0;
 
-    int total = virConnectListAllDomains(survey->connection, &handles, 0);
+    int total = virConnectListAllDomains(context->connection, &handles, 0);
     if (total < 0)
         return cli_fail("cannot list the domains: %s", virGetLastErrorMessage());
     qsort(handles, (size_t)total, sizeof(virDomain *), compare_names);
@@ -143,7 +143,7 @@ static int report(const struct survey *survey, bool json)
     AUTO_FREE struct domain_row *rows = calloc((size_t)total + 1, sizeof(*rows));
     for (int i = 0; i < total; i++) {
         int r =
-            rows ? examine(survey, handles[i], memset(&rows[count], 0, sizeof(*rows))) : -ENOMEM;
+            rows ? examine(context, handles[i], memset(&rows[count], 0, sizeof(*rows))) : -ENOMEM;
 
         /* One that was undefined meanwhile is simply gone. */
         count += r != -ENOENT;
@@ -155,7 +155,7 @@ static int report(const struct survey *survey, bool json)
         return cli_fail("out of memory");
 
     if (json)
-        domains_write_json(rows, count, &survey->verdict, &out);
+        domains_write_json(rows, count, &context->verdict, &out);
     else
         domains_write_text(rows, count, &out);
     return cli_print(&out, status);
@@ -163,25 +163,25 @@ static int report(const struct survey *survey, bool json)
 
 int module_domains(const struct invocation *call)
 {
-    struct survey survey = { .fix = call->option[OPTION_FIX] != NULL };
+    struct domains_context context = { .fix = call->option[OPTION_FIX] != NULL };
     CLEANUP(policy_clear) struct policy policy = { 0 };
     struct error error;
 
-    if (source_verdict(call, &survey.verdict, &error) < 0 ||
-        (survey.fix && planning_load(call, &policy, &survey.define_verdict, &error) < 0))
+    if (cli_load_verdict(call, &context.verdict, &error) < 0 ||
+        (context.fix && planning_load(call, &policy, &context.define_verdict, &error) < 0))
         return cli_fail("%s", error.message);
     /* The system's policy being broken is among the things to report. */
-    if (!survey.fix && policy_load(call->option[OPTION_POLICY], &policy) < 0 &&
+    if (!context.fix && policy_load(call->option[OPTION_POLICY], &policy) < 0 &&
         call->option[OPTION_POLICY])
         return cli_fail("%s", policy.error.message);
-    survey.policy = policy;
+    context.policy = policy;
 
-    CLEANUP(connection_release) virConnect *connection = connection_open(call, survey.fix, &error);
+    CLEANUP(connection_release) virConnect *connection = connection_open(call, context.fix, &error);
     if (!connection)
         return cli_fail("%s", error.message);
     if (connection_is_remote(connection) && !call->option[OPTION_FROM])
         return cli_fail("the domains are on another host; give its capture with --from");
 
-    survey.connection = connection;
-    return report(&survey, call->option[OPTION_JSON]);
+    context.connection = connection;
+    return report(&context, call->option[OPTION_JSON]);
 }

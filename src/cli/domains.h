@@ -3,7 +3,7 @@
 
 /* One line of `pebsprobe domains`. */
 
-#include "domain/audit.h"
+#include "policy/audit.h"
 #include "host/loss.h"
 
 struct domain_row {

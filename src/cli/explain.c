@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/cli.h"
-#include "host/report-json.h"
+#include "report/host-json.h"
 
 static void add_definition(struct json_builder *json, json_object *item,
                            const struct reason_definition *reason)

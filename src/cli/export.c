@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "export/export.h"
+#include "report/export.h"
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/source.h"
+#include "cli/host-facts.h"
 
 int command_export(const struct invocation *call)
 {
@@ -15,7 +15,7 @@ int command_export(const struct invocation *call)
 
     if (format < 0)
         return cli_fail("the format must be prometheus, nfd or nova, not '%s'", call->arguments[0]);
-    if (source_verdict(call, &verdict, &error) < 0)
+    if (cli_load_verdict(call, &verdict, &error) < 0)
         return cli_fail("%s", error.message);
 
     const struct losses losses =

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "cli/table.h"
-#include "host/report-json.h"
+#include "report/host-json.h"
 
 #define NUMBER(value) text_format((char[24]){ 0 }, 24, "%zu", (size_t)(value))
 #define FORMAT(value) format_name(value, (char[16]){ 0 })

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "cli/fleet-report.h"
 #include "cli/module.h"
-#include "domain/translate.h"
+#include "policy/translate.h"
 #include "host/kernel.h"
 #include "policy/policy-file.h"
 

@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "cli/module.h"
 #include "cli/report-text.h"
-#include "cli/source.h"
+#include "cli/host-facts.h"
 #include "host/capture.h"
-#include "host/report-json.h"
+#include "report/host-json.h"
 
 static int print_structured(const struct invocation *call, const struct verdict *verdict,
                             int status)
@@ -26,7 +26,7 @@ int command_host(const struct invocation *call)
     struct verdict verdict;
     struct error error;
 
-    if (source_verdict(call, &verdict, &error) < 0)
+    if (cli_load_verdict(call, &verdict, &error) < 0)
         return cli_fail("%s", error.message);
     if (call->option[OPTION_JSON] || call->option[OPTION_XML])
         return print_structured(call, &verdict, EXIT_YES);
@@ -42,7 +42,7 @@ int command_check(const struct invocation *call)
     struct verdict verdict;
     struct error error;
 
-    if (source_verdict(call, &verdict, &error) < 0)
+    if (cli_load_verdict(call, &verdict, &error) < 0)
         return cli_fail("%s", error.message);
 
     for (size_t i = 0; i < call->argument_count; i++) {
@@ -71,7 +71,7 @@ int command_capture(const struct invocation *call)
     struct facts facts;
     struct error error;
 
-    if (source_facts(call, &facts, &error) < 0)
+    if (cli_load_facts(call, &facts, &error) < 0)
         return cli_fail("%s", error.message);
     capture_write(&facts, &out);
     return cli_print(&out, EXIT_YES);

@@ -114,11 +114,11 @@ static int print_version(void)
     return cli_print(&out, EXIT_YES);
 }
 
-struct wishes {
+struct global_flags {
     bool help, version;
 };
 
-static int parse_options(int argc, char **argv, struct invocation *call, struct wishes *wishes)
+static int parse_options(int argc, char **argv, struct invocation *call, struct global_flags *global_flags)
 {
     enum {
         VERSION_CODE = 256,
@@ -145,8 +145,8 @@ static int parse_options(int argc, char **argv, struct invocation *call, struct 
         if (code == '?')
             return cli_fail("unknown option '%s'; see 'pebsprobe --help'", argv[optind - 1]);
 
-        wishes->help |= code == 'h';
-        wishes->version |= code == VERSION_CODE;
+        global_flags->help |= code == 'h';
+        global_flags->version |= code == VERSION_CODE;
         for (int id = 0; id < OPTION_COUNT; id++)
             if (code == table[id + 2].val)
                 call->option[id] = optarg ? optarg : "";
@@ -191,17 +191,17 @@ static void reserve_standard_streams(void)
 int main(int argc, char **argv)
 {
     struct invocation call = { 0 };
-    struct wishes wishes = { 0 };
+    struct global_flags global_flags = { 0 };
     struct error error;
 
     reserve_standard_streams();
-    if (parse_options(argc, argv, &call, &wishes) != EXIT_YES)
+    if (parse_options(argc, argv, &call, &global_flags) != EXIT_YES)
         return EXIT_USAGE;
-    if (wishes.version)
+    if (global_flags.version)
         return print_version();
 
     const struct command *command = call.argument_count ? find_command(call.arguments[0]) : NULL;
-    if (wishes.help)
+    if (global_flags.help)
         return print_help(command);
     if (!call.argument_count) {
         command = &commands[0];

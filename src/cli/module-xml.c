@@ -2,7 +2,7 @@
 /* The parts of `host` and its like that need libxml2. */
 #include "cli/module.h"
 #include "host/cpudata.h"
-#include "host/report-xml.h"
+#include "report/host-xml.h"
 
 int module_parse_cpudata(const char *name, const struct buffer *input, struct facts *facts,
                          struct error *error)

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "cli/source.h"
-#include "policy/decision-text.h"
+#include "cli/host-facts.h"
+#include "report/decision-text.h"
 #include "policy/policy-file.h"
 
 int planning_load(const struct invocation *call, struct policy *policy, struct verdict *verdict,
@@ -20,7 +20,7 @@ int planning_load(const struct invocation *call, struct policy *policy, struct v
         return r;
     }
     if (r == 0)
-        return source_verdict(call, verdict, error);
+        return cli_load_verdict(call, verdict, error);
     verdict_decide(&facts, verdict);
     return 0;
 }

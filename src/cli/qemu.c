@@ -5,9 +5,9 @@
 #include "cli/module.h"
 #include "cli/planning.h"
 #include "host/probe.h"
-#include "policy/decision-json.h"
+#include "report/decision-json.h"
 #include "policy/policy-file.h"
-#include "qemu/command.h"
+#include "guest/cmdline/command.h"
 
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,.:/@%"
 

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "cli/report-text.h"
-#include "host/report-json.h"
+#include "report/host-json.h"
 #include "selftest/diagnosis.h"
 
 static json_object *add_finding(struct json_builder *json, json_object *parent, const char *key,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "domain/translate.h"
+#include "policy/translate.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "cli/module.h"
 #include "cli/planning.h"
-#include "policy/decision-text.h"
+#include "report/decision-text.h"
 
 static int print_diff(const char *name, const struct buffer *before, const struct buffer *after)
 {

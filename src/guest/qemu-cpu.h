@@ -4,7 +4,7 @@
 /* The value of QEMU's -cpu, as x86_cpu_parse_featurestr() reads it. */
 
 #include "guest/qemu-option.h"
-#include "policy/guest.h"
+#include "guest/guest.h"
 
 /* The setting of NAME that takes effect. */
 bool qemu_cpu_find(const char *cpu, const char *name, struct qemu_option *ret);

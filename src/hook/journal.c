@@ -11,10 +11,10 @@
 #include <syslog.h>
 
 #include "base/text.h"
-#include "policy/decision-text.h"
+#include "report/decision-text.h"
 
 static const struct sockaddr_un journald = { AF_UNIX, "/run/systemd/journal/socket" };
-static const struct timeval patience = { .tv_sec = 1 };
+static const struct timeval send_timeout = { .tv_sec = 1 };
 
 /* In the form with a length, a newline in the value cannot start another field. */
 static void add_field(struct buffer *entry, const char *name, const char *value)
@@ -38,7 +38,7 @@ static void send_entry(struct buffer *entry, int priority, const char *name, con
 
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (fd < 0 || entry->failed ||
-        setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) < 0)
+        setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &send_timeout, sizeof(send_timeout)) < 0)
         return;
     sendto(fd, entry->data, entry->size, MSG_NOSIGNAL, (const struct sockaddr *)&journald,
            sizeof(journald));

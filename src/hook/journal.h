@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include "domain/domain.h"
+#include "guest/libvirt/domain.h"
 
 /* Logs a decision, with fields to search by. The domain's XML is never logged. */
 void journal_decision(const char *operation, const struct domain *domain,

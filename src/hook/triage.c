@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "base/macro.h"
-#include "domain/namespace.h"
+#include "guest/libvirt/namespace.h"
 
 #define FOR_EACH_TAG(tag, xml) \
     for (const char *tag = strchr(xml, '<'); tag; tag = strchr(tag + 1, '<'))

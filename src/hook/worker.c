@@ -11,12 +11,12 @@
 #include "base/confine.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "domain/translate.h"
+#include "policy/translate.h"
 #include "hook/arrival.h"
 #include "hook/journal.h"
 #include "hook/protocol.h"
 #include "host/probe.h"
-#include "policy/decision-text.h"
+#include "report/decision-text.h"
 #include "policy/policy-file.h"
 
 enum {

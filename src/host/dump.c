@@ -12,10 +12,10 @@ struct dump dump_begin(struct facts *facts)
 }
 
 /* The fact for a register that has not been seen yet, or FACT_COUNT. */
-static enum fact_id wanted_fact(const struct dump *dump, enum fact_source source, uint32_t index)
+static enum fact_id wanted_fact(const struct dump *dump, enum fact_interface interface, uint32_t index)
 {
     for (enum fact_id id = 0; id < FACT_COUNT; id++)
-        if (fact_definitions[id].source == source && fact_definitions[id].index == index &&
+        if (fact_definitions[id].interface == interface && fact_definitions[id].index == index &&
             !dump->facts->item[id].read)
             return id;
     return FACT_COUNT;
@@ -52,7 +52,7 @@ int dump_finish(struct dump *dump, const char *name, struct error *error)
                          "capture', 'cpuid -r', 'lscpu' or 'virsh capabilities', or /proc/cpuinfo",
                          name);
 
-    for (enum fact_id id = FACT_CPUID_7; fact_definitions[id].source == FROM_CPUID; id++)
+    for (enum fact_id id = FACT_CPUID_7; fact_definitions[id].interface == FROM_CPUID; id++)
         if (fact_definitions[id].index > facts->item[FACT_CPUID_0].leaf[EAX])
             facts_set_leaf(facts, id, (uint32_t[4]){ 0 });
     if (dump->brand_leaves == 7)

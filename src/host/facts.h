@@ -44,7 +44,7 @@ enum fact_type {
     FACT_TYPE_LEAF
 };
 
-enum fact_source {
+enum fact_interface {
     FROM_SYSTEM,
     FROM_CPUID,
     FROM_MSR,
@@ -55,7 +55,7 @@ enum fact_source {
 struct fact_definition {
     const char *name; /* the key in a capture */
     enum fact_type type;
-    enum fact_source source;
+    enum fact_interface interface;
     uint32_t index; /* the CPUID leaf or the MSR */
     const char *path;
 };

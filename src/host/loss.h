@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "host/reason.h"
+#include "model/reason.h"
 
 #define LOSS_COUNT 9
 

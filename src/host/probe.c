@@ -19,11 +19,11 @@
 #define MSR_DEVICE "/dev/cpu/0/msr"
 #define KVM_CPUID_ENTRIES_MAX 256
 
-static void set_source_unread(struct facts *facts, enum fact_source source, const char *what,
+static void set_interface_unread(struct facts *facts, enum fact_interface interface, const char *what,
                               const char *cause)
 {
     for (enum fact_id id = 0; id < FACT_COUNT; id++)
-        if (fact_definitions[id].source == source)
+        if (fact_definitions[id].interface == interface)
             facts_set_unread(facts, id, "%s: %s", what, cause);
 }
 
@@ -50,7 +50,7 @@ static void read_cpuid(struct facts *facts)
 {
     uint32_t brand[12];
 
-    for (enum fact_id id = FACT_CPUID_0; fact_definitions[id].source == FROM_CPUID; id++) {
+    for (enum fact_id id = FACT_CPUID_0; fact_definitions[id].interface == FROM_CPUID; id++) {
         uint32_t leaf[4] = { 0 };
 
         /* Past the highest leaf, Intel CPUs repeat that leaf instead of giving zeros. */
@@ -68,13 +68,13 @@ static void read_msrs(struct facts *facts)
     AUTO_CLOSE int fd = open(MSR_DEVICE, O_RDONLY | O_CLOEXEC);
 
     if (fd < 0) {
-        set_source_unread(facts, FROM_MSR, MSR_DEVICE, strerror(errno));
+        set_interface_unread(facts, FROM_MSR, MSR_DEVICE, strerror(errno));
         return;
     }
     for (enum fact_id id = 0; id < FACT_COUNT; id++) {
         uint64_t value;
 
-        if (fact_definitions[id].source != FROM_MSR)
+        if (fact_definitions[id].interface != FROM_MSR)
             continue;
         if (pread(fd, &value, sizeof(value), fact_definitions[id].index) == sizeof(value))
             facts_set_number(facts, id, value);
@@ -93,7 +93,7 @@ static void read_kvm_cpuid(struct facts *facts, int kvm)
 
     supported.list.nent = KVM_CPUID_ENTRIES_MAX;
     if (ioctl(kvm, KVM_GET_SUPPORTED_CPUID, &supported) < 0) {
-        set_source_unread(facts, FROM_KVM, "KVM_GET_SUPPORTED_CPUID", strerror(errno));
+        set_interface_unread(facts, FROM_KVM, "KVM_GET_SUPPORTED_CPUID", strerror(errno));
         return;
     }
     for (enum fact_id id = FACT_KVM_CPUID_1; fact_definitions[id].type == FACT_TYPE_LEAF; id++) {
@@ -132,14 +132,14 @@ static void read_kvm(struct facts *facts)
 {
     /* Opening a static device node would make the kernel load the module behind it. */
     if (access(KVM_REGISTERED, F_OK) < 0) {
-        set_source_unread(facts, FROM_KVM, KVM_REGISTERED,
+        set_interface_unread(facts, FROM_KVM, KVM_REGISTERED,
                           errno == ENOENT ? "KVM is not loaded" : strerror(errno));
         return;
     }
 
     AUTO_CLOSE int kvm = open(KVM_DEVICE, O_RDWR | O_CLOEXEC);
     if (kvm < 0) {
-        set_source_unread(facts, FROM_KVM, KVM_DEVICE, strerror(errno));
+        set_interface_unread(facts, FROM_KVM, KVM_DEVICE, strerror(errno));
         return;
     }
     read_kvm_cpuid(facts, kvm);
@@ -175,7 +175,7 @@ static void read_without_devices(struct facts *facts)
     facts_init(facts, SOURCE_LIVE, "the system did not say");
     read_system(facts);
     for (enum fact_id id = 0; id < FACT_COUNT; id++)
-        if (fact_definitions[id].source == FROM_FILE)
+        if (fact_definitions[id].interface == FROM_FILE)
             read_setting(facts, id);
 }
 

@@ -3,7 +3,7 @@
 
 /* What a host can give its guests: a pure function of the facts. */
 
-#include "host/reason.h"
+#include "model/reason.h"
 #include "host/traits.h"
 
 enum capability {

@@ -6,11 +6,11 @@
 #include <pthread.h>
 
 #include "base/text.h"
-#include "domain/translate.h"
+#include "policy/translate.h"
 #include "host/capture.h"
 #include "host/cpudata.h"
 #include "host/probe.h"
-#include "host/report-json.h"
+#include "report/host-json.h"
 #include "policy/policy-file.h"
 
 _Static_assert((int)PEBSPROBE_NO == STATE_NO && (int)PEBSPROBE_YES == STATE_YES, "states are cast");

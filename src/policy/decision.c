@@ -4,30 +4,30 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "policy/lock.h"
+#include "policy/rules-memory.h"
 
 const char *const outcome_names[OUTCOME_COUNT] = { "not-requested", "granted", "degraded",
                                                    "opted-out", "refused" };
 
-struct situation {
+struct inputs {
     const struct guest *guest;
     const struct verdict *host;
     struct settings settings;
     enum arrival arrival;
 };
 
-static bool host_has(const struct situation *now, enum capability capability)
+static bool host_has(const struct inputs *now, enum capability capability)
 {
     return now->host->capability[capability].state == STATE_YES;
 }
 
-static bool may_offer_pebs(const struct situation *now)
+static bool may_offer_pebs(const struct inputs *now)
 {
     return now->host->offers_pebs != STATE_NO;
 }
 
 /* Why invtsc will not block saving, or NULL. See kvm_arch_init_vcpu() in QEMU. */
-static const char *why_saveable(const struct situation *now)
+static const char *why_saveable(const struct inputs *now)
 {
     if (now->guest->invtsc == STATE_NO)
         return "invtsc is disabled";
@@ -49,7 +49,7 @@ static void find_pmu_conflicts(const struct guest *guest, struct reasons *confli
 }
 
 /* What stands in the way of the host's CPU with migratable=off. */
-static void find_cpu_conflicts(const struct situation *now, struct reasons *conflicts)
+static void find_cpu_conflicts(const struct inputs *now, struct reasons *conflicts)
 {
     const struct guest *guest = now->guest;
     const char *disabled = guest->ds == STATE_NO       ? "ds"
@@ -75,7 +75,7 @@ static void find_cpu_conflicts(const struct situation *now, struct reasons *conf
                            guest->cpu_argument);
 }
 
-static void find_pebs_obstacles(const struct situation *now, struct reasons *obstacles)
+static void find_pebs_obstacles(const struct inputs *now, struct reasons *obstacles)
 {
     const char *saveable = why_saveable(now);
 
@@ -90,7 +90,7 @@ static void find_pebs_obstacles(const struct situation *now, struct reasons *obs
         reasons_add_detail(obstacles, REASON_SAVEABLE, "%s", saveable);
 }
 
-static enum tier best_lower_tier(const struct situation *now)
+static enum tier best_lower_tier(const struct inputs *now)
 {
     struct reasons conflicts = { 0 };
 
@@ -111,7 +111,7 @@ static enum tier best_lower_tier(const struct situation *now)
     return TIER_COUNTERS;
 }
 
-static struct plan plan_tier(const struct situation *now, enum tier tier)
+static struct plan plan_tier(const struct inputs *now, enum tier tier)
 {
     const struct guest *guest = now->guest;
     struct plan plan = { .enable_pmu = tier != TIER_NONE && guest->pmu != STATE_YES };
@@ -157,7 +157,7 @@ void decision_refuse(struct decision *decision, enum reason_code code, const cha
     decision->outcome = OUTCOME_REFUSED;
 }
 
-static void check_lowest_tier(const struct situation *now, struct decision *decision)
+static void check_lowest_tier(const struct inputs *now, struct decision *decision)
 {
     if (decision->tier >= now->settings.lowest_tier)
         return;
@@ -166,14 +166,14 @@ static void check_lowest_tier(const struct situation *now, struct decision *deci
     decision->outcome = OUTCOME_REFUSED;
 }
 
-static void decide_opt_out(const struct situation *now, struct decision *decision)
+static void decide_opt_out(const struct inputs *now, struct decision *decision)
 {
     decision->outcome = OUTCOME_OPTED_OUT;
     if (decision->request == REQUEST_FORBID && now->guest->kvm && host_has(now, CAPABILITY_PEBS))
         decision_refuse(decision, REASON_FORBIDDEN, NULL);
 }
 
-static void choose_tier(const struct situation *now, struct decision *decision)
+static void choose_tier(const struct inputs *now, struct decision *decision)
 {
     find_pebs_obstacles(now, &decision->reasons);
     if (!decision->reasons.count) {
@@ -189,7 +189,7 @@ static void choose_tier(const struct situation *now, struct decision *decision)
     }
 }
 
-static struct situation begin(const struct guest *guest, const struct verdict *verdict,
+static struct inputs begin(const struct guest *guest, const struct verdict *verdict,
                               const struct policy *policy, struct decision *decision)
 {
     const struct settings settings = policy_settings(policy, verdict->class, guest);
@@ -198,10 +198,10 @@ static struct situation begin(const struct guest *guest, const struct verdict *v
     if (decision->request != REQUEST_NONE && verdict->source != SOURCE_LIVE)
         reasons_add_detail(&decision->warnings, REASON_NOT_LIVE, "a %s of %s",
                            source_names[verdict->source], verdict->cpu);
-    return (struct situation){ guest, verdict, settings };
+    return (struct inputs){ guest, verdict, settings };
 }
 
-static void finish(const struct situation *now, struct decision *decision)
+static void finish(const struct inputs *now, struct decision *decision)
 {
     if (decision->outcome == OUTCOME_REFUSED) {
         decision->tier = TIER_NONE;
@@ -224,7 +224,7 @@ static void finish(const struct situation *now, struct decision *decision)
 void decide_define(const struct guest *guest, const struct verdict *verdict,
                    const struct policy *policy, struct decision *decision)
 {
-    const struct situation now = begin(guest, verdict, policy, decision);
+    const struct inputs now = begin(guest, verdict, policy, decision);
 
     if (decision->request == REQUEST_NONE)
         return;
@@ -252,7 +252,7 @@ void decide_define(const struct guest *guest, const struct verdict *verdict,
 }
 
 /* The guest would get PEBS, or might: everything must hold. */
-static void start_with_pebs(struct situation now, const struct policy *policy,
+static void start_with_pebs(struct inputs now, const struct policy *policy,
                             struct decision *decision)
 {
     const struct answer *pebs = &now.host->capability[CAPABILITY_PEBS];
@@ -271,7 +271,7 @@ static void start_with_pebs(struct situation now, const struct policy *policy,
     decision->tier = TIER_PEBS;
 }
 
-static enum tier tier_as_configured(const struct situation *now)
+static enum tier tier_as_configured(const struct inputs *now)
 {
     const struct guest *guest = now->guest;
 
@@ -282,7 +282,7 @@ static enum tier tier_as_configured(const struct situation *now)
 }
 
 /* Nothing unsafe can happen, so the only question is whether the request is met well enough. */
-static void start_without_pebs(const struct situation *now, const struct policy *policy,
+static void start_without_pebs(const struct inputs *now, const struct policy *policy,
                                enum arrival arrival, struct decision *decision)
 {
     if (policy->broken)
@@ -304,7 +304,7 @@ static void start_without_pebs(const struct situation *now, const struct policy 
 void decide_start(const struct guest *guest, const struct verdict *verdict,
                   const struct policy *policy, enum arrival arrival, struct decision *decision)
 {
-    struct situation now = begin(guest, verdict, policy, decision);
+    struct inputs now = begin(guest, verdict, policy, decision);
     bool gets_pebs = guest_is_unmasked(guest) && may_offer_pebs(&now);
     /* It may have had PEBS where it ran before, even if this host has none. */
     bool had_pebs = gets_pebs || (guest_is_unmasked(guest) && guest->locked &&

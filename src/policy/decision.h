@@ -4,7 +4,7 @@
 /* The policy engine: pure functions of a guest, a verdict and a policy. */
 
 #include "host/verdict.h"
-#include "policy/guest.h"
+#include "guest/guest.h"
 #include "policy/policy.h"
 
 enum outcome {

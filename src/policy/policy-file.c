@@ -151,7 +151,7 @@ static int read_elements(const char *path, xmlNode *root, struct policy *policy,
 
 static int validate(const char *path, const struct document *document, struct error *error)
 {
-    struct xml_complaint complaint = { .least_level = XML_ERR_ERROR };
+    struct xml_error complaint = { .least_level = XML_ERR_ERROR };
 
     CLEANUP(schema_parser_release)
     xmlRelaxNGParserCtxt *parser =
@@ -162,7 +162,7 @@ static int validate(const char *path, const struct document *document, struct er
     if (!validator)
         return error_no_memory(error);
 
-    xmlRelaxNGSetValidStructuredErrors(validator, (xmlStructuredErrorFunc)xml_keep_complaint,
+    xmlRelaxNGSetValidStructuredErrors(validator, (xmlStructuredErrorFunc)xml_keep_error,
                                        &complaint);
     if (xmlRelaxNGValidateDoc(validator, document->tree) != 0)
         return error_set(error, -EINVAL, "%s:%d: against the schema: %s", path, complaint.line,

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "host/traits.h"
-#include "policy/guest.h"
+#include "guest/guest.h"
 
 enum tier {
     TIER_NONE,

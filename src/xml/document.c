@@ -16,14 +16,14 @@
 struct parse {
     struct document *document;
     size_t span_count, span_limit;
-    struct xml_complaint complaint;
+    struct xml_error complaint;
     const char *objection; /* our own reason to stop */
     int objection_line;
 };
 
-void xml_keep_complaint(void *data, const xmlError *error)
+void xml_keep_error(void *data, const xmlError *error)
 {
-    struct xml_complaint *complaint = data;
+    struct xml_error *complaint = data;
     const char *message = error->message ? error->message : "out of memory";
 
     if (complaint->code ||
@@ -74,7 +74,7 @@ static void on_error(void *parser, const xmlError *error)
 {
     struct parse *parse = ((xmlParserCtxt *)parser)->_private;
 
-    xml_keep_complaint(&parse->complaint, error);
+    xml_keep_error(&parse->complaint, error);
     /* It would go on to look for more errors, without the callbacks that bound its work. */
     if (parse->complaint.code)
         stop_after_error(parser);
@@ -246,7 +246,7 @@ int document_parse(const char *name, const struct buffer *input, struct document
      */
     xmlStructuredErrorFunc other_handler = xmlStructuredError;
     void *other_data = xmlStructuredErrorContext;
-    xmlSetStructuredErrorFunc(&parse.complaint, (xmlStructuredErrorFunc)xml_keep_complaint);
+    xmlSetStructuredErrorFunc(&parse.complaint, (xmlStructuredErrorFunc)xml_keep_error);
     errno = 0;
 
     parser->_private = &parse;

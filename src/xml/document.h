@@ -64,10 +64,10 @@ const char *xml_attribute(const xmlNode *node, const char *name);
 bool xml_text(const xmlNode *node, char *out, size_t size);
 
 /* A libxml2 error handler that keeps, in the complaint DATA, the first error that counts. */
-struct xml_complaint {
+struct xml_error {
     xmlErrorLevel least_level;
     int code, line;
     char message[256];
 };
 
-void xml_keep_complaint(void *data, const xmlError *error);
+void xml_keep_error(void *data, const xmlError *error);

@@ -62,7 +62,7 @@ void document_remove(struct document *document, xmlNode *node)
     xmlFreeNode(node);
 }
 
-static bool is_hollow(const xmlNode *node)
+static bool is_empty(const xmlNode *node)
 {
     for (const xmlNode *child = node->children; child; child = child->next)
         if (!xmlIsBlankNode(child) && !(child->type == XML_PI_NODE && xml_span(child)))
@@ -72,7 +72,7 @@ static bool is_hollow(const xmlNode *node)
 
 void document_prune(struct document *document, xmlNode *node)
 {
-    if (node && is_hollow(node))
+    if (node && is_empty(node))
         document_remove(document, node);
 }
 
@@ -215,7 +215,7 @@ static void write_element(const struct writer *writer, xmlNode *node)
         return;
     }
     write_start_tag(writer, node);
-    if (is_hollow(node)) {
+    if (is_empty(node)) {
         buffer_puts(writer->out, "/>");
         return;
     }

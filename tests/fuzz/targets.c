@@ -3,17 +3,17 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "domain/audit.h"
-#include "domain/inspect.h"
-#include "domain/translate.h"
-#include "export/export.h"
+#include "policy/audit.h"
+#include "guest/libvirt/inspect.h"
+#include "policy/translate.h"
+#include "report/export.h"
 #include "hook/triage.h"
 #include "host/capture.h"
 #include "host/cpudata.h"
-#include "host/report-json.h"
-#include "host/report-xml.h"
+#include "report/host-json.h"
+#include "report/host-xml.h"
 #include "policy/policy-file.h"
-#include "qemu/command.h"
+#include "guest/cmdline/command.h"
 
 #define REQUIRE(condition) ((condition) ? (void)0 : violated(#condition, __LINE__))
 

@@ -32,7 +32,7 @@ struct facts fixture_offering(struct facts facts, uint64_t perf_capabilities)
 struct facts fixture_without_kvm(struct facts facts)
 {
     for (enum fact_id id = 0; id < FACT_COUNT; id++)
-        if (fact_definitions[id].source == FROM_KVM)
+        if (fact_definitions[id].interface == FROM_KVM)
             facts_set_unread(&facts, id, "/dev/kvm: Permission denied");
     return facts;
 }

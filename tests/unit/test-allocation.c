@@ -11,15 +11,15 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
-#include "domain/translate.h"
+#include "policy/translate.h"
 #include "fixtures.h"
 #include "fleet/analysis.h"
 #include "host/capture.h"
 #include "host/cpudata.h"
-#include "host/report-json.h"
-#include "host/report-xml.h"
+#include "report/host-json.h"
+#include "report/host-xml.h"
 #include "policy/policy-file.h"
-#include "qemu/command.h"
+#include "guest/cmdline/command.h"
 #include "test.h"
 
 static long allocations_left = -1; /* before one fails; negative for never */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "hosts.h"
 #include "policy/decision.h"
-#include "policy/lock.h"
+#include "policy/rules-memory.h"
 #include "policy/policy-file.h"
 #include "test.h"
 

@@ -3,7 +3,7 @@
 #include "host/capture.h"
 #include "host/cpudata.h"
 #include "policy/policy-file.h"
-#include "qemu/command.h"
+#include "guest/cmdline/command.h"
 #include "test.h"
 
 static int parse(const char *text, struct facts *facts, struct error *error)

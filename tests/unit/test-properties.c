@@ -6,7 +6,7 @@
 #include <libxml/parser.h>
 #include <libxml/xpath.h>
 
-#include "domain/translate.h"
+#include "policy/translate.h"
 #include "fixtures.h"
 #include "policy/policy-file.h"
 #include "test.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "domain/domain.h"
+#include "guest/libvirt/domain.h"
 
 #include <strings.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "policy/decision-text.h"
+#include "report/decision-text.h"
 
 #include "base/text.h"
 

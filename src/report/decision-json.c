@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "policy/decision-json.h"
+#include "report/decision-json.h"
 
-#include "host/report-json.h"
-#include "policy/decision-text.h"
+#include "report/host-json.h"
+#include "report/decision-text.h"
 
 struct json_builder decision_begin_json(const struct decision *decision, const char *name,
                                         const struct verdict *verdict)

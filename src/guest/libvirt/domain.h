@@ -3,8 +3,8 @@
 
 /* A libvirt domain, and how it asks for PEBS. */
 
-#include "domain/record.h"
-#include "policy/guest.h"
+#include "guest/libvirt/record.h"
+#include "guest/guest.h"
 
 struct domain {
     struct document document;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "domain/inspect.h"
+#include "guest/libvirt/inspect.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "domain/audit.h"
+#include "policy/audit.h"
 
-#include "domain/inspect.h"
-#include "domain/translate.h"
+#include "guest/libvirt/inspect.h"
+#include "policy/translate.h"
 
 const char *const next_start_names[] = { "unguarded", "allowed", "refused" };
 

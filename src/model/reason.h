@@ -9,7 +9,7 @@
 
 enum reason_code {
 #define REASON(code, id, message, fix, explanation) REASON_##code,
-#include "host/reasons.inc"
+#include "model/reasons.inc"
 #undef REASON
     REASON_COUNT,
 };

@@ -5,8 +5,8 @@
 #include "host/load.h"
 
 /* Reads <cpudata> through the XML module. */
-cpudata_parser source_parse_cpudata;
+cpudata_parser cli_parse_cpudata;
 
 /* The facts of --from and --kernel, or of this host: through pebsprobed if KVM is out of reach. */
-int source_facts(const struct invocation *call, struct facts *facts, struct error *error);
-int source_verdict(const struct invocation *call, struct verdict *verdict, struct error *error);
+int cli_load_facts(const struct invocation *call, struct facts *facts, struct error *error);
+int cli_load_verdict(const struct invocation *call, struct verdict *verdict, struct error *error);

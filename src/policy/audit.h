@@ -3,7 +3,7 @@
 
 /* What a stored domain has, and what trouble lies ahead of it. */
 
-#include "domain/domain.h"
+#include "guest/libvirt/domain.h"
 
 enum next_start {
     START_UNGUARDED,

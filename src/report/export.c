@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "export/export.h"
+#include "report/export.h"
 
 #include <ctype.h>
 #include <inttypes.h>

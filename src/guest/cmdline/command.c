@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "qemu/command.h"
+#include "guest/cmdline/command.h"
 
 #include "base/text.h"
 #include "guest/qemu-arguments.h"

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "domain/translate.h"
+#include "policy/translate.h"
 
 #include "base/text.h"
-#include "domain/inspect.h"
-#include "domain/rewrite.h"
-#include "policy/decision-json.h"
+#include "guest/libvirt/inspect.h"
+#include "guest/libvirt/rewrite.h"
+#include "report/decision-json.h"
 #include "xml/edit.h"
 
 void translation_clear(struct translation *translation)

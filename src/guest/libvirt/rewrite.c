@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "domain/rewrite.h"
+#include "guest/libvirt/rewrite.h"
 
 #include "base/text.h"
 #include "xml/edit.h"

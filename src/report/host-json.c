@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "host/report-json.h"
+#include "report/host-json.h"
 
 void report_add_host(struct json_builder *json, json_object *parent, const struct verdict *verdict)
 {

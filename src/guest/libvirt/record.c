@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "domain/record.h"
+#include "guest/libvirt/record.h"
 
 #include "base/text.h"
-#include "domain/namespace.h"
+#include "guest/libvirt/namespace.h"
 #include "xml/edit.h"
 
 #define RECORD_VERSION "1"

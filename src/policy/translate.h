@@ -3,7 +3,7 @@
 
 /* The operations on a domain that every front end shares. */
 
-#include "domain/domain.h"
+#include "guest/libvirt/domain.h"
 
 struct translation {
     struct decision decision;

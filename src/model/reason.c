@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "host/reason.h"
+#include "model/reason.h"
 
 #include "base/text.h"
 
 const struct reason_definition reason_definitions[REASON_COUNT] = {
 #define REASON(code, id, message, fix, explanation) { id, message, fix, explanation },
-#include "host/reasons.inc"
+#include "model/reasons.inc"
 #undef REASON
 };
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include "domain/domain.h"
+#include "guest/libvirt/domain.h"
 
 /* Reads the configuration as libvirt and QEMU will. The request is left to the caller. */
 void domain_inspect(const struct domain *domain, struct guest *guest);

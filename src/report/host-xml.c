@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "host/report-xml.h"
+#include "report/host-xml.h"
 
-#include "host/report-json.h"
+#include "report/host-json.h"
 #include "xml/edit.h"
 
 _Static_assert(REPORT_SCHEMA == 1, "the skeleton below has the same number");

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "policy/lock.h"
+#include "policy/rules-memory.h"
 
 #include "base/text.h"
 

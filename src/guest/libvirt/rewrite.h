@@ -3,7 +3,7 @@
 
 /* Changes a domain as a plan says, and changes it back. */
 
-#include "domain/domain.h"
+#include "guest/libvirt/domain.h"
 
 /* The second of two like elements where the record has room for one, or NULL. */
 const xmlNode *domain_find_repeat(const struct domain *domain);

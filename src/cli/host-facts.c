@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cli/source.h"
+#include "cli/host-facts.h"
 
 #include "cli/module.h"
 #include "host/probe.h"
 
-int source_parse_cpudata(const char *name, const struct buffer *input, struct facts *facts,
+int cli_parse_cpudata(const char *name, const struct buffer *input, struct facts *facts,
                          struct error *error)
 {
     cpudata_parser *parse = MODULE_FUNCTION("xml", module_parse_cpudata, error);
@@ -26,22 +26,22 @@ static void ask_daemon(struct facts *facts)
         *facts = theirs;
 }
 
-int source_facts(const struct invocation *call, struct facts *facts, struct error *error)
+int cli_load_facts(const struct invocation *call, struct facts *facts, struct error *error)
 {
     if (call->option[OPTION_FROM])
         return facts_load(call->option[OPTION_FROM], call->option[OPTION_KERNEL],
-                          source_parse_cpudata, facts, error);
+                          cli_parse_cpudata, facts, error);
     probe_host(facts);
     if (!facts->item[FACT_KVM_CPUID_1].read)
         ask_daemon(facts);
     return 0;
 }
 
-int source_verdict(const struct invocation *call, struct verdict *verdict, struct error *error)
+int cli_load_verdict(const struct invocation *call, struct verdict *verdict, struct error *error)
 {
     struct facts facts;
 
-    int r = source_facts(call, &facts, error);
+    int r = cli_load_facts(call, &facts, error);
     if (r == 0)
         verdict_decide(&facts, verdict);
     return r;
