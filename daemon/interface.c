@@ -14,8 +14,11 @@ enum {
 
 /* The capabilities come first, in their own order. */
 static const char *const property_names[PROPERTY_COUNT] = {
-    "Counters", "Pebs",      "PebsAdaptive", "PebsMem",     "Lbr",
-    "Pt",       "PebsViaPt", "HostClass",    "PolicyError",
+#define CAPABILITY(code, name, property, needs, rule, ...) property,
+#include "model/capabilities.inc"
+#undef CAPABILITY
+    "HostClass",
+    "PolicyError",
 };
 
 static const char *property_value(const struct daemon_state *state, int property)
@@ -118,13 +121,9 @@ static const sd_bus_vtable vtable[] = {
     /* Without that flag sd-bus admits only root, even under a lax bus policy. */
     SD_BUS_METHOD("Refresh", NULL, NULL, refresh, 0),
     PROPERTY("HostClass"),
-    PROPERTY("Counters"),
-    PROPERTY("Pebs"),
-    PROPERTY("PebsAdaptive"),
-    PROPERTY("PebsMem"),
-    PROPERTY("Lbr"),
-    PROPERTY("Pt"),
-    PROPERTY("PebsViaPt"),
+#define CAPABILITY(code, name, property, needs, rule, ...) PROPERTY(property),
+#include "model/capabilities.inc"
+#undef CAPABILITY
     PROPERTY("PolicyError"),
     SD_BUS_VTABLE_END,
 };

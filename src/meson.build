@@ -2,7 +2,8 @@
 # Needs only libc.
 base_sources = files(
   'base/buffer.c', 'base/confine.c', 'base/encoding.c', 'base/error.c', 'base/file.c',
-  'base/process.c', 'base/stamp.c', 'base/text.c',
+  'base/process.c', 'base/stamp.c', 'base/text.c', 'model/capability.c', 'model/reason.c',
+  'model/state.c',
 )
 
 # Adds json-c.
@@ -13,7 +14,7 @@ core_sources = files(
   'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/dump-text.c',
   'host/facts.c', 'host/kernel.c',
   'host/load.c', 'host/loss.c',
-  'host/probe.c', 'model/reason.c', 'report/host-json.c', 'host/traits.c',
+  'host/probe.c', 'report/host-json.c', 'host/traits.c',
   'host/verdict.c',
   'policy/decision.c', 'report/decision-json.c', 'report/decision-text.c', 'guest/guest.c',
   'policy/rules-memory.c', 'policy/policy.c',

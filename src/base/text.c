@@ -24,11 +24,12 @@ int text_lookup(const char *const *names, size_t count, const char *text)
     return -1;
 }
 
-size_t text_character_size(const char *text)
+static size_t decode(const char *text, uint32_t *ret)
 {
     static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
     const unsigned char *bytes = (const unsigned char *)text;
 
+    *ret = bytes[0];
     if (bytes[0] < 0x80)
         return bytes[0] != 0;
     if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
@@ -45,7 +46,13 @@ size_t text_character_size(const char *text)
     /* XML and D-Bus both reject surrogates and noncharacters. */
     bool allowed = code >= smallest[size] && code <= 0x10ffff && (code & ~0x7ffU) != 0xd800 &&
                    (code & 0xfffe) != 0xfffe && (code < 0xfdd0 || code > 0xfdef);
+    *ret = code;
     return allowed ? size : 0;
+}
+
+size_t text_character_size(const char *text)
+{
+    return decode(text, &(uint32_t){ 0 });
 }
 
 bool text_is_utf8(const char *text)
@@ -81,12 +88,8 @@ const char *text_read_number(const char *text, unsigned base, uint64_t *ret)
 
 uint32_t text_control_character(const char *text)
 {
-    const unsigned char *bytes = (const unsigned char *)text;
-    size_t size = text_character_size(text);
-    uint32_t code = size > 1 ? bytes[0] & (0x7fU >> size) : bytes[0];
-
-    for (size_t i = 1; i < size; i++)
-        code = code << 6 | (bytes[i] & 0x3fU);
+    uint32_t code;
+    size_t size = decode(text, &code);
 
     /* The last two ranges end a line or change its direction. */
     bool control = code < 0x20 || (code >= 0x7f && code < 0xa0) ||

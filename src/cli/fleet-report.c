@@ -71,30 +71,53 @@ static void write_text(const struct fleet *fleet, const struct analysis *analysi
                   hosts[STATE_NO], hosts[STATE_UNKNOWN], fleet->problem_count);
 }
 
+/* Columns keep their places, so capabilities from this one on come last. */
+#define FIRST_TRAILING_CAPABILITY (CAPABILITY_PEBS_VIA_PT + 1)
+
+static void add_csv_row(struct table *table, const char *const leading[static 10],
+                        const char *const states[static CAPABILITY_COUNT], const char *reason,
+                        const char *const *domain)
+{
+    const char *cells[TABLE_COLUMNS_MAX];
+    size_t count = 0;
+
+    _Static_assert(10 + CAPABILITY_COUNT + 1 + 3 <= TABLE_COLUMNS_MAX, "the row must fit");
+    while (count < 10)
+        cells[count++] = *leading++;
+    for (size_t i = 0; i < FIRST_TRAILING_CAPABILITY; i++)
+        cells[count++] = states[i];
+    cells[count++] = reason;
+    for (size_t i = 0; domain && i < 3; i++)
+        cells[count++] = domain[i];
+    for (size_t i = FIRST_TRAILING_CAPABILITY; i < CAPABILITY_COUNT; i++)
+        cells[count++] = states[i];
+    table_add_row(table, cells, count);
+}
+
 static void write_csv(const struct fleet *fleet, bool with_domain, struct buffer *out)
 {
-    enum {
-        DOMAIN_COLUMNS = 3
-    };
-    static const char *const header[] = {
-        "host",          "file",     "class",         "cpu",        "kernel",      "unsafe",
-        "basis",         "pool",     "pebs_format",   "lbr_format", "counters",    "pebs",
-        "pebs-adaptive", "pebs-mem", "lbr",           "pt",         "pebs-via-pt", "reason",
-        "outcome",       "tier",     "domain_reason",
-    };
     struct table table = { 0 };
 
-    table_add_row(&table, header, ARRAY_SIZE(header) - (with_domain ? 0 : DOMAIN_COLUMNS));
+    add_csv_row(&table,
+                (const char *[]){ "host", "file", "class", "cpu", "kernel", "unsafe", "basis",
+                                  "pool", "pebs_format", "lbr_format" },
+                capability_names, "reason",
+                with_domain ? (const char *[]){ "outcome", "tier", "domain_reason" } : NULL);
     for (size_t i = 0; i < fleet->member_count; i++) {
         const struct member *host = &fleet->members[i];
+        const char *const domain[] = { outcome_names[host->outcome], tier_names[host->tier],
+                                       reason_name(host->domain_reason) };
+        const char *states[CAPABILITY_COUNT];
 
-        TABLE_ROW(&table, host->name, host->path, host_class_names[host->class], host->cpu,
-                  host->kernel, host->unsafe ? "yes" : "no", basis_of(host), NUMBER(host->pool),
-                  FORMAT(host->pebs_format), FORMAT(host->lbr_format), STATE(host, COUNTERS),
-                  STATE(host, PEBS), STATE(host, PEBS_ADAPTIVE), STATE(host, PEBS_MEM),
-                  STATE(host, LBR), STATE(host, PT), STATE(host, PEBS_VIA_PT),
-                  reason_name(host->first_reason[CAPABILITY_PEBS]), outcome_names[host->outcome],
-                  tier_names[host->tier], reason_name(host->domain_reason));
+        FOR_EACH_CAPABILITY(capability)
+            states[capability] = state_names[host->state[capability]];
+        add_csv_row(&table,
+                    (const char *[]){ host->name, host->path, host_class_names[host->class],
+                                      host->cpu, host->kernel, host->unsafe ? "yes" : "no",
+                                      basis_of(host), NUMBER(host->pool), FORMAT(host->pebs_format),
+                                      FORMAT(host->lbr_format) },
+                    states, reason_name(host->first_reason[CAPABILITY_PEBS]),
+                    with_domain ? domain : NULL);
     }
     table_write_csv(&table, out);
 }
@@ -122,7 +145,7 @@ static void add_host(struct json_builder *json, json_object *list, const struct 
     json_add_number(json, item, "pool", host->pool);
 
     json_object *states = json_add_object(json, item, "capabilities");
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++)
+    FOR_EACH_CAPABILITY(capability)
         json_add_string(json, states, capability_names[capability],
                         state_names[host->state[capability]]);
 

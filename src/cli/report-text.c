@@ -74,7 +74,7 @@ void report_write_text(const struct verdict *verdict, struct buffer *out)
 
     buffer_puts(out, "\n");
     write_host(verdict, out);
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++)
+    FOR_EACH_CAPABILITY(capability)
         write_row(capability_names[capability], &verdict->capability[capability], out);
     write_row("  on the host itself", &verdict->host_pebs_via_pt, out);
 

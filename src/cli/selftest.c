@@ -28,7 +28,7 @@ static void write_json(const struct observations *seen, const struct diagnosis *
     json_add_string(&json, machine, "hypervisor", *seen->hypervisor ? seen->hypervisor : NULL);
 
     json_object *capabilities = json_add_object(&json, json.root, "capabilities");
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++)
+    FOR_EACH_CAPABILITY(capability)
         add_finding(&json, capabilities, capability_names[capability],
                     diagnosis->capability[capability]);
 

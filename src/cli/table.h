@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 
-#define TABLE_COLUMNS_MAX 24
+#define TABLE_COLUMNS_MAX 32
 
 struct table {
     size_t columns, cell_count;

@@ -152,7 +152,7 @@ static void compare_members(const struct member *a, const struct member *b,
     FOR_EACH(trait, traits)
         if (!text_equal(trait->old, trait->new))
             report(trait, data);
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++)
+    FOR_EACH_CAPABILITY(capability)
         if (a->state[capability] != b->state[capability])
             report(&(struct difference){ b->name, capability_names[capability],
                                          state_names[a->state[capability]],

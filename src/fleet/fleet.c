@@ -56,7 +56,7 @@ static void summarize(const struct facts *facts, const struct fleet_options *opt
     member->measured = pebs->measured;
     FOR_EACH_REASON(reason, &pebs->reasons)
         member->blockers[member->blocker_count++] = (uint8_t)reason->code;
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++) {
+    FOR_EACH_CAPABILITY(capability) {
         member->state[capability] = (uint8_t)verdict.capability[capability].state;
         member->first_reason[capability] = first_of(&verdict.capability[capability].reasons);
     }

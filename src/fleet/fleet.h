@@ -15,7 +15,7 @@ struct member {
 
     uint8_t class, unsafe, measured;
     uint8_t state[CAPABILITY_COUNT], first_reason[CAPABILITY_COUNT];
-    uint8_t blocker_count, blockers[REASONS_MAX]; /* of pebs */
+    uint8_t blocker_count, blockers[REASON_COUNT]; /* of pebs */
 
     /* For the domain, if one is being placed. */
     uint8_t outcome, tier, domain_reason;

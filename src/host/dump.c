@@ -12,21 +12,22 @@ struct dump dump_begin(struct facts *facts)
 }
 
 /* The fact for a register that has not been seen yet, or FACT_COUNT. */
-static enum fact_id wanted_fact(const struct dump *dump, enum fact_interface interface, uint32_t index)
+static enum fact_id wanted_fact(const struct dump *dump, enum fact_interface interface,
+                                uint32_t index, uint32_t subleaf)
 {
     for (enum fact_id id = 0; id < FACT_COUNT; id++)
         if (fact_definitions[id].interface == interface && fact_definitions[id].index == index &&
-            !dump->facts->item[id].read)
+            fact_definitions[id].subleaf == subleaf && !dump->facts->item[id].read)
             return id;
     return FACT_COUNT;
 }
 
 void dump_add_leaf(struct dump *dump, uint32_t index, uint32_t subleaf, const uint32_t leaf[4])
 {
-    enum fact_id id = wanted_fact(dump, FROM_CPUID, index);
+    enum fact_id id = wanted_fact(dump, FROM_CPUID, index, subleaf);
     size_t third = index - BRAND_LEAF;
 
-    if (id != FACT_COUNT && subleaf == 0)
+    if (id != FACT_COUNT)
         facts_set_leaf(dump->facts, id, leaf);
     if (third < 3 && !(dump->brand_leaves & 1U << third)) {
         memcpy(dump->brand + 4 * third, leaf, 4 * sizeof(*leaf));
@@ -36,7 +37,7 @@ void dump_add_leaf(struct dump *dump, uint32_t index, uint32_t subleaf, const ui
 
 void dump_add_msr(struct dump *dump, uint32_t index, uint64_t value)
 {
-    enum fact_id id = wanted_fact(dump, FROM_MSR, index);
+    enum fact_id id = wanted_fact(dump, FROM_MSR, index, 0);
 
     if (id != FACT_COUNT)
         facts_set_number(dump->facts, id, value);

@@ -17,6 +17,8 @@ const struct fact_definition fact_definitions[FACT_COUNT] = {
     [FACT_CPUID_1] = { "cpuid.0x1", FACT_TYPE_LEAF, FROM_CPUID, 1 },
     [FACT_CPUID_7] = { "cpuid.0x7", FACT_TYPE_LEAF, FROM_CPUID, 7 },
     [FACT_CPUID_A] = { "cpuid.0xa", FACT_TYPE_LEAF, FROM_CPUID, 0xa },
+    /* It announces leaf 0x23, which from Sierra Forest on lists the counters in place of 0xA. */
+    [FACT_CPUID_7_1] = { "cpuid.0x7.0x1", FACT_TYPE_LEAF, FROM_CPUID, 7, .subleaf = 1 },
     [FACT_MISC_ENABLE] = { "msr.0x1a0", FACT_TYPE_NUMBER, FROM_MSR, MSR_MISC_ENABLE },
     [FACT_PERF_CAPABILITIES] = { "msr.0x345", FACT_TYPE_NUMBER, FROM_MSR, MSR_PERF_CAPABILITIES },
     [FACT_KVM_CPUID_1] = { "kvm.cpuid.0x1", FACT_TYPE_LEAF, FROM_KVM, 1 },
@@ -39,7 +41,6 @@ const struct fact_definition fact_definitions[FACT_COUNT] = {
 
 const char *const source_names[SOURCE_COUNT] = { "live", "capture", "dump" };
 const char *const origin_names[ORIGIN_COUNT] = { "recorded", "emulated", "constructed" };
-const char *const state_names[STATE_COUNT] = { "unknown", "no", "yes" };
 
 void facts_init(struct facts *facts, enum source source, const char *cause)
 {

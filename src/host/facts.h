@@ -8,6 +8,7 @@
 
 #include "base/macro.h"
 #include "host/registers.h"
+#include "model/state.h"
 
 enum fact_id {
     FACT_HOSTNAME,
@@ -18,6 +19,7 @@ enum fact_id {
     FACT_CPUID_1,
     FACT_CPUID_7,
     FACT_CPUID_A,
+    FACT_CPUID_7_1,
     FACT_MISC_ENABLE,
     FACT_PERF_CAPABILITIES,
     FACT_KVM_CPUID_1,
@@ -58,6 +60,7 @@ struct fact_definition {
     enum fact_interface interface;
     uint32_t index; /* the CPUID leaf or the MSR */
     const char *path;
+    uint32_t subleaf;
 };
 
 extern const struct fact_definition fact_definitions[FACT_COUNT];
@@ -91,25 +94,6 @@ struct facts {
     enum origin origin;
     struct fact item[FACT_COUNT];
 };
-
-enum state {
-    STATE_UNKNOWN,
-    STATE_NO,
-    STATE_YES,
-    STATE_COUNT
-};
-extern const char *const state_names[STATE_COUNT];
-
-static inline enum state state_of(bool value)
-{
-    return value ? STATE_YES : STATE_NO;
-}
-
-/* "No" outweighs "unknown", which outweighs "yes". */
-static inline enum state state_and(enum state a, enum state b)
-{
-    return a == STATE_NO || b == STATE_YES ? a : b;
-}
 
 /* Marks every fact unread for CAUSE. */
 void facts_init(struct facts *facts, enum source source, const char *cause);

@@ -19,8 +19,8 @@
 #define MSR_DEVICE "/dev/cpu/0/msr"
 #define KVM_CPUID_ENTRIES_MAX 256
 
-static void set_interface_unread(struct facts *facts, enum fact_interface interface, const char *what,
-                              const char *cause)
+static void set_interface_unread(struct facts *facts, enum fact_interface interface,
+                                 const char *what, const char *cause)
 {
     for (enum fact_id id = 0; id < FACT_COUNT; id++)
         if (fact_definitions[id].interface == interface)
@@ -41,9 +41,9 @@ static void read_system(struct facts *facts)
         facts_set_number(facts, FACT_MEMORY_TOTAL, (uint64_t)memory.totalram * memory.mem_unit);
 }
 
-static void execute_cpuid(uint32_t index, uint32_t leaf[4])
+static void execute_cpuid(uint32_t index, uint32_t subleaf, uint32_t leaf[4])
 {
-    __cpuid_count(index, 0, leaf[EAX], leaf[EBX], leaf[ECX], leaf[EDX]);
+    __cpuid_count(index, subleaf, leaf[EAX], leaf[EBX], leaf[ECX], leaf[EDX]);
 }
 
 static void read_cpuid(struct facts *facts)
@@ -55,11 +55,11 @@ static void read_cpuid(struct facts *facts)
 
         /* Past the highest leaf, Intel CPUs repeat that leaf instead of giving zeros. */
         if (fact_definitions[id].index <= facts->item[FACT_CPUID_0].leaf[EAX])
-            execute_cpuid(fact_definitions[id].index, leaf);
+            execute_cpuid(fact_definitions[id].index, fact_definitions[id].subleaf, leaf);
         facts_set_leaf(facts, id, leaf);
     }
     for (size_t i = 0; i < 3; i++)
-        execute_cpuid(0x80000002 + (uint32_t)i, brand + 4 * i);
+        execute_cpuid(0x80000002 + (uint32_t)i, 0, brand + 4 * i);
     facts_set_brand(facts, brand);
 }
 
@@ -102,7 +102,8 @@ static void read_kvm_cpuid(struct facts *facts, int kvm)
         for (uint32_t i = 0; i < supported.list.nent; i++) {
             const struct kvm_cpuid_entry2 *entry = &supported.list.entries[i];
 
-            if (entry->function == fact_definitions[id].index && entry->index == 0)
+            if (entry->function == fact_definitions[id].index &&
+                entry->index == fact_definitions[id].subleaf)
                 facts_set_leaf(facts, id,
                                (uint32_t[]){ entry->eax, entry->ebx, entry->ecx, entry->edx });
         }
@@ -133,7 +134,7 @@ static void read_kvm(struct facts *facts)
     /* Opening a static device node would make the kernel load the module behind it. */
     if (access(KVM_REGISTERED, F_OK) < 0) {
         set_interface_unread(facts, FROM_KVM, KVM_REGISTERED,
-                          errno == ENOENT ? "KVM is not loaded" : strerror(errno));
+                             errno == ENOENT ? "KVM is not loaded" : strerror(errno));
         return;
     }
 

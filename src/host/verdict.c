@@ -7,13 +7,22 @@
 
 #include "base/text.h"
 
-const char *const capability_names[CAPABILITY_COUNT] = {
-    "counters", "pebs", "pebs-adaptive", "pebs-mem", "lbr", "pt", "pebs-via-pt",
-};
-
 struct findings {
     struct reasons blockers, doubts;
+    const struct findings *needed; /* those of the capabilities that this one needs */
 };
+
+static void merge(struct findings *findings, const struct findings *more)
+{
+    reasons_extend(&findings->blockers, &more->blockers);
+    reasons_extend(&findings->doubts, &more->doubts);
+}
+
+/* This happens after each rule anyway. A rule calls it to put those reasons before its own. */
+static void inherit(struct findings *findings)
+{
+    merge(findings, findings->needed);
+}
 
 static void conclude(const struct findings *findings, bool measured, struct answer *answer)
 {
@@ -184,11 +193,7 @@ static void measure_pebs(struct findings *findings, const struct traits *host)
 /* PEBS and LBR both need the ordinary virtual PMU. */
 static void examine_shared_pmu(struct findings *findings, const struct traits *host)
 {
-    struct findings counters = { 0 };
-
-    examine_counters(&counters, host);
-    reasons_extend(&findings->blockers, &counters.blockers);
-    reasons_extend(&findings->doubts, &counters.doubts);
+    inherit(findings);
     block_if(findings, facts_flag(host->facts, FACT_MEDIATED_PMU) == STATE_YES,
              REASON_MEDIATED_PMU);
 }
@@ -215,13 +220,13 @@ static void examine_pebs(struct findings *findings, const struct traits *host)
 
 static void examine_adaptive(struct findings *findings, const struct traits *host)
 {
-    examine_pebs(findings, host);
+    inherit(findings);
     block_if(findings, !host->our_adaptive || host->kvm_adaptive == STATE_NO, REASON_NO_ADAPTIVE);
 }
 
 static void examine_mem(struct findings *findings, const struct traits *host)
 {
-    examine_adaptive(findings, host);
+    inherit(findings);
     /* Version 1 of our modules knows the latency event of the large cores only. */
     block_if(findings,
              !host->our_adaptive ||
@@ -365,12 +370,35 @@ static void collect_warnings(const struct traits *host, struct verdict *verdict)
         reasons_add(warnings, REASON_STATE_KEPT);
 }
 
+static void decide_capabilities(const struct traits *host, struct verdict *verdict)
+{
+    static void (*const rules[CAPABILITY_COUNT])(struct findings *, const struct traits *) = {
+#define CAPABILITY(code, name, property, needs, rule, ...) rule,
+#include "model/capabilities.inc"
+#undef CAPABILITY
+    };
+    struct findings all[CAPABILITY_COUNT];
+
+    FOR_EACH_CAPABILITY(capability) {
+        struct findings needed = { 0 }, *findings = &all[capability];
+
+        for (enum capability other = capability; other-- > 0;)
+            if (capability_in(capability_with_needs(capability), other))
+                merge(&needed, &all[other]);
+
+        *findings = (struct findings){ .needed = &needed };
+        if (host->intel == STATE_NO && capability != CAPABILITY_COUNTERS) {
+            reasons_add(&findings->blockers, REASON_NOT_INTEL);
+        } else {
+            rules[capability](findings, host);
+            inherit(findings);
+        }
+        conclude(findings, host->kvm_asked, &verdict->capability[capability]);
+    }
+}
+
 void verdict_decide(const struct facts *facts, struct verdict *verdict)
 {
-    static void (*const examine[CAPABILITY_COUNT])(struct findings *, const struct traits *) = {
-        examine_counters, examine_pebs, examine_adaptive, examine_mem,
-        examine_lbr,      examine_pt,   examine_via_pt,
-    };
     const struct traits host = traits_from_facts(facts);
 
     memset(verdict, 0, sizeof(*verdict));
@@ -388,15 +416,7 @@ void verdict_decide(const struct facts *facts, struct verdict *verdict)
         text_format(verdict->kernel, sizeof(verdict->kernel), "%s",
                     facts->item[FACT_KERNEL_RELEASE].text);
 
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++) {
-        struct findings findings = { 0 };
-
-        if (host.intel == STATE_NO && capability != CAPABILITY_COUNTERS)
-            reasons_add(&findings.blockers, REASON_NOT_INTEL);
-        else
-            examine[capability](&findings, &host);
-        conclude(&findings, host.kvm_asked, &verdict->capability[capability]);
-    }
+    decide_capabilities(&host, verdict);
     decide_host_via_pt(&host, &verdict->host_pebs_via_pt);
 
     const struct answer *pebs = &verdict->capability[CAPABILITY_PEBS];

@@ -3,21 +3,9 @@
 
 /* What a host can give its guests: a pure function of the facts. */
 
-#include "model/reason.h"
 #include "host/traits.h"
-
-enum capability {
-    CAPABILITY_COUNTERS,
-    CAPABILITY_PEBS,
-    CAPABILITY_PEBS_ADAPTIVE,
-    CAPABILITY_PEBS_MEM,
-    CAPABILITY_LBR,
-    CAPABILITY_PT,
-    CAPABILITY_PEBS_VIA_PT,
-    CAPABILITY_COUNT,
-};
-
-extern const char *const capability_names[CAPABILITY_COUNT];
+#include "model/capability.h"
+#include "model/reason.h"
 
 struct answer {
     enum state state;

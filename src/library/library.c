@@ -6,12 +6,12 @@
 #include <pthread.h>
 
 #include "base/text.h"
-#include "policy/translate.h"
 #include "host/capture.h"
 #include "host/cpudata.h"
 #include "host/probe.h"
-#include "report/host-json.h"
 #include "policy/policy-file.h"
+#include "policy/translate.h"
+#include "report/host-json.h"
 
 _Static_assert((int)PEBSPROBE_NO == STATE_NO && (int)PEBSPROBE_YES == STATE_YES, "states are cast");
 
@@ -20,7 +20,7 @@ struct pebsprobe_reason {
     char message[512];
 };
 
-typedef struct pebsprobe_reason reason_list[REASONS_MAX];
+typedef struct pebsprobe_reason reason_list[REASON_COUNT];
 
 struct pebsprobe_host {
     struct facts facts;
@@ -51,7 +51,7 @@ static void fill_list(reason_list list, const struct reasons *reasons)
 
 static const struct pebsprobe_reason *list_item(const reason_list list, size_t index)
 {
-    return index < REASONS_MAX && list[index].definition ? &list[index] : NULL;
+    return index < REASON_COUNT && list[index].definition ? &list[index] : NULL;
 }
 
 static int fail(int code, const struct error *error, char **ret_error)
@@ -69,7 +69,7 @@ static int host_new(const struct facts *facts, struct pebsprobe_host **ret)
 
     host->facts = *facts;
     verdict_decide(facts, &host->verdict);
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++)
+    FOR_EACH_CAPABILITY(capability)
         fill_list(host->reasons[capability], &host->verdict.capability[capability].reasons);
     fill_list(host->warnings, &host->verdict.warnings);
     *ret = host;

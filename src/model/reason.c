@@ -25,48 +25,50 @@ bool reasons_contain(const struct reasons *reasons, enum reason_code code)
     return false;
 }
 
-static struct reason *append(struct reasons *reasons, enum reason_code code)
+static void append(struct reasons *reasons, enum reason_code code, const char *detail)
 {
-    if (reasons->count == REASONS_MAX || reasons_contain(reasons, code))
-        return NULL;
+    if (reasons_contain(reasons, code))
+        return;
 
     struct reason *reason = &reasons->item[reasons->count++];
+    char *room = reasons->details + reasons->details_size;
+    size_t size = strlen(detail) + 1;
+
     *reason = (struct reason){ .code = code };
-    return reason;
+    if (size == 1 || size > sizeof(reasons->details) - reasons->details_size)
+        return;
+    memcpy(room, detail, size);
+    reasons->details_size += size;
+    reason->detail = (uint16_t)(room - (char *)reason);
 }
 
 void reasons_add(struct reasons *reasons, enum reason_code code)
 {
-    append(reasons, code);
+    append(reasons, code, "");
 }
 
 void reasons_add_detail(struct reasons *reasons, enum reason_code code, const char *format, ...)
 {
-    struct reason *reason = append(reasons, code);
+    char detail[320];
     va_list arguments;
 
-    if (!reason)
-        return;
     va_start(arguments, format);
-    text_vformat(reason->detail, sizeof(reason->detail), format, arguments);
+    append(reasons, code, text_vformat(detail, sizeof(detail), format, arguments));
     va_end(arguments);
 }
 
 void reasons_extend(struct reasons *reasons, const struct reasons *more)
 {
-    FOR_EACH_REASON(reason, more) {
-        struct reason *copy = append(reasons, reason->code);
-
-        if (copy)
-            *copy = *reason;
-    }
+    FOR_EACH_REASON(reason, more)
+        append(reasons, reason->code, reason_detail(reason));
 }
 
 char *reason_format_message(const struct reason *reason, char out[static 512])
 {
     const char *sentence = reason_definitions[reason->code].message;
 
-    if (!*reason->detail)
+    if (!reason->detail)
         return text_format(out, 512, "%s", sentence);
-    return text_format(out, 512, "%.*s (%s).", (int)strlen(sentence) - 1, sentence, reason->detail);
+    return text_format(out, 512, "%.*s (%s).", (int)strlen(sentence) - 1, sentence,
+                       reason_detail(reason));
 }

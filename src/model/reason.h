@@ -7,7 +7,7 @@
 
 #include "base/macro.h"
 
-enum reason_code {
+enum __attribute__((packed)) reason_code {
 #define REASON(code, id, message, fix, explanation) REASON_##code,
 #include "model/reasons.inc"
 #undef REASON
@@ -23,17 +23,17 @@ extern const struct reason_definition reason_definitions[REASON_COUNT];
 /* The code with this id, or -1. */
 int reason_find(const char *id);
 
+/* Valid only within its list. */
 struct reason {
     enum reason_code code;
-    char detail[320]; /* the particulars of this case, or empty */
+    uint16_t detail; /* how many bytes after this struct its particulars are; 0 if it has none */
 };
 
-#define REASONS_MAX 16
-
-/* Ordered: the first reason is the one to deal with first. */
+/* Ordered: the first reason is the one to deal with first. There is room for every reason. */
 struct reasons {
-    size_t count;
-    struct reason item[REASONS_MAX];
+    size_t count, details_size;
+    struct reason item[REASON_COUNT];
+    char details[2048];
 };
 
 #define FOR_EACH_REASON(each, list) \
@@ -50,6 +50,12 @@ bool reasons_contain(const struct reasons *reasons, enum reason_code code);
 static inline const char *reason_id(const struct reason *reason)
 {
     return reason_definitions[reason->code].id;
+}
+
+/* The particulars of this case, or "". */
+static inline const char *reason_detail(const struct reason *reason)
+{
+    return reason->detail ? (const char *)reason + reason->detail : "";
 }
 
 static inline const char *reason_fix(const struct reason *reason)

@@ -35,7 +35,7 @@ static void write_prometheus(const struct verdict *verdict, const struct losses 
 
     begin_gauge("capability", "1 for the state that a capability is in, and 0 for the others.",
                 out);
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++)
+    FOR_EACH_CAPABILITY(capability)
         for (enum state state = 0; state < STATE_COUNT; state++)
             buffer_printf(out, "pebsprobe_capability{capability=\"%s\",state=\"%s\"} %d\n",
                           capability_names[capability], state_names[state],
@@ -45,7 +45,7 @@ static void write_prometheus(const struct verdict *verdict, const struct losses 
     buffer_printf(out, "pebsprobe_measured %d\n", verdict->capability[CAPABILITY_PEBS].measured);
 
     begin_gauge("reason_info", "Why a capability is not there.", out);
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++)
+    FOR_EACH_CAPABILITY(capability)
         FOR_EACH_REASON(reason, &verdict->capability[capability].reasons)
             buffer_printf(out, "pebsprobe_reason_info{capability=\"%s\",reason=\"%s\"} 1\n",
                           capability_names[capability], reason_id(reason));
@@ -75,7 +75,7 @@ static void write_nfd(const struct verdict *verdict, struct buffer *out)
 {
     buffer_puts(
         out, "# Written by pebsprobe: a label for each capability that KVM was found to give.\n");
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++)
+    FOR_EACH_CAPABILITY(capability)
         if (attracts_guests(&verdict->capability[capability]))
             buffer_printf(out, "feature.node.kubernetes.io/pebsprobe-guest-%s=true\n",
                           capability_names[capability]);
@@ -90,7 +90,7 @@ static void write_nova(const struct verdict *verdict, struct buffer *out)
                 "meta:\n  schema_version: '1.0'\n"
                 "providers:\n  - identification:\n      uuid: '$COMPUTE_NODE'\n    traits:\n      "
                 "additional:");
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++) {
+    FOR_EACH_CAPABILITY(capability) {
         if (!attracts_guests(&verdict->capability[capability]))
             continue;
         any = true;

@@ -55,7 +55,7 @@ int report_write_json(const struct verdict *verdict, struct buffer *out)
     report_add_host(&json, json.root, verdict);
 
     json_object *capabilities = json_add_object(&json, json.root, "capabilities");
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++)
+    FOR_EACH_CAPABILITY(capability)
         report_add_capability(&json, capabilities, verdict, capability);
 
     report_add_reasons(&json, json.root, "warnings", &verdict->warnings);

@@ -49,7 +49,7 @@ int report_write_xml(const struct verdict *verdict, struct buffer *out)
     document_set_attribute(&report, host, "origin", origin_names[verdict->origin]);
     document_set_attribute(&report, host, "unsafe", verdict->unsafe ? "yes" : "no");
 
-    for (enum capability capability = 0; capability < CAPABILITY_COUNT; capability++) {
+    FOR_EACH_CAPABILITY(capability) {
         xmlNode *node = append(&report, report.root, "capability", NULL);
 
         document_set_attribute(&report, node, "name", capability_names[capability]);

@@ -155,30 +155,24 @@ static void judge(const struct evidence *evidence, enum trial trial, struct find
     }
 }
 
+/* The first of its trials that fails decides a capability. */
 static void decide_capabilities(struct diagnosis *diagnosis)
 {
-    static const struct {
-        enum capability capability;
-        enum trial trial;
-    } needs[] = {
-        { CAPABILITY_COUNTERS, TRIAL_COUNTING },
-        { CAPABILITY_COUNTERS, TRIAL_SAMPLING },
-        { CAPABILITY_PEBS, TRIAL_LOADS },
-        { CAPABILITY_PEBS_ADAPTIVE, TRIAL_DATA_ADDRESS },
-        { CAPABILITY_PEBS_ADAPTIVE, TRIAL_REGISTERS },
-        { CAPABILITY_PEBS_ADAPTIVE, TRIAL_CYCLES_PP },
-        { CAPABILITY_PEBS_ADAPTIVE, TRIAL_INSTRUCTIONS_PPP },
-        { CAPABILITY_PEBS_MEM, TRIAL_LOAD_LATENCY },
-        { CAPABILITY_LBR, TRIAL_LBR },
-        { CAPABILITY_PT, TRIAL_PT },
-        { CAPABILITY_PEBS_VIA_PT, TRIAL_PEBS_VIA_PT },
+    const enum trial *const proofs[CAPABILITY_COUNT] = {
+#define TRIAL(code) TRIAL_##code
+#define CAPABILITY(code, name, property, needs, rule, first, ...) \
+    (const enum trial[]){ first, ##__VA_ARGS__, TRIAL_COUNT },
+#include "model/capabilities.inc"
+#undef CAPABILITY
+#undef TRIAL
     };
 
-    FOR_EACH(need, needs) {
-        const struct finding **decisive = &diagnosis->capability[need->capability];
+    FOR_EACH_CAPABILITY(capability) {
+        const enum trial *trial = proofs[capability];
 
-        if (!*decisive || (*decisive)->state == STATE_YES)
-            *decisive = &diagnosis->trial[need->trial];
+        while (diagnosis->trial[*trial].state == STATE_YES && trial[1] != TRIAL_COUNT)
+            trial++;
+        diagnosis->capability[capability] = &diagnosis->trial[*trial];
     }
 }
 

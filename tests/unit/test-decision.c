@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "hosts.h"
 #include "policy/decision.h"
-#include "policy/rules-memory.h"
 #include "policy/policy-file.h"
+#include "policy/rules-memory.h"
 #include "test.h"
 
 #define GIB (1024 * MIB)
@@ -106,7 +106,7 @@ TEST(the_lock_must_fit)
     facts_set_number(&host, FACT_MEMORY_TOTAL, 4 * GIB);
     struct decision decision = decide(DEFINE, host, "", GUEST(REQUIRE));
     EXPECT_TEXT(summary(decision), "refused none lock-exceeds-host");
-    EXPECT_TEXT(decision.reasons.item[0].detail,
+    EXPECT_TEXT(reason_detail(&decision.reasons.item[0]),
                 "4.0 GiB for the guest and 400 MiB for QEMU, against 4.0 GiB");
 }
 

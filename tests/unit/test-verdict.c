@@ -11,7 +11,7 @@ TEST(ice_lake_gives_basic_pebs_and_lbr)
     EXPECT_ANSWER(ICE_LAKE, PEBS_MEM, "no measured kvm-no-adaptive kvm-no-load-latency");
     EXPECT_ANSWER(ICE_LAKE, LBR, "yes measured");
     EXPECT_ANSWER(ICE_LAKE, PT, "no measured kvm-no-pt");
-    EXPECT_ANSWER(ICE_LAKE, PEBS_VIA_PT, "no measured kvm-no-pebs-via-pt");
+    EXPECT_ANSWER(ICE_LAKE, PEBS_VIA_PT, "no measured kvm-no-pebs-via-pt kvm-no-pt");
     CU_ASSERT(verdict_of(ICE_LAKE).class == CLASS_EPT_FRIENDLY && !verdict_of(ICE_LAKE).unsafe);
 }
 
