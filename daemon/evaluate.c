@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "bus-names.h"
-#include "policy/translate.h"
+#include "report/translation-json.h"
 
 #define EVALUATIONS_PER_CALLER 4
 #define TIMEOUT_SECONDS 5

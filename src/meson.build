@@ -2,33 +2,32 @@
 # Needs only libc.
 base_sources = files(
   'base/buffer.c', 'base/confine.c', 'base/encoding.c', 'base/error.c', 'base/file.c',
-  'base/process.c', 'base/stamp.c', 'base/text.c', 'model/capability.c', 'model/reason.c',
-  'model/state.c',
+  'base/process.c', 'base/stamp.c', 'base/text.c',
+  'model/capability.c', 'model/outcome.c', 'model/reason.c', 'model/state.c',
 )
 
 # Adds json-c.
 core_sources = files(
   'base/json.c',
-  'report/export.c',
-  'guest/qemu-arguments.c', 'guest/qemu-cpu.c', 'guest/qemu-option.c',
-  'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/dump-text.c',
-  'host/facts.c', 'host/kernel.c',
-  'host/load.c', 'host/loss.c',
-  'host/probe.c', 'report/host-json.c', 'host/traits.c',
-  'host/verdict.c',
-  'policy/decision.c', 'report/decision-json.c', 'report/decision-text.c', 'guest/guest.c',
-  'policy/rules-memory.c', 'policy/policy.c',
-  'guest/cmdline/command.c',
+  'guest/cmdline/command.c', 'guest/cmdline/rewrite.c',
+  'guest/guest.c', 'guest/plan.c', 'guest/qemu-arguments.c', 'guest/qemu-cpu.c',
+  'guest/qemu-option.c', 'guest/request.c',
+  'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/dump-text.c', 'host/facts.c',
+  'host/kernel.c', 'host/load.c', 'host/loss.c', 'host/probe.c', 'host/traits.c', 'host/verdict.c',
+  'policy/decide-define.c', 'policy/decide-start.c', 'policy/decision.c', 'policy/planner.c',
+  'policy/policy.c', 'policy/rules-capability.c', 'policy/rules-cpu.c', 'policy/rules-memory.c',
+  'report/decision-json.c', 'report/decision-text.c', 'report/export.c', 'report/host-json.c',
   'selftest/diagnosis.c', 'selftest/event.c', 'selftest/trial.c', 'selftest/workload.c',
 )
 
 # Adds libxml2.
 xml_sources = files(
-  'policy/audit.c', 'guest/libvirt/domain.c', 'guest/libvirt/inspect.c', 'guest/libvirt/record.c', 'guest/libvirt/rewrite.c',
-  'policy/translate.c',
   'fleet/analysis.c', 'fleet/fleet.c',
-  'host/cpudata.c', 'report/host-xml.c',
-  'policy/policy-file.c',
+  'guest/libvirt/arguments.c', 'guest/libvirt/domain.c', 'guest/libvirt/inspect.c',
+  'guest/libvirt/item.c', 'guest/libvirt/record.c', 'guest/libvirt/rewrite.c',
+  'host/cpudata.c',
+  'policy/audit.c', 'policy/policy-file.c', 'policy/translate.c',
+  'report/host-xml.c', 'report/translation-json.c',
   'xml/document.c', 'xml/edit.c',
 )
 

@@ -3,6 +3,8 @@
 #include "cli/domains.h"
 #include "cli/report-text.h"
 #include "cli/table.h"
+#include "report/decision-json.h"
+#include "report/decision-text.h"
 #include "report/host-json.h"
 
 static void write_group(const char *name, const char *heading, const struct reasons *reasons,
@@ -27,7 +29,8 @@ static void write_notes(const struct domain_row *row, struct buffer *out)
     write_group(row->name, "was degraded", &audit->reasons, out);
     if (audit->translated && (lost || audit->next_start == START_REFUSED))
         write_group(row->name,
-                    lost ? "will start without PEBS" : "will be refused at its next start",
+                    lost ? "will start with less than it asks for"
+                         : "will be refused at its next start",
                     &audit->start_reasons, out);
     write_group(row->name, "needs attention", &audit->trouble, out);
 }
@@ -41,7 +44,7 @@ void domains_write_text(const struct domain_row *rows, size_t count, struct buff
         const struct audit *audit = &rows[i].audit;
 
         TABLE_ROW(&table, rows[i].name, rows[i].active ? "active" : "inactive",
-                  audit->request ? request_names[audit->request] : "-",
+                  requests_describe(&audit->requests, (char[256]){ 0 }),
                   audit->translated ? tier_names[audit->tier] : "-",
                   next_start_names[audit->next_start],
                   audit->source != SOURCE_LIVE ? "(decided from a file)" : "");
@@ -66,7 +69,7 @@ void domains_write_json(const struct domain_row *rows, size_t count, const struc
         json_add_string(&json, item, "name", row->name);
         json_add_string(&json, item, "uuid", row->uuid);
         json_add_bool(&json, item, "active", row->active);
-        json_add_string(&json, item, "request", request_names[audit->request]);
+        report_add_requests(&json, item, &audit->requests, audit->outcomes);
         json_add_string(&json, item, "tier", audit->translated ? tier_names[audit->tier] : NULL);
         json_add_string(&json, item, "source",
                         audit->translated ? source_names[audit->source] : NULL);

@@ -5,12 +5,12 @@
 
 #include "base/text.h"
 #include "cli/connection.h"
+#include "cli/host-facts.h"
 #include "cli/module.h"
 #include "cli/planning.h"
-#include "cli/host-facts.h"
+#include "policy/policy-file.h"
 #include "policy/translate.h"
 #include "report/decision-text.h"
-#include "policy/policy-file.h"
 
 struct domains_context {
     virConnect *connection;
@@ -34,8 +34,8 @@ static int fetch(virDomain *handle, unsigned flags, struct domain *domain, struc
                         error);
 }
 
-static int audit(const struct domains_context *context, virDomain *handle, unsigned flags, struct audit *ret,
-                 struct error *error)
+static int audit(const struct domains_context *context, virDomain *handle, unsigned flags,
+                 struct audit *ret, struct error *error)
 {
     CLEANUP(domain_clear) struct domain domain = { 0 };
 
@@ -58,7 +58,7 @@ static int fix(const struct domains_context *context, virDomain *handle, struct 
     if (r < 0 || result.decision.outcome == OUTCOME_NOT_REQUESTED)
         return r;
     if (result.decision.outcome == OUTCOME_REFUSED) {
-        decision_describe(&result.decision, domain.name, OPTIONAL_IN_XML, &refusal);
+        decision_describe(&result.decision, domain.name, SYNTAX_XML, &refusal);
         return error_set(error, -EPERM, "not fixed: %s", buffer_text(&refusal));
     }
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "cli/host-facts.h"
-#include "report/decision-text.h"
 #include "policy/policy-file.h"
+#include "report/decision-text.h"
 
 int planning_load(const struct invocation *call, struct policy *policy, struct verdict *verdict,
                   struct error *error)
@@ -25,12 +25,12 @@ int planning_load(const struct invocation *call, struct policy *policy, struct v
     return 0;
 }
 
-int planning_report(const struct decision *decision, const char *name, const char *way_out)
+int planning_report(const struct decision *decision, const char *name, enum request_syntax syntax)
 {
     AUTO_BUFFER text = { 0 };
 
     if (decision->outcome != OUTCOME_NOT_REQUESTED)
-        decision_explain(decision, name, way_out, &text);
+        decision_explain(decision, name, syntax, &text);
     fputs(buffer_text(&text), stderr);
     return decision->outcome == OUTCOME_REFUSED ? EXIT_NO : EXIT_YES;
 }

@@ -4,11 +4,11 @@
 /* What the commands that decide for a guest have in common. */
 
 #include "cli/cli.h"
-#include "policy/decision.h"
+#include "report/decision-text.h"
 
 /* Loads the policy, and the host to decide for: --from, else the dry run's, else this one. */
 int planning_load(const struct invocation *call, struct policy *policy, struct verdict *verdict,
                   struct error *error);
 
 /* Tells the decision on stderr, and returns the exit status for it. */
-int planning_report(const struct decision *decision, const char *name, const char *way_out);
+int planning_report(const struct decision *decision, const char *name, enum request_syntax syntax);

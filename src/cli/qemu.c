@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "cli/module.h"
 #include "cli/planning.h"
+#include "guest/cmdline/rewrite.h"
 #include "host/probe.h"
-#include "report/decision-json.h"
 #include "policy/policy-file.h"
-#include "guest/cmdline/command.h"
+#include "report/decision-json.h"
 
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,.:/@%"
 
@@ -82,7 +82,7 @@ static int check_start(const char *const *argv, const struct verdict *verdict,
     int r = qemu_command_parse(argv, &result, error);
     if (r < 0)
         return r;
-    result.guest.request = decision->request;
+    result.guest.requests = decision->requests;
     decide_start(&result.guest, verdict, policy, result.arrival, &start);
     if (start.outcome == OUTCOME_REFUSED)
         *decision = start;
@@ -108,7 +108,7 @@ int module_qemu(const struct invocation *call)
     int r = qemu_command_parse((const char *const *)call->arguments, &command, &error);
     if (r == 0)
         r = qemu_command_check_request(&command, &error);
-    if (r == 0 && command.guest.request != REQUEST_NONE) {
+    if (r == 0 && requests_named(&command.guest.requests)) {
         r = (printing ? planning_load : load_live)(call, &policy, &verdict, &error);
         if (r == 0)
             decide_define(&command.guest, &verdict, &policy, &decision);
@@ -123,7 +123,7 @@ int module_qemu(const struct invocation *call)
 
     if (call->option[OPTION_JSON])
         return print_json(rewrite.argv, &decision, command.guest.name, &verdict);
-    if (planning_report(&decision, command.guest.name, "give it pebs=optional") != EXIT_YES)
+    if (planning_report(&decision, command.guest.name, SYNTAX_COMMAND_LINE) != EXIT_YES)
         return EXIT_NO;
     return printing ? print_command(rewrite.argv)
                     : execute(rewrite.argv, decision.tier == TIER_PEBS);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "policy/translate.h"
+#include "report/translation-json.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -80,7 +80,7 @@ int module_translate(const struct invocation *call)
 
     if (call->option[OPTION_JSON])
         return print_json(&domain, &verdict, &result);
-    if (planning_report(&result.decision, domain.name, OPTIONAL_IN_XML) != EXIT_YES)
+    if (planning_report(&result.decision, domain.name, SYNTAX_XML) != EXIT_YES)
         return EXIT_NO;
     if (call->option[OPTION_DIFF])
         return result.xml.size ? print_diff(PRINTABLE(path), &input, &result.xml) : EXIT_YES;

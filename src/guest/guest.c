@@ -3,14 +3,6 @@
 
 #include "base/text.h"
 
-const char *const request_names[REQUEST_COUNT] = { NULL,       "require", "force",
-                                                   "optional", "disable", "forbid" };
-
-bool request_wants_pebs(enum request request)
-{
-    return request == REQUEST_REQUIRE || request == REQUEST_FORCE || request == REQUEST_OPTIONAL;
-}
-
 /* QEMU's migratable filter drops the bits of MSR 0x345 that have no name, which is all of PEBS. */
 bool guest_is_unmasked(const struct guest *guest)
 {
@@ -21,15 +13,46 @@ bool guest_is_unmasked(const struct guest *guest)
             guest->pmu != STATE_NO && guest->pdcm != STATE_NO);
 }
 
+static bool has_pmu(const struct guest *guest)
+{
+    return guest->pmu == STATE_YES ||
+           (guest->pmu == STATE_UNKNOWN && guest->cpu == CPU_PASSTHROUGH);
+}
+
+/* A capability with no setting of its own comes with those that it needs. */
+static bool is_switched_on(const struct guest *guest, enum capability capability)
+{
+    switch (capability) {
+    case CAPABILITY_COUNTERS:
+        return has_pmu(guest) || guest->override_unmasks;
+    case CAPABILITY_PEBS:
+        return guest_is_unmasked(guest);
+    case CAPABILITY_LBR:
+        return guest->sets_lbr_format ? guest->lbr_format != 0 : guest_is_unmasked(guest);
+    case CAPABILITY_PT:
+        return guest->intel_pt == STATE_YES ||
+               (guest->intel_pt == STATE_UNKNOWN && guest->cpu == CPU_PASSTHROUGH);
+    default:
+        return true;
+    }
+}
+
+bool guest_is_configured_for(const struct guest *guest, enum capability capability)
+{
+    FOR_EACH_CAPABILITY(needed)
+        if (capability_in(capability_with_needs(capability), needed) &&
+            !is_switched_on(guest, needed))
+            return false;
+    return guest->kvm;
+}
+
 bool guest_sees_format_0(const struct guest *guest)
 {
-    bool pmu =
-        guest->pmu == STATE_YES || (guest->pmu == STATE_UNKNOWN && guest->cpu == CPU_PASSTHROUGH);
     bool inherits = guest->cpu == CPU_PASSTHROUGH || guest->cpu == CPU_HOST_MODEL;
     bool shown = inherits ? guest->ds != STATE_NO && guest->dtes64 != STATE_NO
                           : guest->ds == STATE_YES && guest->dtes64 == STATE_YES;
 
-    return guest->kvm && pmu && shown && !guest_is_unmasked(guest);
+    return guest->kvm && has_pmu(guest) && shown && !guest_is_unmasked(guest);
 }
 
 bool path_is_dax(const char *path)

@@ -1,22 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-/* A guest's configuration, as far as PEBS goes, whether it came from XML or a command line. */
+/* A guest's configuration, as far as its PMU goes, whether it came from XML or a command line. */
 
-#include "host/facts.h"
+#include <stdint.h>
 
-/* libvirt's feature policies. */
-enum request {
-    REQUEST_NONE,
-    REQUEST_REQUIRE,
-    REQUEST_FORCE,
-    REQUEST_OPTIONAL,
-    REQUEST_DISABLE,
-    REQUEST_FORBID,
-    REQUEST_COUNT,
+#include "guest/request.h"
+#include "model/state.h"
+
+/* How a guest that is about to run got here. */
+enum arrival {
+    ARRIVAL_BOOT,
+    ARRIVAL_RESTORE,
+    ARRIVAL_LIVE_MIGRATION
 };
-
-extern const char *const request_names[REQUEST_COUNT];
 
 enum guest_cpu {
     CPU_DEFAULT, /* the user chose none */
@@ -28,7 +25,7 @@ enum guest_cpu {
 struct guest {
     char name[256];
     char flavor[256]; /* OpenStack Nova's, or empty */
-    enum request request;
+    struct requests requests;
     char repeat[64]; /* where an element that would be rewritten comes twice, or empty */
 
     bool kvm; /* KVM on x86 */
@@ -38,27 +35,31 @@ struct guest {
     bool other_identity; /* a vendor or model number of its own */
 
     /* STATE_UNKNOWN where the user did not say. */
-    enum state migratable, pmu, ds, dtes64, pdcm, invtsc;
+    enum state migratable, pmu, ds, dtes64, pdcm, invtsc, intel_pt;
     bool fixed_tsc;
-    uint64_t lbr_format;    /* what it insists on, or 0 */
+    bool sets_lbr_format;
+    uint64_t lbr_format;    /* what it then insists on; 0 is no LBR */
     char pmu_obstacle[128]; /* an argument that leaves it without a working PMU, or empty */
 
-    bool locked, virtio_mem;
-    bool lock_declined;          /* by mem-lock=off */
+    bool locked, virtio_mem, reports_free_pages;
+    bool lock_declined; /* by mem-lock=off */
+    char
+        lock_argument[128]; /* an -overcommit that overrules the XML and lacks the lock; or empty */
     uint64_t memory, hard_limit; /* bytes; 0 if not given */
     uint64_t hugepage_memory;    /* the part of memory that comes from the host's pool */
     bool memory_unknown;         /* a file that we do not read may set it */
     uint64_t vcpus;
 
-    char cpu_argument[128]; /* a -cpu that overrules the XML, and that we do not change; or empty */
-    char override[128];     /* another argument that sets the CPU or drops the lock, or empty */
+    char cpu_argument[128]; /* a -cpu that overrules the XML, or empty */
+    char override[128];     /* another argument that sets the CPU, or empty */
     bool override_unmasks;  /* it may turn migratable off */
 };
 
 /* Mapping such a device takes none of the host's RAM. */
 bool path_is_dax(const char *path);
 
-bool request_wants_pebs(enum request request);
+/* Whether it would get CAPABILITY on a host that has it. */
+bool guest_is_configured_for(const struct guest *guest, enum capability capability);
 
 /* Whether the guest is given all of the PMU that KVM offers. */
 bool guest_is_unmasked(const struct guest *guest);

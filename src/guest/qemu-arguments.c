@@ -55,52 +55,85 @@ static void read_machine(const char *value, struct qemu_arguments *arguments, st
     read_irqchip(value, guest);
 }
 
-/* From either of the two forms that -object has. A missing one reads as "". */
-static const char *object_property(const char *value, const char *key, struct qemu_option *scratch)
-{
-    if (*value != '{')
-        return qemu_option_find(value, key, "qom-type", scratch) ? scratch->value : "";
+/* The value of -object or -device, in either of its two forms. */
+struct properties {
+    const char *text, *implied_key;
+    json_object *json;
+    struct qemu_option last; /* holds what property() returns */
+};
 
-    json_object *object = json_tokener_parse(value);
-    const char *text = json_object_get_string(json_object_object_get(object, key));
-    text_copy(scratch->value, sizeof(scratch->value), text ? text : "");
-    json_object_put(object);
-    return scratch->value;
+static struct properties properties_open(const char *text, const char *implied_key)
+{
+    return (struct properties){ text, implied_key, *text == '{' ? json_tokener_parse(text) : NULL };
+}
+
+static void properties_close(struct properties *properties)
+{
+    json_object_put(properties->json);
+}
+
+/* A missing one reads as "". */
+static const char *property(struct properties *properties, const char *key)
+{
+    if (*properties->text == '{')
+        return json_object_get_string(json_object_object_get(properties->json, key)) ?: "";
+    return qemu_option_find(properties->text, key, properties->implied_key, &properties->last)
+               ? properties->last.value
+               : "";
 }
 
 static void read_object(const char *value, struct qemu_arguments *arguments)
 {
-    struct qemu_option scratch;
+    CLEANUP(properties_close) struct properties object = properties_open(value, "qom-type");
 
-    if (text_after(object_property(value, "qom-type", &scratch), "memory-backend-") &&
-        !path_is_dax(object_property(value, "mem-path", &scratch)))
-        arguments->backends = add_saturated(
-            arguments->backends, read_size(object_property(value, "size", &scratch), 'b'));
+    if (text_after(property(&object, "qom-type"), "memory-backend-") &&
+        !path_is_dax(property(&object, "mem-path")))
+        arguments->backends =
+            add_saturated(arguments->backends, read_size(property(&object, "size"), 'b'));
 }
 
-/* DRIVER.PROPERTY=VALUE, or driver=DRIVER,property=PROPERTY,value=VALUE */
-static bool global_matters(const char *value)
+static bool reports_free_pages(const char *value)
 {
-    struct qemu_option driver, property;
-    size_t dot = strcspn(value, ".=");
+    static const char *const on[] = { "on", "yes", "true", "y", "free-page-reporting" };
+    CLEANUP(properties_close) struct properties device = properties_open(value, "driver");
 
-    if (value[dot] == '.') {
-        const char *name = value + dot + 1;
-
-        text_format(driver.value, sizeof(driver.value), "%.*s", (int)dot, value);
-        text_format(property.value, sizeof(property.value), "%.*s", (int)strcspn(name, "="), name);
-    } else if (!qemu_option_find(value, "driver", NULL, &driver) ||
-               !qemu_option_find(value, "property", NULL, &property)) {
-        return false;
-    }
-    return (strstr(driver.value, "cpu") || text_equal(driver.value, "device")) &&
-           qemu_cpu_property_matters(property.value);
+    return text_after(property(&device, "driver"), "virtio-balloon") &&
+           TEXT_LOOKUP(on, property(&device, "free-page-reporting")) >= 0;
 }
 
 static void note_override(const char *name, const char *value, struct guest *guest)
 {
     guest->override_unmasks |= strstr(value, "migratable") != NULL;
     text_format(guest->override, sizeof(guest->override), "-%s %s", name, value);
+}
+
+/* DRIVER.PROPERTY=VALUE, or driver=DRIVER,property=PROPERTY,value=VALUE */
+static void read_global(const char *text, struct guest *guest)
+{
+    struct qemu_option driver, name, value;
+    size_t dot = strcspn(text, ".=");
+
+    if (text[dot] == '.') {
+        const char *equals = strchrnul(text + dot, '=');
+
+        text_format(driver.value, sizeof(driver.value), "%.*s", (int)dot, text);
+        text_format(name.value, sizeof(name.value), "%.*s",
+                    (int)(equals - text - (ptrdiff_t)dot - 1), text + dot + 1);
+        text_copy(value.value, sizeof(value.value), equals + (*equals == '='));
+    } else if (!qemu_option_find(text, "driver", NULL, &driver) ||
+               !qemu_option_find(text, "property", NULL, &name) ||
+               !qemu_option_find(text, "value", NULL, &value)) {
+        return;
+    }
+
+    bool for_every_cpu = text_equal(driver.value, "cpu") || text_equal(driver.value, "x86_64-cpu");
+    if (for_every_cpu && text_equal(name.value, "lbr-fmt")) {
+        guest->sets_lbr_format = true;
+        guest->lbr_format = strtoull(value.value, NULL, 0);
+    } else if ((strstr(driver.value, "cpu") || text_equal(driver.value, "device")) &&
+               qemu_cpu_property_matters(name.value)) {
+        note_override("global", text, guest);
+    }
 }
 
 /* Returns whether NAME is an option that we know to take a value. */
@@ -111,8 +144,9 @@ static bool read_option(const char *name, const char *value, size_t index,
 
     if (text_equal(name, "cpu")) {
         arguments->cpu = index;
-        if (qemu_cpu_find(value, "pebs", &option))
-            arguments->request = index;
+        FOR_EACH(request, capability_names)
+            if (qemu_cpu_find(value, *request, &option))
+                arguments->request = index;
     } else if (text_equal(name, "overcommit")) {
         /* In QEMU 7.2 each -overcommit resets the lock, so only the last can be relied on. */
         arguments->overcommit = index;
@@ -141,11 +175,15 @@ static bool read_option(const char *name, const char *value, size_t index,
             text_format(guest->name, sizeof(guest->name), "%s", option.value);
     } else if (text_equal(name, "device") || text_equal(name, "set")) {
         guest->virtio_mem |= strstr(value, "virtio-mem") != NULL;
+        if (reports_free_pages(value))
+            arguments->balloon = index;
         if (strstr(value, "migratable") && (strstr(value, "cpu") || text_equal(name, "set")))
             note_override(name, value, guest);
     } else if (text_equal(name, "global")) {
-        if (global_matters(value))
-            note_override(name, value, guest);
+        read_global(value, guest);
+    } else if (text_equal(name, "smp")) {
+        if (qemu_option_find(value, "cpus", "cpus", &option))
+            guest->vcpus = strtoull(option.value, NULL, 10);
     } else if (text_equal(name, "readconfig")) {
         arguments->reads_config = true;
     } else if (text_equal(name, "incoming") || text_equal(name, "loadvm")) {

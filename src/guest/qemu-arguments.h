@@ -3,11 +3,14 @@
 
 /* What QEMU would do with its arguments, from a command line or from <qemu:commandline>. */
 
-#include "policy/decision.h"
+#include <stddef.h>
+
+#include "guest/guest.h"
 
 struct qemu_arguments {
     size_t cpu, overcommit; /* the index of the last value of each, or 0 */
-    size_t request;         /* the same for the last -cpu that names pebs */
+    size_t request;         /* the same for the last -cpu that has a request */
+    size_t balloon;         /* the same for a balloon that reports free pages */
     bool locks;             /* the last -overcommit has mem-lock=on */
     bool reads_config;
     enum state kvm; /* STATE_UNKNOWN if no accelerator is named */

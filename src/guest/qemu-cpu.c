@@ -43,14 +43,18 @@ void qemu_cpu_read(const char *cpu, struct guest *guest)
     guest->dtes64 = feature_state(cpu, "dtes64");
     guest->pdcm = feature_state(cpu, "pdcm");
     guest->invtsc = feature_state(cpu, "invtsc");
+    guest->intel_pt = feature_state(cpu, "intel-pt");
     guest->fixed_tsc =
         (qemu_cpu_find(cpu, "tsc-frequency", &option) || qemu_cpu_find(cpu, "tsc-freq", &option)) &&
         strpbrk(option.value, "123456789");
     guest->other_identity =
         qemu_cpu_find(cpu, "model", &option) || qemu_cpu_find(cpu, "family", &option) ||
         (qemu_cpu_find(cpu, "vendor", &option) && !text_equal(option.value, "GenuineIntel"));
-    guest->lbr_format =
-        qemu_cpu_find(cpu, "lbr-fmt", &option) ? strtoull(option.value, NULL, 0) : 0;
+    /* QEMU applies -cpu after any -global. */
+    if (qemu_cpu_find(cpu, "lbr-fmt", &option)) {
+        guest->sets_lbr_format = true;
+        guest->lbr_format = strtoull(option.value, NULL, 0);
+    }
     if (qemu_cpu_find(cpu, "level", &option) && strtoull(option.value, NULL, 0) < PMU_LEAF)
         text_format(guest->pmu_obstacle, sizeof(guest->pmu_obstacle),
                     "-cpu level=%s hides CPUID leaf 0xA", option.value);

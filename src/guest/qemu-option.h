@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "host/facts.h"
+#include "model/state.h"
 
 /* One "key=value", "key", "+key" or "-key". */
 struct qemu_option {

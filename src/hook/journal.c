@@ -50,13 +50,17 @@ void journal_decision(const char *operation, const struct domain *domain,
     bool trouble = decision->reasons.count || reasons_contain(&decision->warnings, REASON_RESTORED);
     AUTO_BUFFER entry = { 0 }, message = { 0 };
 
-    decision_describe(decision, domain->name, OPTIONAL_IN_XML, &message);
+    decision_describe(decision, domain->name, SYNTAX_XML, &message);
     add_field(&entry, "PEBSPROBE_UUID", domain->uuid);
     add_field(&entry, "PEBSPROBE_OPERATION", operation);
-    add_field(&entry, "PEBSPROBE_REQUEST", request_names[decision->request]);
+    add_field(&entry, "PEBSPROBE_REQUEST",
+              request_names[requests_effective(&decision->requests, CAPABILITY_PEBS)]);
     add_field(&entry, "PEBSPROBE_OUTCOME", outcome_names[decision->outcome]);
     add_field(&entry, "PEBSPROBE_TIER", tier_names[decision->tier]);
     add_field(&entry, "PEBSPROBE_SOURCE", source_names[verdict->source]);
+    FOR_EACH_CAPABILITY(capability)
+        if (decision->requests.policy[capability] != REQUEST_NONE)
+            add_field(&entry, "PEBSPROBE_CAPABILITY", capability_names[capability]);
     FOR_EACH_REASON(reason, &decision->reasons)
         add_field(&entry, "PEBSPROBE_REASON", reason_id(reason));
     FOR_EACH_REASON(warning, &decision->warnings) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "guest/libvirt/domain.h"
+#include "policy/decision.h"
 
 /* Logs a decision, with fields to search by. The domain's XML is never logged. */
 void journal_decision(const char *operation, const struct domain *domain,

@@ -2,11 +2,13 @@
 /* No tag has a "<" inside it, so each lies within the text from one "<" to the next. */
 #include "hook/triage.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/macro.h"
 #include "guest/libvirt/namespace.h"
+#include "model/capability.h"
 
 #define FOR_EACH_TAG(tag, xml) \
     for (const char *tag = strchr(xml, '<'); tag; tag = strchr(tag + 1, '<'))
@@ -34,25 +36,40 @@ bool triage_has_record(const char *xml)
     return strstr(xml, "=\"" RECORD_NAMESPACE "\"") || strstr(xml, "='" RECORD_NAMESPACE "'");
 }
 
+static bool is_name_character(char c)
+{
+    return isalnum((unsigned char)c) || c == '_' || c == '-';
+}
+
+/* As a word of its own, so that "intel-pt" and "xsaveopt" are not "pt". In -cpu it follows a comma.
+ */
+static bool names_capability(const char *tag, bool after_comma)
+{
+    FOR_EACH(name, capability_names)
+        for (const char *found = tag; (found = find_in_tag(found, *name));) {
+            const char *before = found - 1 - (after_comma && strchr("+-", found[-1]));
+            bool starts = after_comma ? *before == ',' : !is_name_character(*before);
+
+            if (starts && (!is_name_character(found[strlen(*name)]) || strcmp(*name, "pebs") == 0))
+                return true;
+        }
+    return false;
+}
+
 bool triage_might_opt_in(const char *xml)
 {
-    if (!strcasestr(xml, "pebs"))
-        return false;
-
     FOR_EACH_TAG(tag, xml)
-    if (is_named(tag, "pebs") ||
-        ((is_named(tag, "feature") || is_named(tag, "flavor")) && find_in_tag(tag, "pebs")) ||
-        (is_named(tag, "arg") &&
-         (find_in_tag(tag, ",pebs") || find_in_tag(tag, ",+pebs") || find_in_tag(tag, ",-pebs"))))
-        return true;
+        if (is_named(tag, "pebs") || (is_named(tag, "flavor") && find_in_tag(tag, "pebs")) ||
+            (is_named(tag, "feature") && names_capability(tag, false)) ||
+            (is_named(tag, "arg") && names_capability(tag, true)))
+            return true;
     return strstr(xml, RECORD_NAMESPACE) != NULL;
 }
 
 /* PEBS takes migratable=off in some spelling. libvirt itself writes only migratable='on'. */
 bool triage_might_get_pebs(const char *xml)
 {
-    FOR_EACH_TAG(tag, xml)
-    {
+    FOR_EACH_TAG(tag, xml) {
         if (!is_named(tag, "cpu") && !is_named(tag, "arg"))
             continue;
         for (const char *found = tag; (found = find_in_tag(found, "migratable"));)

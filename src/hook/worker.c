@@ -11,13 +11,13 @@
 #include "base/confine.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "policy/translate.h"
 #include "hook/arrival.h"
 #include "hook/journal.h"
 #include "hook/protocol.h"
 #include "host/probe.h"
-#include "report/decision-text.h"
 #include "policy/policy-file.h"
+#include "policy/translate.h"
+#include "report/decision-text.h"
 
 enum {
     EXIT_ACCEPTED,
@@ -57,7 +57,7 @@ static int conclude(const struct job *job)
     if (decision->outcome != OUTCOME_REFUSED)
         return accept_with(&job->result.xml);
 
-    decision_describe(decision, job->domain.name, OPTIONAL_IN_XML, &message);
+    decision_describe(decision, job->domain.name, SYNTAX_XML, &message);
     fprintf(stderr, WORKER_PREFIX "%s\n", buffer_text(&message));
     return EXIT_REFUSED;
 }

@@ -171,3 +171,24 @@ bool cpu_model_matches_name(const struct cpu_model *model, const char *name)
     }
     return false;
 }
+
+bool cpu_model_name_masks_tsx(const char *name)
+{
+    /* The versions in QEMU's builtin_x86_defs that have, or inherit from, a "noTSX" alias. */
+    static const char *const versions[][2] = {
+        { "Haswell-v", "24" },
+        { "Broadwell-v", "24" },
+        { "Skylake-Client-v", "34" },
+        { "Skylake-Server-v", "345" },
+        { "Cascadelake-Server-v", "345" },
+        { "Icelake-Server-v", "23456" },
+    };
+
+    FOR_EACH(each, versions) {
+        const char *version = text_after(name, (*each)[0]);
+
+        if (version && strlen(version) == 1 && strchr((*each)[1], *version))
+            return true;
+    }
+    return strstr(name, "-noTSX") != NULL;
+}

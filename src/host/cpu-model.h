@@ -38,3 +38,6 @@ const struct cpu_model *cpu_model_find(uint32_t signature);
 
 /* Whether QEMU's model NAME is of MODEL's generation. MODEL may be NULL. */
 bool cpu_model_matches_name(const struct cpu_model *model, const char *name);
+
+/* Whether QEMU's model NAME turns off the TSX that its generation has. */
+bool cpu_model_name_masks_tsx(const char *name);

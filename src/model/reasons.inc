@@ -247,8 +247,8 @@ REASON(LBR_FORMAT, "guest-lbr-format",
        "Remove lbr-fmt from -cpu; a guest with PEBS gets the host's LBR without it.",
        "QEMU does not start with a format other than KVM's. Format 0 means no LBR.")
 REASON(FEATURE_OFF, "guest-feature-off",
-       "A CPU feature that PEBS needs is disabled.",
-       "Stop disabling ds, dtes64 and pdcm.",
+       "A CPU feature that the request needs is disabled.",
+       "Stop disabling it; PEBS needs ds, dtes64 and pdcm.",
        "Without pdcm a guest cannot learn the record format. Without ds or dtes64, KVM rejects "
        "that format and QEMU aborts.")
 REASON(CPU_MODEL, "guest-cpu-model",
@@ -294,14 +294,15 @@ REASON(MEMORY_UNKNOWN, "lock-size-unknown",
        "Give the memory size with -m.",
        "pebsprobe does not read such files, so it cannot tell whether the lock fits the host.")
 REASON(LOCK_EXCEEDS_LIMIT, "lock-exceeds-limit",
-       "The memory to lock is more than the domain's hard_limit.",
-       "Raise <hard_limit> in <memtune>, or remove it.",
+       "The memory to lock is more than the guest's limit allows.",
+       "Raise <hard_limit> in <memtune>, or remove it; without libvirt, raise 'ulimit -l'.",
        "libvirt makes hard_limit QEMU's limit on locked memory, which Linux holds against address "
        "space. QEMU needs 2 GiB of that beyond the guest's memory, and 72 MiB for each vCPU, or it "
        "can abort under load. pebsprobe never adds a hard_limit.")
 REASON(MISSPELLED, "request-misspelled",
-       "PEBS is asked for in a way that libvirt would not keep.",
-       "Write <feature policy='require' name='pebs'/> once, inside <cpu>.",
+       "A request is written in a way that libvirt would not keep.",
+       "Write each request once, inside <cpu>, like <feature policy='require' name='pebs'/>.",
+       "The name is that of a capability, as 'pebsprobe host' lists them. "
        "The policy is one of require, force, optional, disable and forbid. The feature is also "
        "understood directly under <domain> or <features>, as is <pebs/> under <features>.")
 REASON(REPEATED, "element-repeated",
@@ -404,14 +405,29 @@ REASON(NO_SAMPLES, "no-right-samples",
 /* The policy, and starting */
 
 REASON(FORBIDDEN, "request-forbids",
-       "The domain forbids PEBS, and this host has it.",
-       "Use policy='disable' to run here without PEBS.",
+       "The domain forbids something that this host has.",
+       "Use policy='disable' to run here without it.",
        "In libvirt, policy='forbid' means that the guest must not run on a host that has the "
        "feature.")
 REASON(POLICY_DENIES, "policy-denies",
        "The administrator's policy does not allow this domain PEBS.",
        "Ask for a rule with pebs='allow' that matches the domain.",
        "See pebsprobe-policy(5).")
+REASON(POLICY_DENIES_LBR, "policy-denies-lbr",
+       "The administrator's policy does not allow this domain LBR.",
+       "Ask for a rule with lbr='allow' that matches the domain.",
+       "A request for lbr needs no rule, but a rule with lbr='deny' stops it. See "
+       "pebsprobe-policy(5).")
+REASON(CONTRADICTION, "requests-contradict",
+       "The domain asks for a capability, and opts out of one that it needs.",
+       "Remove one of the two requests.",
+       "A request brings what it needs: pebs-mem needs pebs-adaptive, which needs pebs, which "
+       "needs counters.")
+REASON(OPT_OUT_UNMET, "opt-out-unmet",
+       "The guest opts out of a capability that it would get all the same.",
+       "Remove the opt-out, or the request or setting that brings the capability along.",
+       "KVM gives a guest with PEBS every kind of PEBS that the host has. A setting of the "
+       "user's own, such as <pmu state='on'/>, is never overwritten.")
 REASON(BELOW_LOWEST_TIER, "below-lowest-tier",
        "What is left is below the lowest tier that the policy accepts.",
        "Deal with the other reasons, or lower lowest-tier in the policy.",
@@ -430,12 +446,12 @@ REASON(NOT_MEASURED, "not-measured",
        "Make /dev/kvm readable and writable for the user that starts the guest.",
        "No guest is started with PEBS on a verdict that was not measured at that moment.")
 REASON(NOT_CONFIGURED, "not-configured",
-       "The stored definition does not pass PEBS on to the guest.",
+       "The stored definition does not pass on to the guest what it asks for.",
        "Define the domain again, so that it is decided afresh.",
        "The domain was degraded when it was defined, or has been changed since without a "
        "define. A start cannot rewrite XML.")
 REASON(UNWANTED, "pebs-unwanted",
-       "The domain opted out, but migratable='off' would give it PEBS on this host.",
+       "The domain does not want PEBS, but migratable='off' would give it that on this host.",
        "Define the domain again, which sets migratable='on'.",
        "migratable='off' passes on all that KVM offers, and this host did not offer PEBS when "
        "the domain was defined.")

@@ -27,10 +27,10 @@ void domain_audit(const struct domain *domain, const struct verdict *verdict,
     struct guest guest;
 
     domain_inspect(domain, &guest);
-    *audit =
-        (struct audit){ .request = domain->feature ? domain->request : domain->record.request };
+    *audit = (struct audit){ .requests = domain_has_feature(domain) ? domain->requests
+                                                                    : domain->record.requests };
 
-    if (domain->feature) {
+    if (domain_has_feature(domain)) {
         audit->next_start = START_REFUSED;
         reasons_add(&audit->start_reasons, REASON_UNTRANSLATED);
         reasons_add(&audit->trouble, REASON_UNTRANSLATED);
@@ -38,6 +38,7 @@ void domain_audit(const struct domain *domain, const struct verdict *verdict,
     }
     if (domain->record_node) {
         audit->translated = true;
+        memcpy(audit->outcomes, domain->record.outcomes, sizeof(audit->outcomes));
         audit->tier = domain->record.tier;
         audit->source = domain->record.source;
         audit->reasons = domain->record.reasons;

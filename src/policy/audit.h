@@ -3,7 +3,7 @@
 
 /* What a stored domain has, and what trouble lies ahead of it. */
 
-#include "guest/libvirt/domain.h"
+#include "policy/translate.h"
 
 enum next_start {
     START_UNGUARDED,
@@ -13,7 +13,8 @@ enum next_start {
 extern const char *const next_start_names[];
 
 struct audit {
-    enum request request;
+    struct requests requests;
+    enum outcome outcomes[CAPABILITY_COUNT]; /* as recorded */
     bool translated; /* it has a record and no explicit feature; only then is there a tier */
     enum tier tier;
     enum source source;

@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "policy/policy-file.h"
 
-#include <libxml/relaxng.h>
-
 #include "base/file.h"
 #include "base/text.h"
 #include "config.h"
 #include "host/cpudata.h"
 #include "host/load.h"
-#include "policy-schema.h"
 #include "xml/document.h"
 
 struct choice {
@@ -33,10 +30,6 @@ static const struct choice setting_choices[SETTING_COUNT] = {
     [SETTING_REQUEST] = { "request", (const char *const[]){ "none", "require", "optional" }, 3 },
 };
 
-DEFINE_CLEANUP(schema_parser_release, xmlRelaxNGParserCtxt, xmlRelaxNGFreeParserCtxt)
-DEFINE_CLEANUP(schema_release, xmlRelaxNG, xmlRelaxNGFree)
-DEFINE_CLEANUP(validator_release, xmlRelaxNGValidCtxt, xmlRelaxNGFreeValidCtxt)
-
 #define mistake(path, node, error, format, ...) \
     error_set(error, -EINVAL, "%s:%ld: " format, path, xmlGetLineNo(node), ##__VA_ARGS__)
 
@@ -60,13 +53,62 @@ static int read_choice(const char *path, const xmlNode *node, const struct choic
                    buffer_text(&list), text);
 }
 
-static bool is_rule_attribute(const char *name)
+static bool has_attribute(const xmlNode *node, const char *name)
 {
+    if (!xml_is(node, "rule"))
+        return text_equal(name, xml_is(node, "policy") ? "version" : "capture");
     FOR_EACH(choice, setting_choices)
         if (text_equal(name, choice->attribute))
             return true;
     return text_equal(name, class_choice.attribute) || text_equal(name, "domain") ||
-           text_equal(name, "flavor");
+           text_equal(name, "flavor") || text_equal(name, "features");
+}
+
+/* What policy.rng forbids. libxml2's validator takes quadratic time, and rarely names the mistake.
+ */
+static int check_shape(const char *path, const xmlNode *node, struct error *error)
+{
+    for (const xmlAttr *attribute = node->properties; attribute; attribute = attribute->next)
+        if (attribute->ns || !has_attribute(node, (const char *)attribute->name))
+            return mistake(path, node, error, "<%s> has no attribute '%s'; see pebsprobe-policy(5)",
+                           node->name, attribute->name);
+
+    for (const xmlNode *child = node->children; child; child = child->next) {
+        if (child->type == XML_ELEMENT_NODE && !xml_is(node, "policy"))
+            return mistake(path, child, error, "<%s> takes no <%s>", node->name, child->name);
+        if ((child->type == XML_TEXT_NODE || child->type == XML_CDATA_SECTION_NODE) &&
+            !xmlIsBlankNode(child))
+            return mistake(path, child, error, "<%s> takes no text", node->name);
+    }
+    return 0;
+}
+
+static int read_features(const char *path, const xmlNode *node, struct rule *rule,
+                         struct error *error)
+{
+    const char *list = xml_attribute(node, "features");
+
+    if (!list) {
+        /* request='none' takes back whatever earlier rules have asked for. */
+        rule->features = rule->value[SETTING_REQUEST] == 0 ? ~0U : capability_bit(CAPABILITY_PEBS);
+        return 0;
+    }
+    for (size_t size; *(list += strspn(list, TEXT_SPACE)); list += size) {
+        char name[64];
+
+        size = strcspn(list, TEXT_SPACE);
+        int capability =
+            TEXT_LOOKUP(capability_names, text_format(name, sizeof(name), "%.*s", (int)size, list));
+        if (capability < 0)
+            return mistake(path, node, error,
+                           "'%s' is no capability; 'pebsprobe --help' lists them", name);
+        rule->features |= capability_bit((enum capability)capability);
+    }
+    if (!rule->features || rule->value[SETTING_REQUEST] < 0)
+        return mistake(
+            path, node, error,
+            "write features with request, as in request='require' features='pebs-mem lbr'");
+    return 0;
 }
 
 static int read_pattern(const char *path, const xmlNode *node, const char *attribute, char **ret,
@@ -81,12 +123,6 @@ static int read_pattern(const char *path, const xmlNode *node, const char *attri
 
 static int read_rule(const char *path, const xmlNode *node, struct rule *rule, struct error *error)
 {
-    for (const xmlAttr *attribute = node->properties; attribute; attribute = attribute->next)
-        if (!is_rule_attribute((const char *)attribute->name))
-            return mistake(path, node, error,
-                           "<rule> has no attribute '%s'; see pebsprobe-policy(5)",
-                           attribute->name);
-
     int r = read_choice(path, node, &class_choice, &rule->host_class, error);
     for (size_t setting = 0; r == 0 && setting < SETTING_COUNT; setting++)
         r = read_choice(path, node, &setting_choices[setting], &rule->value[setting], error);
@@ -94,6 +130,8 @@ static int read_rule(const char *path, const xmlNode *node, struct rule *rule, s
         r = read_pattern(path, node, "domain", &rule->domain, error);
     if (r == 0)
         r = read_pattern(path, node, "flavor", &rule->flavor, error);
+    if (r == 0)
+        r = read_features(path, node, rule, error);
 
     if (r == 0 && rule->value[SETTING_REQUEST] > 0 &&
         !(rule->flavor && strcasestr(rule->flavor, "pebs")))
@@ -143,31 +181,12 @@ static int read_elements(const char *path, xmlNode *root, struct policy *policy,
             r = read_dry_run(path, node, policy, error);
         else
             r = mistake(path, node, error, "expected <rule> or <dry-run>, not <%s>", node->name);
+        if (r == 0)
+            r = check_shape(path, node, error);
         if (r < 0)
             return r;
     }
-    return 0;
-}
-
-static int validate(const char *path, const struct document *document, struct error *error)
-{
-    struct xml_error complaint = { .least_level = XML_ERR_ERROR };
-
-    CLEANUP(schema_parser_release)
-    xmlRelaxNGParserCtxt *parser =
-        xmlRelaxNGNewMemParserCtxt(POLICY_SCHEMA, sizeof(POLICY_SCHEMA) - 1);
-    CLEANUP(schema_release) xmlRelaxNG *schema = parser ? xmlRelaxNGParse(parser) : NULL;
-    CLEANUP(validator_release)
-    xmlRelaxNGValidCtxt *validator = schema ? xmlRelaxNGNewValidCtxt(schema) : NULL;
-    if (!validator)
-        return error_no_memory(error);
-
-    xmlRelaxNGSetValidStructuredErrors(validator, (xmlStructuredErrorFunc)xml_keep_error,
-                                       &complaint);
-    if (xmlRelaxNGValidateDoc(validator, document->tree) != 0)
-        return error_set(error, -EINVAL, "%s:%d: against the schema: %s", path, complaint.line,
-                         complaint.message);
-    return 0;
+    return check_shape(path, root, error);
 }
 
 static int mark_broken(struct policy *policy, int code, const struct error *error)
@@ -183,12 +202,9 @@ int policy_parse(const char *path, const struct buffer *input, struct policy *po
     CLEANUP(document_clear) struct document document = { 0 };
     struct error error;
 
-    /* The schema has the last word, but its messages rarely name the mistake, so we look first. */
     int r = document_parse(path, input, &document, &error);
     if (r == 0)
         r = read_elements(path, document.root, policy, &error);
-    if (r == 0)
-        r = validate(path, &document, &error);
     return r < 0 ? mark_broken(policy, r, &error) : 0;
 }
 

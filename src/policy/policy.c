@@ -3,8 +3,6 @@
 
 #include <fnmatch.h>
 
-const char *const tier_names[TIER_COUNT] = { "none", "counters", "lbr", "pebs" };
-
 void policy_clear(struct policy *policy)
 {
     for (size_t i = 0; i < policy->rule_count; i++) {
@@ -27,7 +25,8 @@ struct settings policy_settings(const struct policy *policy, enum host_class cla
                                 const struct guest *guest)
 {
     static const enum request requests[] = { REQUEST_NONE, REQUEST_REQUIRE, REQUEST_OPTIONAL };
-    int value[SETTING_COUNT] = { 0 };
+    int value[SETTING_COUNT] = { [SETTING_ALLOW_LBR] = -1 };
+    struct requests implied = { 0 };
 
     for (size_t i = 0; i < policy->rule_count; i++) {
         const struct rule *rule = &policy->rules[i];
@@ -37,14 +36,18 @@ struct settings policy_settings(const struct policy *policy, enum host_class cla
         for (size_t setting = 0; setting < SETTING_COUNT; setting++)
             if (rule->value[setting] >= 0)
                 value[setting] = rule->value[setting];
+        FOR_EACH_CAPABILITY(capability)
+            if (rule->value[SETTING_REQUEST] >= 0 && capability_in(rule->features, capability))
+                implied.policy[capability] = requests[rule->value[SETTING_REQUEST]];
     }
     return (struct settings){
         .deny_pebs = value[SETTING_DENY_PEBS],
         .degrade = value[SETTING_DEGRADE],
         .lowest_tier = (enum tier)value[SETTING_LOWEST_TIER],
-        .allow_lbr = value[SETTING_ALLOW_LBR],
+        .allow_lbr = value[SETTING_ALLOW_LBR] == 1,
+        .deny_lbr = value[SETTING_ALLOW_LBR] == 0,
         .allow_saving = value[SETTING_ALLOW_SAVING],
         .require_lock = value[SETTING_REQUIRE_LOCK],
-        .request = requests[value[SETTING_REQUEST]],
+        .requests = implied,
     };
 }

@@ -4,17 +4,9 @@
 /* The administrator's choices. All zeros is the default policy. */
 
 #include "base/error.h"
-#include "host/traits.h"
 #include "guest/guest.h"
-
-enum tier {
-    TIER_NONE,
-    TIER_COUNTERS,
-    TIER_LBR,
-    TIER_PEBS,
-    TIER_COUNT
-};
-extern const char *const tier_names[TIER_COUNT];
+#include "host/traits.h"
+#include "model/outcome.h"
 
 enum setting {
     SETTING_DENY_PEBS,
@@ -31,6 +23,7 @@ struct rule {
     int host_class;           /* -1 for any */
     char *domain, *flavor;    /* shell patterns, or NULL for any */
     int value[SETTING_COUNT]; /* -1 where the rule does not say */
+    capability_set features;  /* what SETTING_REQUEST asks for */
 };
 
 struct policy {
@@ -45,7 +38,8 @@ struct policy {
 struct settings {
     bool deny_pebs, degrade, allow_lbr, allow_saving, require_lock;
     enum tier lowest_tier;
-    enum request request; /* on behalf of a flavor */
+    bool deny_lbr;            /* a rule says so; by default LBR is given on request */
+    struct requests requests; /* on behalf of a flavor */
 };
 
 void policy_clear(struct policy *policy);

@@ -47,7 +47,7 @@ void lock_find_conflicts(const struct guest *guest, const struct verdict *host, 
     if (guest->lock_declined)
         reasons_add_detail(conflicts, REASON_NOT_LOCKED, "it has -overcommit mem-lock=off");
     else if (required && !guest->locked)
-        reasons_add(conflicts, REASON_NOT_LOCKED);
+        reasons_add_detail(conflicts, REASON_NOT_LOCKED, "%s", guest->lock_argument);
     check_host(guest, host, conflicts);
 }
 

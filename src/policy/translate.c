@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "guest/libvirt/inspect.h"
 #include "guest/libvirt/rewrite.h"
-#include "report/decision-json.h"
 #include "xml/edit.h"
 
 void translation_clear(struct translation *translation)
@@ -14,7 +13,7 @@ void translation_clear(struct translation *translation)
 
 static bool describe_repeat(const struct domain *domain, char *where, size_t size)
 {
-    const xmlNode *repeat = domain_find_repeat(domain);
+    const xmlNode *repeat = item_find_repeat(domain);
 
     if (repeat)
         text_format(where, size, "<%s> on line %ld", repeat->name, xmlGetLineNo(repeat));
@@ -31,7 +30,7 @@ static bool has_usable_request(const struct domain *domain, struct decision *dec
         decision_refuse(decision, REASON_MISSPELLED, domain->misspelling);
     else if (domain_opted_in(domain) && describe_repeat(domain, where, sizeof(where)))
         decision_refuse(decision, REASON_REPEATED, where);
-    else if (!domain->feature && domain->record.defect)
+    else if (!domain_has_feature(domain) && domain->record.defect)
         decision_refuse(decision, REASON_RECORD_INVALID, domain->record.defect);
     return domain_opted_in(domain) && decision->outcome != OUTCOME_REFUSED;
 }
@@ -44,7 +43,7 @@ int domain_read_request(struct domain *domain, struct guest *guest, struct decis
         return 0;
     domain->intact = opted_in && domain_restore_request(domain);
     domain_inspect(domain, guest);
-    guest->request = domain->request;
+    guest->requests = domain->requests;
     if (!opted_in) /* it matters only if the policy asks on behalf of the flavor */
         describe_repeat(domain, guest->repeat, sizeof(guest->repeat));
     return domain->document.failed ? -ENOMEM : 1;
@@ -65,18 +64,19 @@ int domain_translate(struct domain *domain, const struct verdict *verdict,
     decide_define(&guest, verdict, policy, decision);
     if (decision->outcome == OUTCOME_REFUSED || decision->outcome == OUTCOME_NOT_REQUESTED)
         return 0;
-    if (guest.request == REQUEST_NONE) {
+    if (!requests_named(&guest.requests)) {
         /* The policy has asked on behalf of its flavor. From here on it is like any other. */
-        domain->record.request = decision->request;
+        domain->record.requests = decision->requests;
         domain_restore_request(domain);
     }
 
     *record = (struct record){
-        .request = decision->request,
+        .requests = decision->requests,
         .tier = decision->tier,
         .source = verdict->source,
         .reasons = decision->reasons,
     };
+    memcpy(record->outcomes, decision->outcomes, sizeof(record->outcomes));
     if (domain_apply(domain, &decision->plan, record) < 0)
         return error_set(error, -EINVAL,
                          "domain '%s': a value in <cpu> is longer than any that libvirt knows",
@@ -106,32 +106,6 @@ void domain_check_start(const struct domain *domain, const struct verdict *verdi
     struct guest guest;
 
     domain_inspect(domain, &guest);
-    guest.request = domain->record.request;
+    guest.requests = domain->record.requests;
     decide_start(&guest, verdict, policy, arrival, decision);
-}
-
-static void add_changes(struct json_builder *json, const struct record *record)
-{
-    json_object *changes = json_add_array(json, json->root, "changes");
-
-    for (enum item item = 0; item < ITEM_COUNT; item++) {
-        if (!record->changes[item].made)
-            continue;
-
-        json_object *change = json_add_object(json, changes, NULL);
-        json_add_string(json, change, "item", item_names[item]);
-        json_add_string(json, change, "old", value_get(&record->changes[item].old));
-        json_add_string(json, change, "new", value_get(&record->changes[item].new));
-    }
-}
-
-int translation_write_json(const struct translation *translation, const char *name,
-                           const struct verdict *verdict, const char *xml, struct buffer *out)
-{
-    struct json_builder json = decision_begin_json(&translation->decision, name, verdict);
-
-    add_changes(&json, &translation->record);
-    if (xml)
-        json_add_string(&json, json.root, "xml", *xml ? xml : NULL);
-    return json_finish(&json, out);
 }

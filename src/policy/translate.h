@@ -4,6 +4,7 @@
 /* The operations on a domain that every front end shares. */
 
 #include "guest/libvirt/domain.h"
+#include "policy/decision.h"
 
 struct translation {
     struct decision decision;
@@ -25,11 +26,7 @@ int domain_translate(struct domain *domain, const struct verdict *verdict,
                      struct error *error);
 int domain_reverse(struct domain *domain, struct translation *translation, struct error *error);
 
-/* Decides whether the domain may start as it is. Of its record, only the request counts. */
+/* Decides whether the domain may start as it is. Of its record, only the requests count. */
 void domain_check_start(const struct domain *domain, const struct verdict *verdict,
                         const struct policy *policy, enum arrival arrival,
                         struct decision *decision);
-
-/* XML is what the caller would pass on: "" for nothing, or NULL to leave the key out. */
-int translation_write_json(const struct translation *translation, const char *name,
-                           const struct verdict *verdict, const char *xml, struct buffer *out);

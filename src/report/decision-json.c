@@ -1,8 +1,27 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "report/decision-json.h"
 
-#include "report/host-json.h"
 #include "report/decision-text.h"
+#include "report/host-json.h"
+
+void report_add_requests(struct json_builder *json, json_object *parent,
+                         const struct requests *requests,
+                         const enum outcome outcomes[static CAPABILITY_COUNT])
+{
+    json_add_string(json, parent, "request",
+                    request_names[requests_effective(requests, CAPABILITY_PEBS)]);
+
+    json_object *all = json_add_object(json, parent, "requests");
+    FOR_EACH_CAPABILITY(capability) {
+        if (requests->policy[capability] == REQUEST_NONE)
+            continue;
+
+        json_object *item = json_add_object(json, all, capability_names[capability]);
+        json_add_string(json, item, "policy", request_names[requests->policy[capability]]);
+        json_add_string(json, item, "outcome",
+                        outcomes[capability] ? outcome_names[outcomes[capability]] : NULL);
+    }
+}
 
 struct json_builder decision_begin_json(const struct decision *decision, const char *name,
                                         const struct verdict *verdict)
@@ -12,7 +31,7 @@ struct json_builder decision_begin_json(const struct decision *decision, const c
     size_t cost_count = decision_costs(decision, costs);
 
     json_add_string(&json, json.root, "domain", name);
-    json_add_string(&json, json.root, "request", request_names[decision->request]);
+    report_add_requests(&json, json.root, &decision->requests, decision->outcomes);
     json_add_string(&json, json.root, "outcome", outcome_names[decision->outcome]);
     json_add_string(&json, json.root, "tier", tier_names[decision->tier]);
     report_add_reasons(&json, json.root, "reasons", &decision->reasons);

@@ -7,3 +7,8 @@
 /* Starts the document that tells of a decision for the guest NAME. */
 struct json_builder decision_begin_json(const struct decision *decision, const char *name,
                                         const struct verdict *verdict);
+
+/* Adds the keys "request" and "requests". */
+void report_add_requests(struct json_builder *json, json_object *parent,
+                         const struct requests *requests,
+                         const enum outcome outcomes[static CAPABILITY_COUNT]);

@@ -16,18 +16,68 @@ static bool optional_would_help(const struct decision *decision)
     static const enum reason_code unavoidable[] = {
         REASON_MISSPELLED,        REASON_RECORD_INVALID, REASON_POLICY_INVALID,
         REASON_BELOW_LOWEST_TIER, REASON_LIVE_MIGRATION, REASON_QEMU_OVERRIDE,
-        REASON_NOT_CONFIGURED,    REASON_REPEATED,
+        REASON_NOT_CONFIGURED,    REASON_REPEATED,       REASON_CONTRADICTION,
+        REASON_OPT_OUT_UNMET,     REASON_FORBIDDEN,      REASON_UNWANTED,
     };
 
     FOR_EACH(code, unavoidable)
         if (reasons_contain(&decision->reasons, *code))
             return false;
-    return decision->outcome == OUTCOME_REFUSED && !decision->below_lowest_tier &&
-           request_wants_pebs(decision->request);
+    return decision->outcome == OUTCOME_REFUSED && !decision->below_lowest_tier;
 }
 
-void decision_describe(const struct decision *decision, const char *name, const char *way_out,
-                       struct buffer *out)
+static bool is_pebs_alone(const struct requests *requests)
+{
+    return !(requests_named(requests) & ~capability_bit(CAPABILITY_PEBS));
+}
+
+char *requests_describe(const struct requests *requests, char out[static 256])
+{
+    *out = '\0';
+    if (is_pebs_alone(requests))
+        return text_copy(out, 256, request_names[requests->policy[CAPABILITY_PEBS]] ?: "-");
+    FOR_EACH_CAPABILITY(each)
+        if (requests->policy[each] != REQUEST_NONE)
+            text_format(out + strlen(out), 256 - strlen(out), "%s%s=%s", *out ? " " : "",
+                        capability_names[each], request_names[requests->policy[each]]);
+    return out;
+}
+
+/* The requests that have led to the outcome. */
+static void append_subject(const struct decision *decision, struct buffer *out)
+{
+    const char *separator = "";
+
+    if (is_pebs_alone(&decision->requests)) {
+        buffer_puts(out, "PEBS");
+        return;
+    }
+    FOR_EACH_CAPABILITY(each)
+        if (decision->outcomes[each] == decision->outcome) {
+            buffer_printf(out, "%s%s", separator, capability_names[each]);
+            separator = ", ";
+        }
+}
+
+static void append_advice(const struct decision *decision, enum request_syntax syntax,
+                          struct buffer *out)
+{
+    FOR_EACH_CAPABILITY(each) {
+        const char *name = capability_names[each];
+
+        if (decision->outcomes[each] != OUTCOME_REFUSED ||
+            !request_wants(decision->requests.policy[each]))
+            continue;
+        buffer_printf(out, " To run it without %s, ", each == CAPABILITY_PEBS ? "PEBS" : name);
+        if (syntax == SYNTAX_XML)
+            buffer_printf(out, "define it with <feature policy='optional' name='%s'/>.", name);
+        else
+            buffer_printf(out, "give it %s=optional.", name);
+    }
+}
+
+void decision_describe(const struct decision *decision, const char *name,
+                       enum request_syntax syntax, struct buffer *out)
 {
     static const char *const verbs[OUTCOME_COUNT] = {
         [OUTCOME_NOT_REQUESTED] = "not requested",
@@ -37,7 +87,8 @@ void decision_describe(const struct decision *decision, const char *name, const 
         [OUTCOME_REFUSED] = "refused",
     };
 
-    buffer_printf(out, "PEBS %s for '%s'", verbs[decision->outcome], PRINTABLE(name));
+    append_subject(decision, out);
+    buffer_printf(out, " %s for '%s'", verbs[decision->outcome], PRINTABLE(name));
     if (decision->outcome == OUTCOME_DEGRADED)
         buffer_printf(out, ", degraded to the '%s' tier", tier_names[decision->tier]);
     buffer_puts(out, ".");
@@ -45,7 +96,7 @@ void decision_describe(const struct decision *decision, const char *name, const 
     FOR_EACH_REASON(reason, &decision->reasons)
         append_reason(reason, out);
     if (optional_would_help(decision))
-        buffer_printf(out, " To run it without PEBS, %s.", way_out);
+        append_advice(decision, syntax, out);
     FOR_EACH_REASON(warning, &decision->warnings)
         if (warning->code == REASON_NOT_LIVE)
             append_reason(warning, out);
@@ -67,14 +118,14 @@ size_t decision_costs(const struct decision *decision, char costs[COSTS_MAX][64]
     return count;
 }
 
-void decision_explain(const struct decision *decision, const char *name, const char *way_out,
+void decision_explain(const struct decision *decision, const char *name, enum request_syntax syntax,
                       struct buffer *out)
 {
     char costs[COSTS_MAX][64];
     size_t count = decision_costs(decision, costs);
 
     buffer_puts(out, "pebsprobe: ");
-    decision_describe(decision, name, way_out, out);
+    decision_describe(decision, name, syntax, out);
     for (size_t i = 0; i < count; i++)
         buffer_printf(out, "%s%s", i == 0 ? "\npebsprobe: this costs: " : ", ", costs[i]);
 

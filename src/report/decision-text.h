@@ -6,20 +6,23 @@
 #include "base/buffer.h"
 #include "policy/decision.h"
 
-/* How a domain says that it can do without PEBS. */
-#define OPTIONAL_IN_XML "define it with <feature policy='optional' name='pebs'/>"
+/* Where the guest's requests are written, which the advice must match. */
+enum request_syntax {
+    SYNTAX_XML,
+    SYNTAX_COMMAND_LINE
+};
 
-/*
- * One line with no line end: the outcome for the guest NAME, and every reason with its fix. WAY_OUT
- * says how to make the request optional.
- */
-void decision_describe(const struct decision *decision, const char *name, const char *way_out,
-                       struct buffer *out);
+/* One line with no line end: the outcome for the guest NAME, and every reason with its fix. */
+void decision_describe(const struct decision *decision, const char *name,
+                       enum request_syntax syntax, struct buffer *out);
+
+/* Such as "require" for pebs alone, and otherwise "pebs-mem=require lbr=optional". */
+char *requests_describe(const struct requests *requests, char out[static 256]);
 
 /* What the tier costs, in a few words each. Returns how many. */
 #define COSTS_MAX 3
 size_t decision_costs(const struct decision *decision, char costs[COSTS_MAX][64]);
 
 /* The outcome, the costs and the warnings, a line each, as a command prints them on stderr. */
-void decision_explain(const struct decision *decision, const char *name, const char *way_out,
+void decision_explain(const struct decision *decision, const char *name, enum request_syntax syntax,
                       struct buffer *out);

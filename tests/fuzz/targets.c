@@ -3,17 +3,17 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "policy/audit.h"
+#include "guest/cmdline/rewrite.h"
 #include "guest/libvirt/inspect.h"
-#include "policy/translate.h"
-#include "report/export.h"
 #include "hook/triage.h"
 #include "host/capture.h"
 #include "host/cpudata.h"
+#include "policy/audit.h"
+#include "policy/policy-file.h"
+#include "policy/translate.h"
+#include "report/export.h"
 #include "report/host-json.h"
 #include "report/host-xml.h"
-#include "policy/policy-file.h"
-#include "guest/cmdline/command.h"
 
 #define REQUIRE(condition) ((condition) ? (void)0 : violated(#condition, __LINE__))
 
@@ -61,9 +61,10 @@ static void fuzz_facts(const struct buffer *input)
 
 static void fuzz_policy(const struct buffer *input)
 {
-    const struct guest guest = {
-        .name = "web1", .flavor = "m1.pebs", .kvm = true, .request = REQUEST_OPTIONAL
-    };
+    const struct guest guest = { .name = "web1",
+                                 .flavor = "m1.pebs",
+                                 .kvm = true,
+                                 .requests.policy[CAPABILITY_PEBS] = REQUEST_OPTIONAL };
     CLEANUP(policy_clear) struct policy policy = { 0 };
     struct decision decision;
 
@@ -96,9 +97,12 @@ static void fuzz_domain(const struct buffer *input)
     }
     if (!once.xml.size)
         return;
+    /* The shim must see whatever has opted in, short of character references. */
+    if (!strstr(request.document.text.data, "&#"))
+        REQUIRE(triage_might_opt_in(request.document.text.data));
 
     REQUIRE(domain_parse("once", &once.xml, &stored, &error) == 0 && stored.record_node &&
-            !stored.feature);
+            !domain_has_feature(&stored));
     domain_inspect(&stored, &result);
     require_safe(&result, host);
     REQUIRE(domain_translate(&stored, host, &default_policy, &twice, &error) == 0);
@@ -157,7 +161,7 @@ static void fuzz_qemu(const struct buffer *input)
             continue;
         REQUIRE(qemu_command_rewrite(&command, &decision.plan, &rewrite) == 0);
         REQUIRE(qemu_command_parse(rewrite.argv, &result, &error) == 0 &&
-                result.guest.request == REQUEST_NONE);
+                !requests_named(&result.guest.requests));
         require_safe(&result.guest, host);
     }
 }

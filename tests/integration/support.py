@@ -85,6 +85,24 @@ def domain(policy="require", name="guest", kind="kvm", cpu="<cpu mode='host-mode
 """
 
 
+def asking(requests, **options):
+    """A domain with requests such as "pebs=require lbr=optional"."""
+    features = "".join(
+        "\n    <feature policy='{1}' name='{0}'/>".format(*word.split("="))
+        for word in requests.split()
+    )
+    return domain(False, **options).replace("\n  </cpu>", f"{features}\n  </cpu>")
+
+
+def with_facts(facts, host=ICE_LAKE, name="host.json"):
+    """Writes a capture that differs from the given one in these facts."""
+    capture = json.loads(host.read_text())
+    capture["facts"] |= facts
+    capture["origin"] = "constructed"
+    Path(name).write_text(json.dumps(capture))
+    return Path(name).resolve()
+
+
 def tcg_domain(policy="optional", name="guest", **options):
     return domain(policy, name, "qemu", "<cpu mode='custom'><model>qemu64</model>", **options)
 

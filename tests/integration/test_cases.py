@@ -54,6 +54,7 @@ def test_case(row):
         ),
         ("kvm -cpu host,pebs -readconfig a -m 1G", 0, "1.4 GiB"),
         ("nice -n 5 taskset -c 1 /usr/libexec/qemu-kvm -cpu max,pebs", 0, "granted"),
+        ("sh -c 'kvm -cpu host,+lbr'", 2, "separate words"),
         ("sh -c 'kvm -cpu host,pebs=on'", 2, "separate words"),
     ],
 )
@@ -71,9 +72,10 @@ def with_arguments(line, policy="require"):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("-cpu host,kvm=off", "-cpu host,kvm=off is not host with migratable=off"),
+        ("-cpu host,migratable=on", "-cpu host,migratable=on has migratable on"),
+        ("-cpu Icelake-Server", "-cpu Icelake-Server is not -cpu host"),
         ("-cpu host,migratable=off,-pdcm", "[guest-feature-off]"),
-        ("-overcommit cpu-pm=on", "-overcommit cpu-pm=on lacks mem-lock=on"),
+        ("-overcommit mem-lock=off", "it has -overcommit mem-lock=off"),
         ("-machine kernel-irqchip=off", "[guest-pmu-argument]"),
         ("-object memory-backend-ram,size=1T", "[lock-exceeds-host]"),
     ],
@@ -116,3 +118,36 @@ Vendor ID:           GenuineIntel
 def test_a_vendors_number_is_no_reason_for_a_no(release):
     arguments = ["check", "pebs", "--from", CASES / "g1-el9.txt", "--kernel", release]
     assert "[kernel-from-vendor]" in pebsprobe(*arguments, status=3).stdout
+
+
+@pytest.mark.parametrize(
+    ("xml", "expected"),
+    [
+        (with_arguments("-cpu host,kvm=off"), "host,kvm=off,migratable=off"),
+        (with_arguments("-overcommit cpu-pm=on"), "mem-lock=on,cpu-pm=on"),
+        (domain(cpu="<cpu>\n    <model>Icelake-Server-v4</model>"), "policy='disable' name='hle'"),
+        (domain().replace("'none'/></dev", "'virtio' freePageReporting='on'/></dev"), "ing='off'"),
+    ],
+    ids=range(4),
+)
+def test_what_is_only_lacking_is_added_and_taken_back(xml, expected):
+    stored = translate(xml).stdout
+    assert expected in stored and translate(stored).stdout == stored
+    assert pebsprobe("translate", "--reverse", input=stored).stdout == xml
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("-cpu Icelake-Server-noTSX,pebs", "hle=off,rtm=off"),
+        ("-cpu Icelake-Server-v2,pebs,rtm=on", "rtm=on,pmu=on,migratable=off,hle=off "),
+        ("-cpu host,pebs -device virtio-balloon-pci,free-page-reporting=on", "reporting=off"),
+        (
+            """-cpu host,pebs -device '{"driver":"virtio-balloon","free-page-reporting":true}'""",
+            '{"driver":"virtio-balloon"}',
+        ),
+    ],
+)
+def test_a_command_line_gets_the_same_additions(line, expected):
+    arguments = ["qemu", "--print", "--from", ICE_LAKE, "--", "kvm", *shlex.split(line)]
+    assert expected in pebsprobe(*arguments).stdout

@@ -148,7 +148,7 @@ def test_any_other_spelling_is_refused_with_the_right_one(spelling):
         ("<launchSecurity type='tdx'/>", "guest-confidential"),
         (
             "<commandline xmlns='http://libvirt.org/schemas/domain/qemu/1.0'>"
-            "<arg value='-cpu'/><arg value='host'/></commandline>",
+            "<arg value='-cpu'/><arg value='qemu64'/></commandline>",
             "guest-qemu-override",
         ),
     ],
@@ -193,7 +193,7 @@ def test_only_x86_kvm_has_pebs_and_virtio_mem_cannot_be_locked():
     [
         ("host-x86_64-cpu.migratable=off", 1),
         ("-readconfig", 1),
-        ("-overcommit'/><arg value='cpu-pm=on", 0),
+        ("-global'/><arg value='cpu.ds=off", 0),
     ],
 )
 def test_a_raw_argument_that_may_unmask_pebs_rules_out_degrading(value, status):

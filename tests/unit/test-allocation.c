@@ -11,15 +11,15 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
-#include "policy/translate.h"
 #include "fixtures.h"
 #include "fleet/analysis.h"
+#include "guest/cmdline/rewrite.h"
 #include "host/capture.h"
 #include "host/cpudata.h"
+#include "policy/policy-file.h"
+#include "policy/translate.h"
 #include "report/host-json.h"
 #include "report/host-xml.h"
-#include "policy/policy-file.h"
-#include "guest/cmdline/command.h"
 #include "test.h"
 
 static long allocations_left = -1; /* before one fails; negative for never */
@@ -257,7 +257,7 @@ static int rewrite_qemu(struct buffer *out)
 TEST(decisions_survive_a_lack_of_memory)
 {
     prepare();
-    FAIL_EACH_EXCUSING_LIBRARIES(read_policy);
+    FAIL_EACH_ALLOCATION(read_policy);
     FAIL_EACH_ALLOCATION(grant);
     FAIL_EACH_ALLOCATION(refuse);
     FAIL_EACH_ALLOCATION(rewrite_qemu);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "model/reason.h"
 #include "test.h"
 
 TEST(text_is_made_printable)
@@ -60,4 +61,15 @@ TEST(a_runaway_process_is_killed_and_reaped)
                each->script);
         CU_ASSERT(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
     }
+}
+
+TEST(a_list_has_room_for_every_reason)
+{
+    struct reasons all = { 0 }, copy = { 0 };
+
+    for (enum reason_code code = 0; code < REASON_COUNT; code++)
+        reasons_add_detail(&all, code, "%100d", code);
+    reasons_extend(&copy, &all);
+    CU_ASSERT(copy.count == REASON_COUNT && reasons_contain(&copy, REASON_COUNT - 1));
+    CU_ASSERT(strtol(reason_detail(&copy.item[13]), NULL, 10) == 13);
 }

@@ -7,8 +7,8 @@
 
 #define GIB (1024 * MIB)
 #define GUEST(...) ((struct guest){ .name = "web1", .kvm = true, .memory = 4 * GIB, __VA_ARGS__ })
-#define REQUIRE .request = REQUEST_REQUIRE
-#define OPTIONAL .request = REQUEST_OPTIONAL
+#define REQUIRE .requests.policy[CAPABILITY_PEBS] = REQUEST_REQUIRE
+#define OPTIONAL .requests.policy[CAPABILITY_PEBS] = REQUEST_OPTIONAL
 #define UNMASKED .cpu = CPU_PASSTHROUGH, .migratable = STATE_NO, .pmu = STATE_YES
 #define GRANTED UNMASKED, .locked = true
 
@@ -62,8 +62,10 @@ TEST(each_request_on_each_kind_of_host)
     };
 
     for (enum request request = 0; request < REQUEST_COUNT; request++) {
-        EXPECT_DEFINE(ICE_LAKE, "", GUEST(.request = request), expected[request][0]);
-        EXPECT_DEFINE(SKYLAKE, "", GUEST(.request = request), expected[request][1]);
+        EXPECT_DEFINE(ICE_LAKE, "", GUEST(.requests.policy[CAPABILITY_PEBS] = request),
+                      expected[request][0]);
+        EXPECT_DEFINE(SKYLAKE, "", GUEST(.requests.policy[CAPABILITY_PEBS] = request),
+                      expected[request][1]);
     }
 }
 
@@ -138,7 +140,8 @@ TEST(the_administrator_chooses)
     EXPECT_DEFINE(ICE_LAKE, "<rule saving='allow'/>", GUEST(REQUIRE, .fixed_tsc = true),
                   "granted pebs");
     EXPECT_DEFINE(ICE_LAKE, "<broken/>", GUEST(OPTIONAL), "refused none policy-invalid");
-    EXPECT_DEFINE(ICE_LAKE, "<broken/>", GUEST(.request = REQUEST_DISABLE), "opted-out none");
+    EXPECT_DEFINE(ICE_LAKE, "<broken/>", GUEST(.requests.policy[CAPABILITY_PEBS] = REQUEST_DISABLE),
+                  "opted-out none");
 }
 
 TEST(lbr_is_not_given_where_pebs_would_come_with_it)
@@ -175,7 +178,7 @@ TEST(a_start_is_held_against_the_host_as_it_is)
                  "refused none not-measured");
     EXPECT_START(replayed, "", GUEST(REQUIRE, GRANTED), "refused none not-measured");
     EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE), "refused none not-configured");
-    EXPECT_START(ICE_LAKE, "", GUEST(.request = REQUEST_DISABLE, GRANTED),
+    EXPECT_START(ICE_LAKE, "", GUEST(.requests.policy[CAPABILITY_PEBS] = REQUEST_DISABLE, GRANTED),
                  "refused none pebs-unwanted");
     EXPECT_START(ICE_LAKE, "<broken/>", GUEST(OPTIONAL, GRANTED), "refused none policy-invalid");
     EXPECT_START(ICE_LAKE, "<broken/>", GUEST(OPTIONAL), "degraded none policy-invalid");
@@ -200,7 +203,7 @@ TEST(a_live_move_is_refused_and_a_restore_is_not)
 
 TEST(a_restore_gives_no_guest_that_had_no_pebs_a_warning_or_a_refusal)
 {
-    const struct guest forbidding = GUEST(.request = REQUEST_FORBID);
+    const struct guest forbidding = GUEST(.requests.policy[CAPABILITY_PEBS] = REQUEST_FORBID);
     const struct decision booted = decide(ARRIVAL_BOOT, ICE_LAKE, "", GUEST(REQUIRE, GRANTED));
 
     CU_ASSERT(decide(ARRIVAL_RESTORE, ICE_LAKE, "", GUEST(OPTIONAL)).warnings.count == 0);
@@ -262,7 +265,8 @@ TEST(format_0_is_seen_with_a_pmu_and_the_debug_store_under_the_mask)
         { GUEST(.cpu = CPU_NAMED, .pmu = STATE_YES, .ds = STATE_YES), false },
         { GUEST(.cpu = CPU_NAMED, .pmu = STATE_YES, .ds = STATE_YES, .dtes64 = STATE_YES), true },
     };
-    const struct guest opting_out = GUEST(.request = REQUEST_DISABLE, .cpu = CPU_PASSTHROUGH);
+    const struct guest opting_out =
+        GUEST(.requests.policy[CAPABILITY_PEBS] = REQUEST_DISABLE, .cpu = CPU_PASSTHROUGH);
     struct decision decision = decide(DEFINE, ICE_LAKE, "", opting_out);
 
     FOR_EACH(each, cases)
@@ -300,4 +304,31 @@ TEST(a_lock_must_fit_beside_the_others)
     lock_find_conflicts(&GUEST(GRANTED, .hugepage_memory = 4 * GIB), &host, true, &from_the_pool);
     CU_ASSERT(fits.count == 0 && from_the_pool.count == 0);
     EXPECT_TEXT(reason_ids(&too_much), "lock-exceeds-rest");
+}
+
+#define REQUIRE_MEM .requests.policy[CAPABILITY_PEBS_MEM] = REQUEST_REQUIRE
+#define REQUIRE_LBR .requests.policy[CAPABILITY_LBR] = REQUEST_REQUIRE
+#define LBR_FORMAT(format) .cpu = CPU_PASSTHROUGH, .sets_lbr_format = true, .lbr_format = (format)
+
+TEST(every_request_is_held_at_every_start)
+{
+    struct facts ours =
+        with_number(with_number(fixture_offering(ICE_LAKE, 0x64c5), FACT_MODULE_VERSION, 2),
+                    FACT_ADAPTIVE_PEBS, 1);
+
+    EXPECT_START(ours, "", GUEST(REQUIRE_MEM, GRANTED), "granted pebs");
+    EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE_MEM, GRANTED),
+                 "refused none kvm-no-adaptive kvm-no-load-latency");
+    EXPECT_DECISION(ARRIVAL_RESTORE, ICE_LAKE, "", GUEST(REQUIRE_MEM, GRANTED),
+                    "degraded pebs kvm-no-adaptive kvm-no-load-latency");
+    EXPECT_START(ours, "",
+                 GUEST(REQUIRE, GRANTED, .requests.policy[CAPABILITY_PEBS_MEM] = REQUEST_DISABLE),
+                 "refused none opt-out-unmet");
+
+    EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE_LBR, LBR_FORMAT(5)), "granted lbr");
+    EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE_LBR, LBR_FORMAT(7)), "refused none guest-lbr-format");
+    EXPECT_START(ICE_LAKE, "<rule lbr='deny' unmet='degrade'/>", GUEST(REQUIRE_LBR, LBR_FORMAT(5)),
+                 "refused none policy-denies-lbr");
+    EXPECT_START(SKYLAKE, "", GUEST(REQUIRE_LBR, UNMASKED), "granted lbr");
+    EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE_LBR, UNMASKED), "refused none pebs-unwanted");
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "fixtures.h"
+#include "guest/cmdline/rewrite.h"
 #include "host/capture.h"
 #include "host/cpudata.h"
 #include "policy/policy-file.h"
-#include "guest/cmdline/command.h"
 #include "test.h"
 
 static int parse(const char *text, struct facts *facts, struct error *error)
@@ -113,7 +113,12 @@ TEST(a_mistake_in_the_policy_has_a_file_and_a_line)
           "p.xml:3: unmet must be refuse or degrade, not 'ignore'" },
         { POLICY("<rule domian='a'/>"), "p.xml:2: <rule> has no attribute 'domian'" },
         { POLICY("<rules/>"), "p.xml:2: expected <rule> or <dry-run>, not <rules>" },
-        { POLICY("<rule><pebs/></rule>"), "p.xml:2: against the schema" },
+        { POLICY("<rule><pebs/></rule>"), "p.xml:2: <rule> takes no <pebs>" },
+        { POLICY("<rule>deny</rule>"), "p.xml:2: <rule> takes no text" },
+        { POLICY("<dry-run capture='a' kernel='6'/>"), "p.xml:2: <dry-run> has no attribute" },
+        { POLICY("<rule flavor='pebs' request='require' features='lbr mem'/>"),
+          "p.xml:2: 'mem' is no capability" },
+        { POLICY("<rule features='lbr'/>"), "p.xml:2: write features with request" },
         { POLICY("<dry-run/>"), "p.xml:2: write <dry-run capture='FILE'/>, once" },
         { POLICY("<rule>"), "p.xml:3: not well-formed XML" },
         { "<policy version='2'/>", "p.xml:1: this pebsprobe reads only" },

@@ -6,9 +6,9 @@
 #include <libxml/parser.h>
 #include <libxml/xpath.h>
 
-#include "policy/translate.h"
-#include "fixtures.h"
+#include "hosts.h"
 #include "policy/policy-file.h"
+#include "policy/translate.h"
 #include "test.h"
 
 #define ROUNDS 4000
@@ -77,6 +77,8 @@ static void random_domain(struct buffer *xml)
     const char *named = "  <cpu mode='custom' match='exact'>\n"
                         "    <model fallback='allow'>Icelake-Server</model>\n"
                         "    <vendor>Intel</vendor>";
+    const char *without_tsx = "  <cpu>\n    <model>Icelake-Server-noTSX</model>";
+    size_t last = below(2) ? CAPABILITY_PEBS : below(CAPABILITY_COUNT);
 
     buffer_printf(xml, "<domain type='%s'>\n  <name>a&amp;b</name>\n", below(12) ? "kvm" : "qemu");
     buffer_puts(xml,
@@ -89,14 +91,27 @@ static void random_domain(struct buffer *xml)
     buffer_puts(xml, PICK("  <cpu>", "  <cpu mode='host-model'>", "  <cpu mode='host-passthrough'>",
                           "  <cpu mode='host-passthrough' migratable='on'>",
                           "  <cpu mode='maximum' migratable='off'>",
-                          "  <cpu mode='host-passthrough' migratable='off'>", named));
+                          "  <cpu mode='host-passthrough' migratable='off'>", named, without_tsx));
     buffer_puts(xml, RARELY("\n    <feature policy='disable' name='ds'/>"));
     buffer_puts(xml, RARELY("\n    <feature policy='disable' name='invtsc'/>"));
-    buffer_printf(xml, "\n    <feature %sname='pebs'/>",
+    FOR_EACH_CAPABILITY(other) {
+        if (other != last && !below(16))
+            buffer_printf(xml, "\n    <feature policy='%s' name='%s'/>",
+                          PICK("require", "optional", "optional", "disable"),
+                          capability_names[other]);
+    }
+    buffer_printf(xml, "\n    <feature %sname='%s'/>",
                   PICK("", "policy='force' ", "policy='optional' ", "policy='optional' ",
-                       "policy='disable' ", "policy='forbid' "));
+                       "policy='disable' ", "policy='forbid' "),
+                  capability_names[last]);
     buffer_puts(xml, PICK("", "\n    <topology sockets='1' cores='1' threads='1'/>"));
-    buffer_puts(xml, "\n  </cpu>\n</domain>\n");
+    buffer_puts(xml, "\n  </cpu>\n");
+    buffer_puts(xml, RARELY("  <devices><memballoon freePageReporting='on'/></devices>\n"));
+    buffer_puts(
+        xml,
+        RARELY("  <commandline xmlns='http://libvirt.org/schemas/domain/qemu/1.0'>\n"
+               "    <arg value='-overcommit'/>\n    <arg value='cpu-pm=on'/>\n  </commandline>\n"));
+    buffer_puts(xml, "</domain>\n");
 }
 
 static bool holds(const struct buffer *xml, const char *expression)
@@ -115,7 +130,7 @@ static bool holds(const struct buffer *xml, const char *expression)
 
 #define GETS_PEBS \
     "/domain[@type='kvm' and cpu/@migratable='off' and not(features/pmu/@state='off')]"
-#define IS_LOCKED "/domain/memoryBacking/locked"
+#define IS_LOCKED "/domain[memoryBacking/locked and not(.//*[@value='cpu-pm=on'])]"
 
 enum action {
     TRANSLATE,
@@ -142,6 +157,25 @@ static void act(enum action action, const struct buffer *xml, const struct host 
 
 #define TRANSLATION CLEANUP(translation_clear) struct translation
 
+/* What a define has granted, a start on the same host grants too. */
+static void expect_start_agrees(unsigned seed, const struct translation *defined,
+                                const struct host *host, const struct policy *policy)
+{
+    CLEANUP(domain_clear) struct domain domain = { 0 };
+    const struct verdict verdict = verdict_of(host->facts);
+    struct decision start;
+    struct error error;
+
+    if (!verdict.capability[CAPABILITY_PEBS].measured)
+        return;
+    CU_ASSERT(domain_parse("domain", &defined->xml, &domain, &error) == 0);
+    domain_check_start(&domain, &verdict, policy, ARRIVAL_BOOT, &start);
+    FOR_EACH_CAPABILITY(each)
+        EXPECT(start.outcomes[each] == defined->decision.outcomes[each],
+               "seed %u: %s is %s at the start (%s)", seed, capability_names[each],
+               outcome_names[start.outcomes[each]], reason_ids(&start.reasons));
+}
+
 TEST(pebs_comes_only_safely_and_translation_is_idempotent_and_reversible)
 {
     unsigned grants = 0, refused_starts = 0;
@@ -166,7 +200,13 @@ TEST(pebs_comes_only_safely_and_translation_is_idempotent_and_reversible)
         EXPECT(!(unmasked && here.offers) || (here.safe && locked) ||
                    !here.facts.item[FACT_KVM_PERF_CAPABILITIES].read,
                "seed %u: unsafe define", seed);
-        EXPECT(!holds(&once.xml, "//feature[@name='pebs']"), "seed %u: the feature is left", seed);
+        EXPECT(!holds(&once.xml, "//feature[contains(' counters lbr pt ', concat(' ', @name, ' ')) "
+                                 "or starts-with(@name, 'pebs')]"),
+               "seed %u: a request is left", seed);
+        FOR_EACH_CAPABILITY(each)
+            EXPECT(!once.decision.requests.policy[each] == !once.decision.outcomes[each],
+                   "seed %u: %s was dropped", seed, capability_names[each]);
+        expect_start_agrees(seed, &once, &here, &policy);
 
         act(START, &once.xml, &there, &policy, &start);
         refused_starts += start.decision.outcome == OUTCOME_REFUSED;

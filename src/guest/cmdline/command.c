@@ -7,24 +7,29 @@
 
 #define DEFAULT_MEMORY (128 * MIB)
 
-static int read_request(const char *cpu, struct guest *guest, struct error *error)
+static int read_requests(const char *cpu, struct guest *guest, struct error *error)
 {
+    const char *start = cpu;
     struct qemu_option option;
 
-    if (text_equal(guest->model, "pebs") || text_after(guest->model, "pebs=") ||
-        text_equal(guest->model, "+pebs"))
-        return error_set(error, -EINVAL, "-cpu needs a model first, as in -cpu host,pebs=on");
-    if (!qemu_cpu_find(cpu, "pebs", &option))
-        return 0;
+    if (qemu_option_next(&start, false, &option) && option.start == cpu &&
+        TEXT_LOOKUP(capability_names, option.key) >= 0)
+        return error_set(error, -EINVAL, "-cpu needs a model first, as in -cpu host,%s=on",
+                         option.key);
 
-    enum state wanted = qemu_option_bool(&option);
-    int named = TEXT_LOOKUP(request_names, option.value);
-    if (wanted == STATE_UNKNOWN && named < 0)
-        return error_set(error, -EINVAL, "-cpu: pebs must be on, off or optional, not '%s'",
-                         option.value);
-    guest->request = wanted == STATE_YES  ? REQUEST_REQUIRE
-                     : wanted == STATE_NO ? REQUEST_DISABLE
-                                          : (enum request)named;
+    FOR_EACH_CAPABILITY(capability) {
+        if (!qemu_cpu_find(cpu, capability_names[capability], &option))
+            continue;
+
+        enum state wanted = qemu_option_bool(&option);
+        int named = TEXT_LOOKUP(request_names, option.value);
+        if (wanted == STATE_UNKNOWN && named < 0)
+            return error_set(error, -EINVAL, "-cpu: %s must be on, off or optional, not '%s'",
+                             option.key, option.value);
+        guest->requests.policy[capability] = wanted == STATE_YES  ? REQUEST_REQUIRE
+                                             : wanted == STATE_NO ? REQUEST_DISABLE
+                                                                  : (enum request)named;
+    }
     return 0;
 }
 
@@ -52,9 +57,16 @@ static bool has_request_inside_a_word(const char *const *argv)
 {
     for (; *argv; argv++) {
         const char *cpu = strstr(*argv, "-cpu ");
+        char value[1024];
 
-        if (cpu && (strstr(cpu, ",pebs") || strstr(cpu, ",+pebs")))
-            return true;
+        if (!cpu)
+            continue;
+        cpu += strlen("-cpu ");
+        cpu += strspn(cpu, " '\"");
+        text_format(value, sizeof(value), "%.*s", (int)strcspn(cpu, " '\";"), cpu);
+        FOR_EACH(name, capability_names)
+            if (qemu_cpu_find(value, *name, &(struct qemu_option){ 0 }))
+                return true;
     }
     return false;
 }
@@ -87,91 +99,28 @@ int qemu_command_parse(const char *const *argv, struct qemu_command *command, st
     command->cpu = arguments.cpu;
     command->request = arguments.request;
     command->overcommit = arguments.overcommit;
+    command->balloon = arguments.balloon;
     command->arrival = arguments.arrival;
 
     uint64_t ram = arguments.has_ram ? arguments.ram : DEFAULT_MEMORY;
     guest->memory = add_saturated(arguments.backends, arguments.ram_is_in_backends ? 0 : ram);
     guest->memory_unknown = arguments.reads_config && !arguments.has_ram;
     guest->locked = arguments.locks;
+    guest->reports_free_pages = arguments.balloon != 0;
     guest->kvm = uses_kvm(basename(argv[program]), &arguments, guest);
 
-    return command->cpu ? read_request(argv[command->cpu], guest, error) : 0;
+    return command->cpu ? read_requests(argv[command->cpu], guest, error) : 0;
 }
 
 int qemu_command_check_request(const struct qemu_command *command, struct error *error)
 {
     if (command->request && command->request != command->cpu)
-        return error_set(error, -EINVAL, "QEMU uses only the last -cpu; move pebs to '-cpu %s'",
+        return error_set(error, -EINVAL,
+                         "QEMU uses only the last -cpu; move the requests to '-cpu %s'",
                          command->argv[command->cpu]);
     if (!command->request && has_request_inside_a_word(command->argv))
         return error_set(
             error, -EINVAL,
-            "pebs is inside a quoted command; give QEMU's arguments as separate words");
+            "a request is inside a quoted command; give QEMU's arguments as separate words");
     return 0;
-}
-
-static void rewrite_cpu(const char *cpu, const struct plan *plan, struct buffer *out)
-{
-    const char *cursor = strchrnul(cpu, ',');
-    struct qemu_option option;
-
-    if (plan->passthrough)
-        buffer_puts(out, "host");
-    else
-        buffer_append(out, cpu, (size_t)(cursor - cpu));
-
-    while (qemu_option_next(&cursor, false, &option))
-        if (!text_equal(option.key, "pebs") &&
-            !(text_equal(option.key, "migratable") && plan->migratable != STATE_UNKNOWN))
-            buffer_printf(out, ",%.*s", (int)option.size, option.start);
-
-    if (plan->enable_pmu)
-        buffer_puts(out, ",pmu=on");
-    if (plan->migratable != STATE_UNKNOWN)
-        buffer_printf(out, ",migratable=%s", plan->migratable == STATE_YES ? "on" : "off");
-    if (plan->hide_ds)
-        buffer_puts(out, ",ds=off");
-    if (plan->hide_dtes64)
-        buffer_puts(out, ",dtes64=off");
-}
-
-int qemu_command_rewrite(const struct qemu_command *command, const struct plan *plan,
-                         struct qemu_rewrite *rewrite)
-{
-    size_t count = 0;
-
-    while (command->argv[count])
-        count++;
-    rewrite->argv = calloc(count + 3, sizeof(*rewrite->argv));
-    if (!rewrite->argv)
-        return -ENOMEM;
-    memcpy(rewrite->argv, command->argv, count * sizeof(*rewrite->argv));
-    if (command->guest.request == REQUEST_NONE)
-        return 0;
-
-    rewrite_cpu(command->argv[command->cpu], plan, &rewrite->cpu);
-    rewrite->argv[command->cpu] = rewrite->cpu.data;
-
-    if (plan->lock && command->overcommit) {
-        const char *others = command->argv[command->overcommit];
-
-        /* A second comma would make the rest a part of our value. */
-        buffer_printf(&rewrite->overcommit, "mem-lock=on,%s", others + strspn(others, ","));
-        rewrite->argv[command->overcommit] = rewrite->overcommit.data;
-    } else if (plan->lock) {
-        /* Right after -cpu, where it cannot become the value of a dangling last option. */
-        const char **gap = rewrite->argv + command->cpu + 1;
-
-        memmove(gap + 2, gap, (count - command->cpu - 1) * sizeof(*gap));
-        gap[0] = "-overcommit";
-        gap[1] = "mem-lock=on";
-    }
-    return rewrite->cpu.failed || rewrite->overcommit.failed ? -ENOMEM : 0;
-}
-
-void qemu_rewrite_clear(struct qemu_rewrite *rewrite)
-{
-    free(TAKE(rewrite->argv));
-    buffer_clear(&rewrite->cpu);
-    buffer_clear(&rewrite->overcommit);
 }

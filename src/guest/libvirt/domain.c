@@ -4,10 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "guest/qemu-arguments.h"
 #include "xml/edit.h"
-
-#define QEMU_NAMESPACE "http://libvirt.org/schemas/domain/qemu/1.0"
 
 /* A <pebs> anywhere else is somebody's note. */
 static bool is_among_settings(const xmlNode *node)
@@ -18,20 +15,29 @@ static bool is_among_settings(const xmlNode *node)
     return xml_is(node->parent, "domain");
 }
 
-static bool mentions_pebs(const xmlNode *node)
+/* The capability that NODE names in any spelling, or -1. All that starts with "pebs" is ours. */
+static int find_mention(const xmlNode *node)
 {
-    bool is_feature = strcasecmp((const char *)node->name, "feature") == 0;
-    const char *name = is_feature ? xml_attribute(node, "name") : (const char *)node->name;
+    if (strcasecmp((const char *)node->name, "feature") != 0)
+        return strcasecmp((const char *)node->name, "pebs") == 0 && is_among_settings(node)
+                   ? CAPABILITY_PEBS
+                   : -1;
 
-    if (!name)
-        return false;
+    const char *name = xml_attribute(node, "name") ?: "";
     name += strspn(name, TEXT_SPACE "+");
-    return strncasecmp(name, "pebs", 4) == 0 && name[4 + strspn(name + 4, TEXT_SPACE)] == '\0' &&
-           (is_feature || is_among_settings(node));
+    FOR_EACH_CAPABILITY(capability) {
+        size_t size = strlen(capability_names[capability]);
+
+        if (strncasecmp(name, capability_names[capability], size) == 0 &&
+            name[size + strspn(name + size, TEXT_SPACE)] == '\0')
+            return (int)capability;
+    }
+    return strncasecmp(name, "pebs", 4) == 0 ? CAPABILITY_PEBS : -1;
 }
 
 /* What NODE asks for, or REQUEST_NONE if that takes guessing. */
-static enum request parse_request(const struct domain *domain, const xmlNode *node)
+static enum request parse_request(const struct domain *domain, const xmlNode *node,
+                                  enum capability capability)
 {
     const xmlNode *parent = node->parent;
     bool in_features = xml_is(parent, "features") && parent->parent == domain->node;
@@ -50,7 +56,7 @@ static enum request parse_request(const struct domain *domain, const xmlNode *no
             return REQUEST_REQUIRE;
         return text_equal(value, "off") ? REQUEST_DISABLE : REQUEST_NONE;
     }
-    if (!is_feature || !text_equal(xml_attribute(node, "name"), "pebs") ||
+    if (!is_feature || !text_equal(xml_attribute(node, "name"), capability_names[capability]) ||
         !(in_features || parent == domain->node || parent == xml_child(domain->node, "cpu")))
         return REQUEST_NONE;
 
@@ -64,56 +70,22 @@ static void find_request(struct domain *domain, xmlNode *parent)
     FOR_EACH_CHILD(node, parent) {
         if (node->ns || xml_is(node, "metadata"))
             continue;
-        if (!mentions_pebs(node)) {
+
+        int capability = find_mention(node);
+        if (capability < 0) {
             find_request(domain, node);
             continue;
         }
 
-        enum request request = parse_request(domain, node);
-        if (!*domain->misspelling && (domain->feature || request == REQUEST_NONE))
+        enum request request = parse_request(domain, node, (enum capability)capability);
+        bool is_second = domain->features[capability] && request != REQUEST_NONE;
+        if (!*domain->misspelling && (is_second || request == REQUEST_NONE))
             text_format(domain->misspelling, sizeof(domain->misspelling),
-                        "%s <%s> in <%s> on line %ld", domain->feature ? "a second" : "the",
-                        node->name, parent->name, xmlGetLineNo(node));
-        domain->feature = node;
-        domain->request = request;
+                        "%s <%s> in <%s> on line %ld", is_second ? "a second" : "the", node->name,
+                        parent->name, xmlGetLineNo(node));
+        domain->features[capability] = node;
+        domain->requests.policy[capability] = request;
     }
-}
-
-/* Returns how many there are. WORDS may be NULL. */
-static size_t collect_arguments(xmlNode *root, const char **words)
-{
-    size_t count = 0;
-
-    FOR_EACH_CHILD(section, root)
-        FOR_EACH_CHILD(node, xml_is_in(section, QEMU_NAMESPACE, "commandline") ? section : NULL) {
-            const char *value = xml_attribute(node, "value");
-
-            if (!value || !xml_is_in(node, QEMU_NAMESPACE, "arg"))
-                continue;
-            if (words)
-                words[count] = value;
-            count++;
-        }
-    return count;
-}
-
-static int read_arguments(struct domain *domain)
-{
-    size_t count = collect_arguments(domain->node, NULL);
-    struct qemu_arguments arguments;
-
-    if (count == 0)
-        return 0;
-    domain->qemu_arguments = calloc(count + 1, sizeof(*domain->qemu_arguments));
-    if (!domain->qemu_arguments)
-        return -ENOMEM;
-    collect_arguments(domain->node, domain->qemu_arguments);
-
-    qemu_arguments_read(domain->qemu_arguments, 0, &arguments, &(struct guest){ 0 });
-    if (arguments.request && !*domain->misspelling)
-        text_format(domain->misspelling, sizeof(domain->misspelling), "the argument -cpu %s",
-                    domain->qemu_arguments[arguments.request]);
-    return 0;
 }
 
 /* Nova's namespace ends in a version. */
@@ -148,8 +120,12 @@ int domain_parse(const char *name, const struct buffer *input, struct domain *do
     xml_text(xml_child(domain->node, "uuid"), domain->uuid, sizeof(domain->uuid));
     read_flavor(domain);
     find_request(domain, root);
-    if (read_arguments(domain) < 0)
+    arguments_read(&domain->document, domain->node, &domain->arguments);
+    if (domain->document.failed)
         return error_no_memory(error);
+    if (domain->arguments.effect.request && !*domain->misspelling)
+        text_format(domain->misspelling, sizeof(domain->misspelling), "the argument -cpu %s",
+                    domain->arguments.words[domain->arguments.effect.request]);
 
     domain->record_node = record_find(xml_child(domain->node, "metadata"));
     if (domain->record_node)
@@ -159,13 +135,21 @@ int domain_parse(const char *name, const struct buffer *input, struct domain *do
 
 void domain_clear(struct domain *domain)
 {
-    free(TAKE(domain->qemu_arguments));
+    arguments_clear(&domain->arguments);
     document_clear(&domain->document);
+}
+
+bool domain_has_feature(const struct domain *domain)
+{
+    FOR_EACH(feature, domain->features)
+        if (*feature)
+            return true;
+    return false;
 }
 
 bool domain_opted_in(const struct domain *domain)
 {
-    return domain->feature || domain->record_node;
+    return domain_has_feature(domain) || domain->record_node;
 }
 
 bool domain_may_opt_in(const struct domain *domain)

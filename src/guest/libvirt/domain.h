@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-/* A libvirt domain, and how it asks for PEBS. */
+/* A libvirt domain, and what it asks for. */
 
-#include "guest/libvirt/record.h"
 #include "guest/guest.h"
+#include "guest/libvirt/record.h"
 
 struct domain {
     struct document document;
     xmlNode *node; /* <domain> */
     char name[256], uuid[64];
-    char flavor[256];            /* from OpenStack Nova's metadata, or empty */
-    const char **qemu_arguments; /* those in <qemu:commandline>, ending in NULL; or NULL */
+    char flavor[256]; /* from OpenStack Nova's metadata, or empty */
+    struct arguments arguments;
 
-    xmlNode *feature;      /* the explicit request, or NULL */
-    enum request request;  /* what it says */
-    char misspelling[160]; /* why a request cannot be understood, or empty */
+    xmlNode *features[CAPABILITY_COUNT]; /* the explicit requests, or NULL */
+    struct requests requests;            /* what they say */
+    char misspelling[160];               /* why a request cannot be understood, or empty */
 
     xmlNode *record_node; /* or NULL */
     struct record record;
@@ -26,7 +26,10 @@ int domain_parse(const char *name, const struct buffer *input, struct domain *do
                  struct error *error);
 void domain_clear(struct domain *domain);
 
-/* Whether it mentions the feature or has our record. If not, it is none of our business. */
+/* Whether it has a request that has not been translated. */
+bool domain_has_feature(const struct domain *domain);
+
+/* Whether it has that or has our record. If not, it is none of our business. */
 bool domain_opted_in(const struct domain *domain);
 
 /* Whether it has, or has a flavor for which the policy could. */

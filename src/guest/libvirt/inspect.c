@@ -67,6 +67,8 @@ static void inspect_memory(xmlNode *root, struct guest *guest)
     guest->vcpus = scale(text, "b");
     guest->hard_limit = read_size(xml_grandchild(root, "memtune", "hard_limit"));
     guest->locked = xml_grandchild(root, "memoryBacking", "locked") != NULL;
+    guest->reports_free_pages = text_equal(
+        xml_attribute(xml_grandchild(root, "devices", "memballoon"), "freePageReporting"), "on");
 }
 
 static enum state feature_state(xmlNode *cpu, const char *name)
@@ -116,12 +118,13 @@ static void inspect_cpu(xmlNode *cpu, struct guest *guest)
     guest->dtes64 = feature_state(cpu, "dtes64");
     guest->pdcm = feature_state(cpu, "pdcm");
     guest->invtsc = feature_state(cpu, "invtsc");
+    guest->intel_pt = feature_state(cpu, "intel-pt");
 }
 
 /* They come after libvirt's own, and so overrule the XML. */
 static void inspect_arguments(const struct domain *domain, struct guest *guest)
 {
-    const char *const *words = domain->qemu_arguments;
+    const char *const *words = domain->arguments.words;
     struct qemu_arguments arguments;
 
     if (!words)
@@ -131,16 +134,24 @@ static void inspect_arguments(const struct domain *domain, struct guest *guest)
     if (arguments.cpu)
         text_format(guest->cpu_argument, sizeof(guest->cpu_argument), "-cpu %s",
                     words[arguments.cpu]);
-    if (arguments.overcommit && !arguments.locks)
-        text_format(guest->override, sizeof(guest->override), "-overcommit %s lacks mem-lock=on",
-                    words[arguments.overcommit]);
+    if (arguments.overcommit && !arguments.locks) {
+        const char *value = words[arguments.overcommit];
+
+        guest->locked = false;
+        text_format(guest->lock_argument, sizeof(guest->lock_argument),
+                    "-overcommit %s lacks mem-lock=on", value);
+        /* The comma would join the one that we add, as an escape. */
+        if (*value == ',')
+            text_copy(guest->override, sizeof(guest->override), guest->lock_argument);
+    }
 
     /* We do not know every option that takes a value, so this does not rely on our reading. */
     for (size_t i = 0; words[i]; i++) {
         if ((arguments.cpu && i == arguments.cpu) ||
             (!strstr(words[i], "migratable") && !strstr(words[i], "-readconfig")))
             continue;
-        text_format(guest->override, sizeof(guest->override), "%s", words[i]);
+        if (!guest->override_unmasks)
+            text_copy(guest->override, sizeof(guest->override), words[i]);
         guest->override_unmasks = true;
     }
 }

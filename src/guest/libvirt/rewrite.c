@@ -4,123 +4,6 @@
 #include "base/text.h"
 #include "xml/edit.h"
 
-/* Where an item lives: in an attribute, else in the element's text. */
-static const struct place {
-    const char *section, *element, *feature, *attribute;
-    bool is_element; /* the element comes and goes with the value */
-} places[ITEM_COUNT] = {
-    [ITEM_FEATURE_PEBS] = { "cpu", "feature", "pebs", "policy", true },
-    [ITEM_MODEL_FALLBACK] = { "cpu", "model", NULL, "fallback", false },
-    [ITEM_MODEL] = { "cpu", "model", NULL, NULL, true },
-    [ITEM_VENDOR] = { "cpu", "vendor", NULL, NULL, true },
-    [ITEM_CPU_MATCH] = { "cpu", NULL, NULL, "match", false },
-    [ITEM_CPU_MODE] = { "cpu", NULL, NULL, "mode", false },
-    [ITEM_CPU_MIGRATABLE] = { "cpu", NULL, NULL, "migratable", false },
-    [ITEM_FEATURE_DS] = { "cpu", "feature", "ds", "policy", true },
-    [ITEM_FEATURE_DTES64] = { "cpu", "feature", "dtes64", "policy", true },
-    [ITEM_PMU] = { "features", "pmu", NULL, "state", true },
-    [ITEM_LOCKED] = { "memoryBacking", "locked", NULL, NULL, true },
-};
-
-static xmlNode *find_item(const struct domain *domain, enum item item)
-{
-    const struct place *place = &places[item];
-    xmlNode *section = xml_child(domain->node, place->section);
-
-    if (place->feature)
-        return xml_child_with(section, place->element, "name", place->feature);
-    return place->element ? xml_grandchild(domain->node, place->section, place->element) : section;
-}
-
-static bool is_at(const xmlNode *node, const struct place *place)
-{
-    return place->element && xml_is(node, place->element) &&
-           (!place->feature || text_equal(xml_attribute(node, "name"), place->feature));
-}
-
-/* CloudStack writes <numa> in a second <cpu>, and libvirt takes only that from there. */
-static bool is_later_numa(xmlNode *section, unsigned earlier)
-{
-    return earlier && xml_is(section, "cpu") && xmlChildElementCount(section) == 1 &&
-           xml_child(section, "numa");
-}
-
-/* libvirt reads on through a second <features> or <memoryBacking>, and so do we. */
-static const xmlNode *find_second(xmlNode *root, const struct place *place)
-{
-    unsigned count = 0;
-
-    FOR_EACH_CHILD(section, root) {
-        if (!xml_is(section, place->section) || is_later_numa(section, count))
-            continue;
-        if (!place->element && ++count > 1)
-            return section;
-        FOR_EACH_CHILD(node, section)
-            if (is_at(node, place) && ++count > 1)
-                return node;
-    }
-    return NULL;
-}
-
-const xmlNode *domain_find_repeat(const struct domain *domain)
-{
-    const xmlNode *repeat = find_second(domain->node, &(struct place){ .section = "metadata" });
-
-    for (enum item item = 0; !repeat && item < ITEM_COUNT; item++)
-        repeat = find_second(domain->node, &places[item]);
-    return repeat;
-}
-
-/* An element that is there with nothing to say has the value "". */
-static bool read_item(const struct domain *domain, enum item item, struct value *value)
-{
-    const struct place *place = &places[item];
-    const xmlNode *node = find_item(domain, item);
-
-    if (place->attribute) {
-        const char *text = xml_attribute(node, place->attribute);
-
-        return value_set(value, !text && node && place->is_element ? "" : text);
-    }
-    value->present = node != NULL;
-    return xml_text(node, value->text, sizeof(value->text));
-}
-
-static bool item_is(const struct domain *domain, enum item item, const char *text)
-{
-    struct value value;
-
-    return read_item(domain, item, &value) && text_equal(value_get(&value), text);
-}
-
-static void write_item(struct domain *domain, enum item item, const char *text, size_t position)
-{
-    struct document *document = &domain->document;
-    const struct place *place = &places[item];
-    xmlNode *node = find_item(domain, item);
-
-    if (!place->is_element) {
-        document_set_attribute(document, node, place->attribute, text);
-        return;
-    }
-
-    xmlNode *section = node ? node->parent : NULL;
-    document_remove(document, node);
-    if (!text) {
-        /* libvirt has a default for a missing <cpu>, but the request goes back into this one. */
-        if (!xml_is(section, "cpu"))
-            document_prune(document, section);
-        return;
-    }
-
-    node = document_insert(document, domain_section(domain, place->section), position,
-                           place->element, !place->attribute && *text ? text : NULL);
-    if (place->attribute && *text)
-        document_set_attribute(document, node, place->attribute, text);
-    if (place->feature)
-        document_set_attribute(document, node, "name", place->feature);
-}
-
 static bool undo_changes(struct domain *domain)
 {
     const struct change *changes = domain->record.changes;
@@ -132,56 +15,91 @@ static bool undo_changes(struct domain *domain)
     bool intact = true;
 
     /* Backwards, so that each position means what it did when it was recorded. */
-    for (enum item item = ITEM_COUNT - 1; item > ITEM_FEATURE_PEBS; item--) {
+    for (enum item item = ITEM_COUNT - 1; item >= ITEM_MODEL_FALLBACK; item--) {
         const struct change *change = &changes[item];
         bool goes_with_mode = item < ITEM_CPU_MODE;
 
         if (!change->made)
             continue;
         if (item_is(domain, item, value_get(&change->new)) && (mode_is_ours || !goes_with_mode))
-            write_item(domain, item, value_get(&change->old), change->position);
+            item_write(domain, item, value_get(&change->old), change->position);
         else
             intact = false;
     }
 
     /* libvirt allows this attribute only with the mode that has just gone. */
     if (mode_is_ours && migratable_edited)
-        write_item(domain, ITEM_CPU_MIGRATABLE, NULL, POSITION_LAST);
+        item_write(domain, ITEM_CPU_MIGRATABLE, NULL, POSITION_LAST);
     return intact;
+}
+
+static void remove_records(struct domain *domain)
+{
+    xmlNode *metadata = domain->record_node->parent;
+
+    for (xmlNode *node = domain->record_node, *next; node; node = next) {
+        next = xmlNextElementSibling(node);
+        if (is_record(node))
+            document_remove(&domain->document, node);
+    }
+    document_prune(&domain->document, metadata);
+    domain->record_node = NULL;
+}
+
+/* A feature overrules the recorded request of its name, and any that contradicts it. */
+static bool is_overruled(const struct domain *domain, enum capability recorded)
+{
+    struct requests both = domain->requests;
+
+    both.policy[recorded] = domain->record.requests.policy[recorded];
+    FOR_EACH_CAPABILITY(explicit)
+        if (domain->features[explicit] &&
+            (explicit == recorded || requests_contradict(&both, explicit, recorded) ||
+             requests_contradict(&both, recorded, explicit)))
+            return true;
+    return false;
+}
+
+static void restore_feature(struct domain *domain, enum capability capability)
+{
+    const struct change *removal = &domain->record.changes[capability];
+    enum request request = domain->record.requests.policy[capability];
+    bool implied = request == REQUEST_REQUIRE && text_equal(value_get(&removal->old), "");
+
+    domain->requests.policy[capability] = request;
+    item_write(domain, (enum item)capability, implied ? "" : request_names[request],
+               removal->made ? removal->position : POSITION_LAST);
+}
+
+static void move_feature_into_cpu(struct domain *domain, enum capability capability)
+{
+    xmlNode *section = domain->features[capability]->parent;
+
+    document_remove(&domain->document, domain->features[capability]);
+    if (section != domain->node)
+        document_prune(&domain->document, section);
+    item_write(domain, (enum item)capability, request_names[domain->requests.policy[capability]],
+               POSITION_LAST);
 }
 
 bool domain_restore_request(struct domain *domain)
 {
-    struct document *document = &domain->document;
-    const struct change *removal = &domain->record.changes[ITEM_FEATURE_PEBS];
     bool intact = false;
 
     if (domain->record_node) {
-        xmlNode *metadata = domain->record_node->parent;
-
-        intact = !domain->record.defect && undo_changes(domain) && !domain->feature;
-        for (xmlNode *record; (record = record_find(metadata));)
-            document_remove(document, record);
-        document_prune(document, metadata);
-        domain->record_node = NULL;
+        intact = !domain->record.defect && undo_changes(domain) && !domain_has_feature(domain);
+        remove_records(domain);
     }
 
-    if (!domain->feature) {
-        bool implied =
-            domain->record.request == REQUEST_REQUIRE && text_equal(value_get(&removal->old), "");
-
-        domain->request = domain->record.request;
-        write_item(domain, ITEM_FEATURE_PEBS, implied ? "" : request_names[domain->request],
-                   removal->made ? removal->position : POSITION_LAST);
-    } else if (!xml_is(domain->feature->parent, "cpu")) {
-        xmlNode *section = domain->feature->parent;
-
-        document_remove(document, domain->feature);
-        if (section != domain->node)
-            document_prune(document, section);
-        write_item(domain, ITEM_FEATURE_PEBS, request_names[domain->request], POSITION_LAST);
+    for (enum capability each = CAPABILITY_COUNT; each-- > 0;)
+        if (domain->record.requests.policy[each] && !domain->record.defect &&
+            !is_overruled(domain, each))
+            restore_feature(domain, each);
+    FOR_EACH_CAPABILITY(each) {
+        if (domain->features[each] && !xml_is(domain->features[each]->parent, "cpu"))
+            move_feature_into_cpu(domain, each);
+        domain->features[each] = item_element(domain, (enum item)each);
     }
-    domain->feature = find_item(domain, ITEM_FEATURE_PEBS);
     return intact;
 }
 
@@ -189,44 +107,59 @@ static bool change_item(struct domain *domain, struct record *record, enum item 
                         const char *text)
 {
     struct change *change = &record->changes[item];
+    xmlNode *element = item_element(domain, item);
 
     if (item_is(domain, item, text))
         return true;
-    if (!read_item(domain, item, &change->old))
+    if (!item_read(domain, item, &change->old))
         return false;
 
     change->made = true;
-    change->position =
-        !text && places[item].is_element ? xml_position(find_item(domain, item)) : POSITION_LAST;
+    change->position = !text && element ? xml_position(element) : POSITION_LAST;
     value_set(&change->new, text);
-    write_item(domain, item, text, POSITION_LAST);
+    item_write(domain, item, text, POSITION_LAST);
     return true;
 }
 
 int domain_apply(struct domain *domain, const struct plan *plan, struct record *record)
 {
+    const struct qemu_arguments *arguments = &domain->arguments.effect;
+    char lbr_format[16];
     const struct {
         bool wanted;
         const char *text;
     } steps[ITEM_COUNT] = {
-        [ITEM_FEATURE_PEBS] = { true, NULL },
         [ITEM_MODEL_FALLBACK] = { plan->passthrough, NULL },
         [ITEM_MODEL] = { plan->passthrough, NULL },
         [ITEM_VENDOR] = { plan->passthrough, NULL },
         /* libvirt drops this attribute, which loses nothing if it has the default. */
         [ITEM_CPU_MATCH] = { plan->passthrough && !item_is(domain, ITEM_CPU_MATCH, "exact"), NULL },
         [ITEM_CPU_MODE] = { plan->passthrough, "host-passthrough" },
-        [ITEM_CPU_MIGRATABLE] = { plan->migratable != STATE_UNKNOWN,
+        [ITEM_CPU_MIGRATABLE] = { plan->migratable != STATE_UNKNOWN && !arguments->cpu,
                                   plan->migratable == STATE_YES ? "on" : "off" },
         [ITEM_FEATURE_DS] = { plan->hide_ds, "disable" },
         [ITEM_FEATURE_DTES64] = { plan->hide_dtes64, "disable" },
-        [ITEM_PMU] = { plan->enable_pmu, "on" },
+        [ITEM_PMU] = { plan->pmu != STATE_UNKNOWN, plan->pmu == STATE_YES ? "on" : "off" },
         [ITEM_LOCKED] = { plan->lock, "" },
+        [ITEM_FEATURE_HLE] = { plan->mask_tsx && item_is(domain, ITEM_FEATURE_HLE, NULL),
+                               "disable" },
+        [ITEM_FEATURE_RTM] = { plan->mask_tsx && item_is(domain, ITEM_FEATURE_RTM, NULL),
+                               "disable" },
+        [ITEM_FREE_PAGE_REPORTING] = { plan->stop_page_reporting, "off" },
+        [ITEM_CPU_ARGUMENT] = { plan->migratable == STATE_NO && arguments->cpu,
+                                CPU_ARGUMENT_SUFFIX },
+        [ITEM_OVERCOMMIT_ARGUMENT] = { plan->lock && arguments->overcommit && !arguments->locks,
+                                       OVERCOMMIT_ARGUMENT_PREFIX },
+        [ITEM_FEATURE_INTEL_PT] = { plan->intel_pt != STATE_UNKNOWN,
+                                    plan->intel_pt == STATE_YES ? "require" : "disable" },
+        [ITEM_LBR_FORMAT] = { plan->set_lbr_format,
+                              text_format(lbr_format, sizeof(lbr_format), "%u", plan->lbr_format) },
     };
 
-    domain->feature = NULL;
+    memset(domain->features, 0, sizeof(domain->features));
     for (enum item item = 0; item < ITEM_COUNT; item++)
-        if (steps[item].wanted && !change_item(domain, record, item, steps[item].text))
+        if ((item < ITEM_MODEL_FALLBACK || steps[item].wanted) &&
+            !change_item(domain, record, item, steps[item].text))
             return -EINVAL;
     record_write(&domain->document, domain_section(domain, "metadata"), record);
     return 0;

@@ -4,19 +4,17 @@
 /* Changes a domain as a plan says, and changes it back. */
 
 #include "guest/libvirt/domain.h"
-
-/* The second of two like elements where the record has room for one, or NULL. */
-const xmlNode *domain_find_repeat(const struct domain *domain);
+#include "guest/plan.h"
 
 /*
  * Turns the domain back into a request: undoes the recorded changes that the user has not edited
- * since, drops the record, and leaves one <feature name='pebs'/> in <cpu>. Returns whether every
+ * since, drops the record, and leaves a <feature> in <cpu> for each request. Returns whether every
  * change was still in place.
  */
 bool domain_restore_request(struct domain *domain);
 
 /*
- * Takes the feature out of such a request, carries out PLAN, and adds RECORD with the changes
+ * Takes the features out of such a request, carries out PLAN, and adds RECORD with the changes
  * noted in it. Fails with -EINVAL if a value is too long to be recorded.
  */
 int domain_apply(struct domain *domain, const struct plan *plan, struct record *record);

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* The arguments in a domain's <qemu:commandline>. */
+
+#include "guest/qemu-arguments.h"
+#include "xml/document.h"
+
+struct arguments {
+    struct document *document;
+    xmlNode *domain;
+    const char **words; /* ends in NULL; or is NULL if there are none */
+    struct qemu_arguments effect;
+};
+
+/* These mark the document as failed when memory runs out. Each edit keeps ARGUMENTS current. */
+void arguments_read(struct document *document, xmlNode *domain, struct arguments *arguments);
+void arguments_clear(struct arguments *arguments);
+void arguments_replace(struct arguments *arguments, size_t index, const char *word);
+
+/* The rest of the last -global whose value starts with PREFIX, or NULL. */
+const char *arguments_find_global(const struct arguments *arguments, const char *prefix);
+
+/* Replaces that -global with one at the end. A NULL value only removes it. */
+void arguments_set_global(struct arguments *arguments, const char *prefix, const char *value);

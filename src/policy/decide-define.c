@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "base/text.h"
+#include "policy/rules.h"
+
+static bool find_contradiction(const struct requests *requests, char *out, size_t size)
+{
+    FOR_EACH_CAPABILITY(wanted)
+        FOR_EACH_CAPABILITY(declined)
+            if (requests_contradict(requests, wanted, declined)) {
+                text_format(out, size, "%s needs %s", capability_names[wanted],
+                            capability_names[declined]);
+                return true;
+            }
+    return false;
+}
+
+/* A request that cannot be met still brings as much of what it needs as can be had. */
+static capability_set choose_capabilities(struct inputs *inputs, struct decision *decision)
+{
+    const struct requests *requests = &decision->requests;
+    capability_set wanted = requests_wanted(requests), given = 0;
+
+    FOR_EACH_CAPABILITY(capability) {
+        enum request request = requests->policy[capability];
+        struct reasons obstacles = { 0 };
+
+        if (!capability_in(wanted, capability))
+            continue;
+        find_obstacles(inputs, capability, &obstacles);
+        if (!obstacles.count)
+            given |= capability_with_needs(capability);
+        inputs->with_pebs = capability_in(given, CAPABILITY_PEBS);
+
+        if (request == REQUEST_NONE)
+            continue;
+        reasons_extend(&decision->reasons, &obstacles);
+        decision_set(decision, capability,
+                     !obstacles.count                                          ? OUTCOME_GRANTED
+                     : request == REQUEST_OPTIONAL || inputs->settings.degrade ? OUTCOME_DEGRADED
+                                                                               : OUTCOME_REFUSED);
+    }
+
+    /* In place of PEBS, the policy can give LBR unasked. */
+    if (capability_in(wanted, CAPABILITY_PEBS) && inputs->settings.allow_lbr &&
+        !host_may_offer_pebs(inputs) &&
+        !capability_in(requests_declined(requests), CAPABILITY_LBR) &&
+        !has_obstacles(inputs, CAPABILITY_LBR))
+        given |= capability_with_needs(CAPABILITY_LBR);
+    return given;
+}
+
+static void check_result(const struct inputs *inputs, const struct guest *result,
+                         struct decision *decision)
+{
+    decision_check_opt_outs(inputs, result, decision);
+    if (decision->outcome == OUTCOME_REFUSED)
+        return;
+    if (!inputs->with_pebs && guest_is_configured_for(result, CAPABILITY_PEBS) &&
+        host_may_offer_pebs(inputs))
+        decision_refuse(decision, REASON_QEMU_OVERRIDE,
+                        *result->cpu_argument ? result->cpu_argument : result->override);
+    else if (inputs->host->offers_pebs == STATE_YES && guest_sees_format_0(result))
+        reasons_add(&decision->warnings, REASON_FORMAT_0);
+}
+
+void decide_define(const struct guest *guest, const struct verdict *verdict,
+                   const struct policy *policy, struct decision *decision)
+{
+    struct inputs inputs = decision_begin(guest, verdict, policy, decision);
+    char contradiction[64];
+
+    if (!requests_named(&decision->requests))
+        return;
+
+    if (*guest->repeat)
+        decision_refuse(decision, REASON_REPEATED, guest->repeat);
+    else if (find_contradiction(&decision->requests, contradiction, sizeof(contradiction)))
+        decision_refuse(decision, REASON_CONTRADICTION, contradiction);
+    else if (policy->broken && requests_wanted(&decision->requests))
+        decision_refuse(decision, REASON_POLICY_INVALID, policy->error.message);
+    if (decision->outcome == OUTCOME_REFUSED)
+        return;
+
+    capability_set given = choose_capabilities(&inputs, decision);
+    decision->tier = tier_of(given);
+    decision->plan = plan_changes(&inputs, given, requests_declined(&decision->requests));
+    decision_check_lowest_tier(&inputs, decision);
+
+    const struct guest result = guest_after(*guest, &decision->plan);
+    check_result(&inputs, &result, decision);
+    decision_finish(&inputs, &result, decision);
+}

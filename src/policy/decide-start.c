@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "policy/rules.h"
+
+/* The guest would get PEBS, or might: everything must hold, whatever was asked for. */
+static void check_pebs_is_safe(struct inputs inputs, struct decision *decision)
+{
+    const struct answer *pebs = &inputs.host->capability[CAPABILITY_PEBS];
+
+    inputs.settings.require_lock = true;
+    if (!capability_in(requests_wanted(&decision->requests), CAPABILITY_PEBS))
+        reasons_add(&decision->reasons, REASON_UNWANTED);
+    else if (inputs.policy->broken)
+        decision_refuse(decision, REASON_POLICY_INVALID, inputs.policy->error.message);
+    else
+        find_obstacles(&inputs, CAPABILITY_PEBS, &decision->reasons);
+
+    if (pebs->state != STATE_NO && (!pebs->measured || inputs.host->source != SOURCE_LIVE))
+        reasons_add(&decision->reasons, REASON_NOT_MEASURED);
+    if (decision->reasons.count)
+        decision_refuse(decision, decision->reasons.item[0].code, NULL);
+}
+
+static bool gets(const struct inputs *inputs, enum capability capability)
+{
+    return guest_is_configured_for(inputs->guest, capability) && host_has(inputs, capability);
+}
+
+/* No request can be degraded past these, since the guest would get LBR anyway, or not start. */
+static void check_lbr_is_allowed(const struct inputs *inputs, struct decision *decision)
+{
+    bool asked = request_wants(decision->requests.policy[CAPABILITY_LBR]);
+
+    if (cpu_has_other_lbr_format(inputs)) {
+        reasons_extend(&decision->reasons, &inputs->host->capability[CAPABILITY_LBR].reasons);
+        decision_refuse(decision, REASON_LBR_FORMAT, "define it again on this host");
+    } else if (asked && !inputs->with_pebs && gets(inputs, CAPABILITY_LBR)) {
+        if (inputs->policy->broken)
+            decision_refuse(decision, REASON_POLICY_INVALID, inputs->policy->error.message);
+        else if (inputs->settings.deny_lbr)
+            decision_refuse(decision, REASON_POLICY_DENIES_LBR, NULL);
+    }
+}
+
+static enum tier tier_as_configured(const struct inputs *inputs)
+{
+    if (inputs->with_pebs)
+        return TIER_PEBS;
+    if (!gets(inputs, CAPABILITY_COUNTERS) || has_obstacles(inputs, CAPABILITY_COUNTERS))
+        return TIER_NONE;
+    return gets(inputs, CAPABILITY_LBR) ? TIER_LBR : TIER_COUNTERS;
+}
+
+/* Nothing unsafe can happen, so the only question is whether the request is met well enough. */
+static void check_request(const struct inputs *inputs, enum capability capability,
+                          struct decision *decision)
+{
+    struct reasons obstacles = { 0 };
+
+    find_obstacles(inputs, capability, &obstacles);
+    if (!obstacles.count && gets(inputs, capability)) {
+        decision_set(decision, capability, OUTCOME_GRANTED);
+        return;
+    }
+
+    if (inputs->policy->broken)
+        reasons_add_detail(&decision->reasons, REASON_POLICY_INVALID, "%s",
+                           inputs->policy->error.message);
+    else if (!obstacles.count)
+        reasons_add(&obstacles, REASON_NOT_CONFIGURED);
+    reasons_extend(&decision->reasons, &obstacles);
+
+    bool may_degrade = decision->requests.policy[capability] == REQUEST_OPTIONAL ||
+                       inputs->settings.degrade || inputs->arrival == ARRIVAL_RESTORE;
+    decision_set(decision, capability, may_degrade ? OUTCOME_DEGRADED : OUTCOME_REFUSED);
+}
+
+static void check_requests(const struct inputs *inputs, struct decision *decision)
+{
+    bool requirement_unmet = false;
+
+    FOR_EACH_CAPABILITY(capability) {
+        enum request request = decision->requests.policy[capability];
+
+        if (!request_wants(request))
+            continue;
+        check_request(inputs, capability, decision);
+        requirement_unmet |=
+            request != REQUEST_OPTIONAL && decision->outcomes[capability] != OUTCOME_GRANTED;
+    }
+    if (requests_wanted(&decision->requests))
+        decision->tier = tier_as_configured(inputs);
+    if (requirement_unmet && inputs->arrival != ARRIVAL_RESTORE)
+        decision_check_lowest_tier(inputs, decision);
+    decision_check_opt_outs(inputs, inputs->guest, decision);
+}
+
+void decide_start(const struct guest *guest, const struct verdict *verdict,
+                  const struct policy *policy, enum arrival arrival, struct decision *decision)
+{
+    struct inputs inputs = decision_begin(guest, verdict, policy, decision);
+    bool configured = guest_is_configured_for(guest, CAPABILITY_PEBS);
+
+    if (!requests_named(&guest->requests))
+        return;
+
+    inputs.arrival = arrival;
+    inputs.with_pebs = configured && host_may_offer_pebs(&inputs);
+    /* It may have had PEBS where it ran before, even if this host has none. */
+    bool had_pebs =
+        inputs.with_pebs || (configured && guest->locked &&
+                             capability_in(requests_wanted(&guest->requests), CAPABILITY_PEBS));
+
+    /* It has been saved already; to refuse it for that would strand it. */
+    if (arrival == ARRIVAL_RESTORE)
+        inputs.settings.allow_saving = true;
+    if (arrival == ARRIVAL_RESTORE && had_pebs)
+        reasons_add(&decision->warnings, REASON_RESTORED);
+
+    if (arrival == ARRIVAL_LIVE_MIGRATION && had_pebs)
+        decision_refuse(decision, REASON_LIVE_MIGRATION, NULL);
+    else if (inputs.with_pebs)
+        check_pebs_is_safe(inputs, decision);
+    if (decision->outcome != OUTCOME_REFUSED)
+        check_lbr_is_allowed(&inputs, decision);
+    if (decision->outcome != OUTCOME_REFUSED)
+        check_requests(&inputs, decision);
+    decision_finish(&inputs, guest, decision);
+}

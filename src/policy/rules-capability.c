@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What each capability asks of a guest and of the policy, beyond the host's verdict. */
+#include "policy/rules-memory.h"
+#include "policy/rules.h"
+
+static void check_counters(const struct inputs *inputs, struct reasons *obstacles)
+{
+    const struct guest *guest = inputs->guest;
+
+    cpu_find_pmu_conflicts(guest, obstacles);
+    /* QEMU's named models have no PMU by default. */
+    if (*guest->cpu_argument && guest->cpu != CPU_PASSTHROUGH && guest->pmu == STATE_UNKNOWN)
+        reasons_add_detail(obstacles, REASON_QEMU_OVERRIDE, "%s lacks pmu=on", guest->cpu_argument);
+}
+
+static void check_pebs(const struct inputs *inputs, struct reasons *obstacles)
+{
+    const char *saveable = cpu_why_saveable(inputs);
+
+    if (inputs->settings.deny_pebs)
+        reasons_add(obstacles, REASON_POLICY_DENIES);
+    cpu_find_pmu_conflicts(inputs->guest, obstacles);
+    cpu_find_unmasking_conflicts(inputs, obstacles);
+    lock_find_conflicts(inputs->guest, inputs->host, inputs->settings.require_lock, obstacles);
+    if (inputs->arrival != ARRIVAL_RESTORE) /* it has run within this limit before */
+        lock_check_hard_limit(inputs->guest, obstacles);
+    if (saveable && !inputs->settings.allow_saving && host_has(inputs, CAPABILITY_PEBS))
+        reasons_add_detail(obstacles, REASON_SAVEABLE, "%s", saveable);
+}
+
+static void check_lbr(const struct inputs *inputs, struct reasons *obstacles)
+{
+    const struct guest *guest = inputs->guest;
+
+    if (inputs->settings.deny_lbr)
+        reasons_add(obstacles, REASON_POLICY_DENIES_LBR);
+    if (guest->sets_lbr_format && guest->lbr_format == 0)
+        reasons_add_detail(obstacles, REASON_LBR_FORMAT, "lbr-fmt=0");
+    if (inputs->with_pebs)
+        return;
+    if (!host_may_offer_pebs(inputs)) {
+        cpu_find_unmasking_conflicts(inputs, obstacles);
+        return;
+    }
+
+    /* migratable=off would bring PEBS along, so it takes lbr-fmt. */
+    if (guest->pdcm == STATE_NO)
+        reasons_add_detail(obstacles, REASON_FEATURE_OFF, "pdcm");
+    cpu_find_model_conflicts(inputs, obstacles);
+    if (inputs->host->lbr_format < 0 && host_has(inputs, CAPABILITY_LBR))
+        reasons_add_detail(obstacles, REASON_FACT_UNREAD, "KVM's LBR format");
+}
+
+static void check_pt(const struct inputs *inputs, struct reasons *obstacles)
+{
+    const struct guest *guest = inputs->guest;
+
+    if (!guest->kvm)
+        reasons_add(obstacles, REASON_NOT_KVM);
+    if (guest->intel_pt == STATE_NO)
+        reasons_add_detail(obstacles, REASON_FEATURE_OFF, "intel-pt");
+    if (*guest->cpu_argument && !guest_is_configured_for(guest, CAPABILITY_PT))
+        reasons_add_detail(obstacles, REASON_QEMU_OVERRIDE, "%s lacks intel-pt=on",
+                           guest->cpu_argument);
+}
+
+void find_obstacles(const struct inputs *inputs, enum capability capability,
+                    struct reasons *obstacles)
+{
+    /* A capability that is not listed asks no more than those that it needs. */
+    static void (*const checks[CAPABILITY_COUNT])(const struct inputs *, struct reasons *) = {
+        [CAPABILITY_COUNTERS] = check_counters,
+        [CAPABILITY_PEBS] = check_pebs,
+        [CAPABILITY_LBR] = check_lbr,
+        [CAPABILITY_PT] = check_pt,
+    };
+
+    reasons_extend(obstacles, &inputs->host->capability[capability].reasons);
+    for (enum capability needed = capability + 1; needed-- > 0;)
+        if (checks[needed] && capability_in(capability_with_needs(capability), needed))
+            checks[needed](inputs, obstacles);
+}
+
+bool has_obstacles(const struct inputs *inputs, enum capability capability)
+{
+    struct reasons obstacles = { 0 };
+
+    find_obstacles(inputs, capability, &obstacles);
+    return obstacles.count > 0;
+}

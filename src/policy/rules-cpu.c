@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a guest's CPU settings allow. */
+#include <inttypes.h>
+
+#include "policy/rules.h"
+
+/* See kvm_arch_init_vcpu() in QEMU. */
+const char *cpu_why_saveable(const struct inputs *inputs)
+{
+    if (inputs->guest->invtsc == STATE_NO)
+        return "invtsc is disabled";
+    if (inputs->guest->fixed_tsc)
+        return "the TSC frequency is fixed";
+    return inputs->host->offers_invtsc == STATE_NO ? "KVM does not offer invtsc here" : NULL;
+}
+
+void cpu_find_pmu_conflicts(const struct guest *guest, struct reasons *conflicts)
+{
+    if (!guest->kvm)
+        reasons_add(conflicts, REASON_NOT_KVM);
+    if (guest->confidential)
+        reasons_add(conflicts, REASON_CONFIDENTIAL);
+    if (guest->pmu == STATE_NO)
+        reasons_add(conflicts, REASON_PMU_OFF);
+    if (*guest->pmu_obstacle)
+        reasons_add_detail(conflicts, REASON_PMU_ARGUMENT, "%s", guest->pmu_obstacle);
+}
+
+void cpu_find_feature_conflicts(const struct guest *guest, struct reasons *conflicts)
+{
+    const char *disabled = guest->ds == STATE_NO       ? "ds"
+                           : guest->dtes64 == STATE_NO ? "dtes64"
+                           : guest->pdcm == STATE_NO   ? "pdcm"
+                                                       : NULL;
+
+    if (disabled)
+        reasons_add_detail(conflicts, REASON_FEATURE_OFF, "%s", disabled);
+}
+
+bool cpu_has_other_lbr_format(const struct inputs *inputs)
+{
+    return inputs->guest->lbr_format && inputs->host->lbr_format >= 0 &&
+           inputs->guest->lbr_format != (uint64_t)inputs->host->lbr_format;
+}
+
+/* KVM gives PEBS and LBR only to a guest with the host's model number. */
+void cpu_find_model_conflicts(const struct inputs *inputs, struct reasons *conflicts)
+{
+    const struct guest *guest = inputs->guest;
+    const struct verdict *host = inputs->host;
+
+    if (guest->other_identity)
+        reasons_add_detail(conflicts, REASON_CPU_MODEL, "it sets a vendor or model number");
+    if (guest->cpu == CPU_NAMED && !cpu_model_matches_name(host->model, guest->model))
+        reasons_add_detail(conflicts, REASON_CPU_MODEL, "%s on %s", guest->model, host->cpu);
+    if (cpu_has_other_lbr_format(inputs))
+        reasons_add_detail(conflicts, REASON_LBR_FORMAT, "lbr-fmt=%" PRIu64 ", and KVM has %d",
+                           guest->lbr_format, host->lbr_format);
+    if (*guest->override)
+        reasons_add_detail(conflicts, REASON_QEMU_OVERRIDE, "%s", guest->override);
+    if (*guest->cpu_argument && guest->cpu != CPU_PASSTHROUGH)
+        reasons_add_detail(conflicts, REASON_QEMU_OVERRIDE, "%s is not -cpu host",
+                           guest->cpu_argument);
+}
+
+/* What stands in the way of the host's CPU with migratable=off. */
+void cpu_find_unmasking_conflicts(const struct inputs *inputs, struct reasons *conflicts)
+{
+    const struct guest *guest = inputs->guest;
+
+    cpu_find_feature_conflicts(guest, conflicts);
+    cpu_find_model_conflicts(inputs, conflicts);
+    /* In XML it is libvirt that writes migratable='on'; in an argument it is the user. */
+    if (*guest->cpu_argument && guest->migratable == STATE_YES)
+        reasons_add_detail(conflicts, REASON_QEMU_OVERRIDE, "%s has migratable on",
+                           guest->cpu_argument);
+}

@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Requests other than pebs, and several at once."""
+
+import json
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import pytest
+from support import (
+    DATA,
+    ICE_LAKE,
+    SCHEMAS,
+    SKYLAKE,
+    asking,
+    gets_pebs,
+    passes_schema,
+    pebsprobe,
+    pebsprobe_json,
+    record_of,
+    translate,
+    with_facts,
+    write_policy,
+)
+
+LIBVIRT_SCHEMA = "/usr/share/libvirt/schemas/domain.rng"
+SAPPHIRE_RAPIDS = DATA / "captures/emulated-sapphire-rapids-6.12.json"
+OUR_MODULES = {
+    "kvm_intel.pebsprobe_version": "2",
+    "kvm_intel.adaptive_pebs": "1",
+    "kvm.msr.0x345": "0x64c5",
+}
+
+
+def host_named(name):
+    hosts = {"stock": ICE_LAKE, "skylake": SKYLAKE, "no-lbr": SAPPHIRE_RAPIDS}
+    return hosts.get(name) or with_facts(OUR_MODULES)
+
+
+def decide(xml, host):
+    return pebsprobe_json("translate", "--from", host_named(host), input=xml, status=None)
+
+
+@pytest.mark.parametrize(
+    ("requests", "host", "outcomes", "tier", "reason"),
+    [
+        ("pebs-mem=require", "ours", "granted", "pebs", None),
+        ("pebs-mem=require", "stock", "refused", "none", "kvm-no-adaptive"),
+        ("pebs-mem=optional", "stock", "degraded", "pebs", "kvm-no-adaptive"),
+        ("pebs-mem=optional", "skylake", "degraded", "counters", "skylake-class"),
+        ("pebs=require lbr=optional", "no-lbr", "granted degraded", "pebs", "arch-lbr"),
+        ("pebs=optional lbr=require", "no-lbr", "granted refused", "none", "arch-lbr"),
+        ("pebs=optional lbr=require", "skylake", "degraded granted", "lbr", "skylake-class"),
+        ("pebs=disable lbr=require", "stock", "opted-out granted", "lbr", None),
+        ("pebs=require lbr=disable", "stock", "granted opted-out", "pebs", None),
+        ("pebs=require pebs-mem=disable", "stock", "granted opted-out", "pebs", None),
+        ("pebs=require pebs-mem=disable", "ours", "granted refused", "none", "opt-out-unmet"),
+        (
+            "pebs=disable pebs-mem=optional",
+            "ours",
+            "refused refused",
+            "none",
+            "requests-contradict",
+        ),
+        ("lbr=forbid", "stock", "refused", "none", "request-forbids"),
+        ("counters=require", "skylake", "granted", "counters", None),
+        ("pt=require", "stock", "refused", "none", "kvm-no-pt"),
+    ],
+)
+def test_each_request_has_its_outcome(requests, host, outcomes, tier, reason):
+    decision = decide(asking(requests), host)
+    assert decision["requests"] == {
+        name: {"policy": policy, "outcome": outcome}
+        for (name, policy), outcome in zip(
+            (word.split("=") for word in requests.split()), outcomes.split(), strict=True
+        )
+    }
+    assert decision["tier"] == tier
+    assert next((each["id"] for each in decision["reasons"]), None) == reason
+    if stored := decision["xml"]:
+        assert gets_pebs(stored) == (tier == "pebs") and record_of(stored).get("version") == "2"
+        assert passes_schema(stored, LIBVIRT_SCHEMA)
+        assert passes_schema(ET.tostring(record_of(stored)), SCHEMAS / "record.rng")
+        assert decide(stored, host)["xml"] == stored
+        assert pebsprobe("translate", "--reverse", input=stored).stdout == asking(requests)
+
+
+def test_lbr_alone_brings_neither_pebs_nor_a_lock():
+    stored = translate(asking("lbr=require")).stdout
+    assert "cpu.lbr-fmt=5" in stored and "migratable='on'" in stored and "<locked" not in stored
+    assert "cpu.lbr-fmt=0" in translate(asking("pebs=require lbr=disable")).stdout
+    write_policy("<rule lbr='deny'/>")
+    assert "[policy-denies-lbr]" in translate(asking("lbr=require"), status=1).stderr
+
+
+def test_an_opt_out_of_counters_turns_the_pmu_off_unless_the_user_has_it_on():
+    passthrough = {"cpu": "<cpu mode='host-passthrough'>"}
+    assert "<pmu state='off'/>" in translate(asking("counters=disable", **passthrough)).stdout
+    insisting = asking("counters=disable", extra="<features><pmu/></features>")
+    assert "[opt-out-unmet]" in translate(insisting, status=1).stderr
+
+
+def test_a_new_feature_joins_the_recorded_ones_or_overrules_them():
+    def edited(feature):
+        stored = translate(asking("pebs-mem=optional avx=require")).stdout
+        requests = decide(stored.replace("</cpu>", feature + "</cpu>"), "stock")["requests"]
+        return {name: request["policy"] for name, request in requests.items()}
+
+    assert edited("<feature name='lbr'/>") == {"pebs-mem": "optional", "lbr": "require"}
+    assert edited("<feature policy='disable' name='pebs'/>") == {"pebs": "disable"}
+
+
+def test_a_refusal_names_the_request_and_how_to_make_it_optional():
+    complaint = translate(asking("pebs=require pebs-mem=require"), status=1).stderr
+    assert "pebs-mem refused for 'guest'" in complaint
+    assert "<feature policy='optional' name='pebs-mem'/>" in complaint
+
+
+@pytest.mark.parametrize("name", ["pebs_mem", "pebs-memory", "LBR", "+lbr"])
+def test_a_near_miss_is_refused(name):
+    assert "[request-misspelled]" in translate(asking(f"{name}=require"), status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["intel-pt", "arch-lbr", "lbrv", "pts"])
+def test_libvirts_own_features_are_no_opt_in(name):
+    assert translate(asking(f"{name}=require")).stdout == asking(f"{name}=require")
+
+
+@pytest.mark.parametrize(
+    ("cpu", "status", "expected"),
+    [
+        ("host,pebs-mem=on", 1, "give it pebs-mem=optional"),
+        ("host,pebs_mem=optional", 0, "host,pmu=on,migratable=off -overcommit mem-lock=on"),
+        ("host,+lbr", 0, "migratable=on,lbr-fmt=5,ds=off,dtes64=off\n"),
+        ("host,pebs,-lbr", 0, "lbr-fmt=0"),
+        ("host,lbr=maybe", 2, "lbr must be on, off or optional"),
+    ],
+)
+def test_requests_in_a_command_line(cpu, status, expected):
+    result = pebsprobe(
+        "qemu", "--print", "--from", ICE_LAKE, "--", "kvm", "-cpu", cpu, status=status
+    )
+    assert expected in result.stdout + result.stderr
+
+
+def test_a_flavor_rule_asks_for_a_set():
+    write_policy(
+        "<rule flavor='*.pebs' request='require'/>"
+        "<rule flavor='mem.pebs' request='optional' features='pebs-mem lbr'/>"
+    )
+    assert passes_schema(Path("/etc/pebsprobe/policy.xml").read_text(), SCHEMAS / "policy.rng")
+    nova = "<instance xmlns='http://openstack.org/xmlns/libvirt/nova/1.1'><flavor name='mem.pebs'/>"
+    result = translate(asking("", extra=f"<metadata>{nova}</instance></metadata>"), "--json")
+    assert {
+        name: each["outcome"] for name, each in json.loads(result.stdout)["requests"].items()
+    } == {
+        "pebs": "granted",
+        "pebs-mem": "degraded",
+        "lbr": "granted",
+    }
