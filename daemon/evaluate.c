@@ -2,6 +2,7 @@
 #include "evaluate.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/confine.h"
@@ -28,7 +29,7 @@ static bool send_string(const char *text)
 
 static int evaluate(const struct daemon_state *state, const char *xml)
 {
-    const struct verdict *verdict = state->has_dry_run ? &state->dry_run : &state->verdict;
+    const struct verdict *verdict = &state->defining.host;
     const struct buffer input = { .data = (char *)xml, .size = strlen(xml) };
     CLEANUP(domain_clear) struct domain domain = { 0 };
     CLEANUP(translation_clear) struct translation result = { 0 };
@@ -37,7 +38,7 @@ static int evaluate(const struct daemon_state *state, const char *xml)
 
     int r = domain_parse("domain_xml", &input, &domain, &error);
     if (r == 0)
-        r = domain_translate(&domain, verdict, &state->policy, &result, &error);
+        r = domain_translate(&domain, verdict, &state->defining.policy, &result, &error);
     if (r == 0 && translation_write_json(&result, domain.name, verdict, NULL, &json) < 0)
         r = error_no_memory(&error);
     if (r < 0) {
@@ -56,6 +57,8 @@ static _Noreturn void run_child(const struct daemon_state *state, const char *xm
 {
     /* Once it is "nobody", the daemon may no longer signal it. So it minds its own time. */
     alarm(TIMEOUT_SECONDS);
+    /* A flood of these must not take the CPU from the daemon and the bus. */
+    setpriority(PRIO_PROCESS, 0, 19);
     if (dup2(result_fd, STDOUT_FILENO) < 0 || confine_process() < 0)
         _exit(CHILD_FAILED);
     _exit(evaluate(state, xml));

@@ -6,7 +6,6 @@
 
 #include "base/stamp.h"
 #include "config.h"
-#include "policy/policy-file.h"
 
 static void update_host(struct daemon_state *state, bool force)
 {
@@ -36,46 +35,44 @@ static uint64_t stamp_policy(const struct daemon_state *state)
 
 static void update_policy(struct daemon_state *state, bool force)
 {
-    CLEANUP(policy_clear) struct policy policy = { 0 };
+    CLEANUP(context_clear) struct context fresh = { 0 };
     uint64_t stamp = stamp_policy(state);
-    struct facts facts;
+    struct error error;
 
     if (!force && stamp == state->policy_stamp)
         return;
     state->policy_stamp = stamp;
 
-    int r = policy_load(NULL, &policy);
-    if (r == 0) {
+    context_load(&(struct context_options){ CONTEXT_DEFINE }, &fresh, &error);
+    if (!fresh.policy.broken || fresh.dry_run) {
         free(state->capture_path);
-        state->capture_path = policy.capture ? strdup(policy.capture) : NULL;
-        r = policy_load_capture(&policy, &facts);
+        state->capture_path = fresh.dry_run ? strdup(fresh.dry_run) : NULL;
     }
-    state->policy_error = policy.error;
-    if (r < 0) {
-        fprintf(stderr, SD_ERR "%s; %s\n", policy.error.message,
+    state->policy_error = fresh.policy.error;
+    if (fresh.policy.broken) {
+        fprintf(stderr, SD_ERR "%s; %s\n", fresh.policy.error.message,
                 state->has_good_policy ? "the last good policy stays in force"
                                        : "no domain is granted PEBS");
         if (state->has_good_policy)
             return;
     }
 
-    struct policy previous = state->policy;
-    state->policy = policy;
-    policy = previous;
-    state->has_good_policy = r >= 0;
-    state->has_dry_run = r > 0;
-    if (state->has_dry_run)
-        verdict_decide(&facts, &state->dry_run);
+    context_clear(&state->defining);
+    state->defining = fresh;
+    state->has_good_policy = !fresh.policy.broken;
+    fresh = (struct context){ 0 };
 }
 
 void daemon_state_update(struct daemon_state *state, bool force)
 {
     update_host(state, force);
     update_policy(state, force);
+    if (state->defining.host.source == SOURCE_LIVE)
+        state->defining.host = state->verdict;
 }
 
 void daemon_state_clear(struct daemon_state *state)
 {
-    policy_clear(&state->policy);
+    context_clear(&state->defining);
     free(TAKE(state->capture_path));
 }

@@ -5,16 +5,14 @@
 
 #include "host/probe.h"
 #include "host/verdict.h"
-#include "policy/policy.h"
+#include "policy/context.h"
 
 struct daemon_state {
     struct facts facts;
     struct verdict verdict;
     uint64_t host_stamp;
 
-    struct policy policy; /* the last good one */
-    bool has_dry_run;
-    struct verdict dry_run;    /* of the policy's capture */
+    struct context defining;   /* for Evaluate, with the last good policy */
     struct error policy_error; /* empty while the file is in force */
     char *capture_path;        /* watched even while it keeps the policy from loading */
     uint64_t policy_stamp;

@@ -26,9 +26,9 @@ xml_sources = files(
   'guest/libvirt/arguments.c', 'guest/libvirt/domain.c', 'guest/libvirt/inspect.c',
   'guest/libvirt/item.c', 'guest/libvirt/record.c', 'guest/libvirt/rewrite.c',
   'host/cpudata.c',
-  'policy/audit.c', 'policy/policy-file.c', 'policy/translate.c',
+  'policy/audit.c', 'policy/context.c', 'policy/policy-file.c', 'policy/translate.c',
   'report/host-xml.c', 'report/translation-json.c',
-  'xml/document.c', 'xml/edit.c',
+  'xml/decode.c', 'xml/document.c', 'xml/edit.c',
 )
 
 base = declare_dependency(
@@ -84,7 +84,8 @@ cli_modules = {
     [xml],
   ],
   'libvirt': [
-    files('cli/connection.c', 'cli/doctor.c', 'cli/domains.c', 'cli/domains-report.c',
+    files('cli/connection.c', 'cli/doctor.c', 'cli/domains.c', 'cli/domains-fix.c',
+          'cli/domains-report.c',
           'cli/libvirt-daemon.c', 'cli/planning.c'),
     [xml, protocol, libvirt],
   ],

@@ -28,3 +28,15 @@ bool connection_is_remote(virConnect *connection)
 
     return authority && authority[3] != '/' && strncmp(authority + 3, "localhost/", 10) != 0;
 }
+
+int connection_fetch_domain(virDomain *handle, unsigned flags, struct domain *domain,
+                            struct error *error)
+{
+    AUTO_FREE char *xml = virDomainGetXMLDesc(handle, flags);
+
+    if (!xml)
+        return error_set(error, virGetLastErrorCode() == VIR_ERR_NO_DOMAIN ? -ENOENT : -EIO, "%s",
+                         virGetLastErrorMessage());
+    return domain_parse("its XML", &(struct buffer){ .data = xml, .size = strlen(xml) }, domain,
+                        error);
+}

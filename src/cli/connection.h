@@ -5,6 +5,7 @@
 #include <libvirt/virterror.h>
 
 #include "cli/cli.h"
+#include "guest/libvirt/domain.h"
 
 DEFINE_CLEANUP(connection_release, virConnect, virConnectClose)
 
@@ -13,3 +14,7 @@ virConnect *connection_open(const struct invocation *call, bool writable, struct
 
 /* Whether the daemon is on another machine. */
 bool connection_is_remote(virConnect *connection);
+
+/* Fails with -ENOENT if the domain is gone. */
+int connection_fetch_domain(virDomain *handle, unsigned flags, struct domain *domain,
+                            struct error *error);

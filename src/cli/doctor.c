@@ -10,8 +10,8 @@
 #include "cli/module.h"
 #include "config.h"
 #include "hook/protocol.h"
+#include "policy/context.h"
 #include "report/host-json.h"
-#include "policy/policy-file.h"
 
 /* Where a distribution's libvirt looks, whatever our prefix is. */
 #define HOOK_DIRECTORY "/etc/libvirt/hooks/qemu.d"
@@ -28,7 +28,7 @@ struct doctor_context {
 };
 
 #define SET_RESULT(result, state_, ...) \
-    ((result)->state = (state_), \
+    ((result)->state = (state_),        \
      text_format((result)->message, sizeof((result)->message), __VA_ARGS__))
 #define SET_FIX(result, ...) text_format((result)->fix, sizeof((result)->fix), __VA_ARGS__)
 
@@ -44,11 +44,12 @@ static void check_hook(const struct doctor_context *context, struct check_result
         SET_FIX(result, "sudo pebsprobe doctor");
     } else if (stat(HOOK_LINK, &linked) < 0 || linked.st_ino != ours.st_ino ||
                linked.st_dev != ours.st_dev) {
-        SET_RESULT(result, STATE_NO, HOOK_LINK " is not a link to the hook, so starts are not checked.");
+        SET_RESULT(result, STATE_NO,
+                   HOOK_LINK " is not a link to the hook, so starts are not checked.");
         SET_FIX(result,
-                  "mkdir -p " HOOK_DIRECTORY " && ln -sf " HOOK_PATH " " HOOK_LINK
-                  " && systemctl restart %s",
-                  context->daemon.name);
+                "mkdir -p " HOOK_DIRECTORY " && ln -sf " HOOK_PATH " " HOOK_LINK
+                " && systemctl restart %s",
+                context->daemon.name);
     } else {
         SET_RESULT(result, STATE_YES, "The hook is installed.");
     }
@@ -99,7 +100,8 @@ static void check_hook_seen(const struct doctor_context *context, struct check_r
             context->daemon.started) {
         SET_RESULT(result, STATE_YES, "The hook was there when %s started.", context->daemon.name);
     } else {
-        SET_RESULT(result, STATE_UNKNOWN,
+        SET_RESULT(
+            result, STATE_UNKNOWN,
             "%s started before the hook was there, and sees it only if it was reloaded since.",
             context->daemon.name);
         SET_FIX(result, "systemctl restart %s", context->daemon.name);
@@ -118,7 +120,8 @@ static void check_shim(const struct doctor_context *context, struct check_result
         SET_RESULT(result, STATE_UNKNOWN, "Only root can see what %s has mapped.", daemon->name);
         SET_FIX(result, "sudo pebsprobe doctor");
     } else {
-        SET_RESULT(result, STATE_NO,
+        SET_RESULT(
+            result, STATE_NO,
             "The define shim is not mapped in %s, so XML must go through 'pebsprobe translate'.",
             daemon->name);
         if (access(SHIM_PATH, F_OK) < 0)
@@ -130,23 +133,23 @@ static void check_shim(const struct doctor_context *context, struct check_result
 
 static void check_policy(const struct doctor_context *context, struct check_result *result)
 {
-    CLEANUP(policy_clear) struct policy policy = { 0 };
-    struct facts facts;
+    CLEANUP(context_clear) struct context loaded = { 0 };
+    const struct policy *policy = &loaded.policy;
+    struct error error;
 
     (void)context;
-    int r = policy_load(NULL, &policy);
-    if (r == 0)
-        r = policy_load_capture(&policy, &facts);
+    context_load(&(struct context_options){ CONTEXT_DEFINE }, &loaded, &error);
+    if (policy->broken) {
+        bool denied = policy->broken == -EACCES;
 
-    if (r < 0) {
-        SET_RESULT(result, r == -EACCES ? STATE_UNKNOWN : STATE_NO, "%s.", policy.error.message);
-        SET_FIX(result, "%s", r == -EACCES ? "sudo pebsprobe doctor" : "sudoedit " POLICY_PATH);
-    } else if (r > 0) {
-        SET_RESULT(result, STATE_YES, "The policy is valid, and makes every define a dry run on %s.",
-            policy.capture);
+        SET_RESULT(result, denied ? STATE_UNKNOWN : STATE_NO, "%s.", policy->error.message);
+        SET_FIX(result, "%s", denied ? "sudo pebsprobe doctor" : "sudoedit " POLICY_PATH);
+    } else if (loaded.dry_run) {
+        SET_RESULT(result, STATE_YES,
+                   "The policy is valid, and makes every define a dry run on %s.", loaded.dry_run);
     } else {
         SET_RESULT(result, STATE_YES, "%s",
-            policy.rule_count ? "The policy is valid." : "The default policy is in force.");
+                   policy->rule_count ? "The policy is valid." : "The default policy is in force.");
     }
 }
 
@@ -162,9 +165,9 @@ static void check_bus(const struct doctor_context *context, struct check_result 
     } else {
         SET_RESULT(result, STATE_NO, "pebsprobed does not answer: %s.", error.message);
         SET_FIX(result, "%s",
-                  access(DAEMON_PATH, F_OK) < 0
-                      ? "apt install pebsprobe-daemon"
-                      : "systemctl reload dbus && systemctl restart pebsprobed");
+                access(DAEMON_PATH, F_OK) < 0
+                    ? "apt install pebsprobe-daemon"
+                    : "systemctl reload dbus && systemctl restart pebsprobed");
     }
 }
 
@@ -190,16 +193,17 @@ static void check_apparmor(const struct doctor_context *context, struct check_re
     } else if (!strstr(context->daemon.label, "(enforce)")) {
         SET_RESULT(result, STATE_YES, "AppArmor does not confine %s.", name);
     } else if (text_equal(SBINDIR, "/usr/sbin") || file_contains(local, SBINDIR "/pebsprobe-")) {
-        SET_RESULT(result, STATE_YES, "AppArmor confines %s, and its profile executes from " SBINDIR ".",
-            name);
+        SET_RESULT(result, STATE_YES,
+                   "AppArmor confines %s, and its profile executes from " SBINDIR ".", name);
     } else {
-        SET_RESULT(result, STATE_NO,
+        SET_RESULT(
+            result, STATE_NO,
             "AppArmor keeps %s from executing the hook. Restarting it would kill running guests.",
             name);
         SET_FIX(result,
-                  "echo '" SBINDIR
-                  "/pebsprobe-* PUx,' >> %s && apparmor_parser -r /etc/apparmor.d/usr.sbin.%s",
-                  local, name);
+                "echo '" SBINDIR
+                "/pebsprobe-* PUx,' >> %s && apparmor_parser -r /etc/apparmor.d/usr.sbin.%s",
+                local, name);
     }
 }
 
@@ -208,12 +212,13 @@ static void check_selinux(const struct doctor_context *context, struct check_res
     if (!file_contains("/sys/fs/selinux/enforce", "1")) {
         SET_RESULT(result, STATE_YES, "SELinux is not enforcing.");
     } else {
-        SET_RESULT(result, STATE_UNKNOWN,
+        SET_RESULT(
+            result, STATE_UNKNOWN,
             "SELinux is enforcing (%s), and pebsprobe ships no module for it. Start a guest, and "
             "allow what was denied, before %s restarts.",
             context->daemon.label, context->daemon.name);
         SET_FIX(result, "ausearch -m avc -ts boot --raw | grep pebsprobe | audit2allow -M "
-                           "pebsprobe && semodule -i pebsprobe.pp");
+                        "pebsprobe && semodule -i pebsprobe.pp");
     }
 }
 

@@ -4,67 +4,25 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "cli/connection.h"
-#include "cli/host-facts.h"
+#include "cli/domains-fix.h"
 #include "cli/module.h"
 #include "cli/planning.h"
-#include "policy/policy-file.h"
-#include "policy/translate.h"
-#include "report/decision-text.h"
 
 struct domains_context {
     virConnect *connection;
-    struct verdict verdict;
-    struct policy policy;
-
-    bool fix;
-    struct verdict define_verdict; /* differs under a dry run */
+    const struct context *forecast;
+    const struct context *defining; /* for --fix, or NULL; it differs under a dry run */
 };
-
-DEFINE_CLEANUP(handle_release, virDomain, virDomainFree)
-
-static int fetch(virDomain *handle, unsigned flags, struct domain *domain, struct error *error)
-{
-    AUTO_FREE char *xml = virDomainGetXMLDesc(handle, flags);
-
-    if (!xml)
-        return error_set(error, virGetLastErrorCode() == VIR_ERR_NO_DOMAIN ? -ENOENT : -EIO, "%s",
-                         virGetLastErrorMessage());
-    return domain_parse("its XML", &(struct buffer){ .data = xml, .size = strlen(xml) }, domain,
-                        error);
-}
 
 static int audit(const struct domains_context *context, virDomain *handle, unsigned flags,
                  struct audit *ret, struct error *error)
 {
     CLEANUP(domain_clear) struct domain domain = { 0 };
 
-    int r = fetch(handle, flags, &domain, error);
+    int r = connection_fetch_domain(handle, flags, &domain, error);
     if (r == 0)
-        domain_audit(&domain, &context->verdict, &context->policy, ret);
+        domain_audit(&domain, &context->forecast->host, &context->forecast->policy, ret);
     return r;
-}
-
-static int fix(const struct domains_context *context, virDomain *handle, struct error *error)
-{
-    CLEANUP(domain_clear) struct domain domain = { 0 };
-    CLEANUP(translation_clear) struct translation result = { 0 };
-    AUTO_BUFFER refusal = { 0 };
-
-    /* Without VIR_DOMAIN_XML_SECURE, defining it again would drop its passwords. */
-    int r = fetch(handle, VIR_DOMAIN_XML_INACTIVE | VIR_DOMAIN_XML_SECURE, &domain, error);
-    if (r == 0)
-        r = domain_translate(&domain, &context->define_verdict, &context->policy, &result, error);
-    if (r < 0 || result.decision.outcome == OUTCOME_NOT_REQUESTED)
-        return r;
-    if (result.decision.outcome == OUTCOME_REFUSED) {
-        decision_describe(&result.decision, domain.name, SYNTAX_XML, &refusal);
-        return error_set(error, -EPERM, "not fixed: %s", buffer_text(&refusal));
-    }
-
-    CLEANUP(handle_release)
-    virDomain *defined = virDomainDefineXML(context->connection, result.xml.data);
-    return defined ? 0 : error_set(error, -EIO, "not fixed: %s", virGetLastErrorMessage());
 }
 
 /* libvirt passes KVM's statistics on from QEMU, as "vcpu.N.NAME.sum". */
@@ -105,9 +63,9 @@ static int examine(const struct domains_context *context, virDomain *handle, str
     row->active = virDomainGetID(handle) != (unsigned)-1;
 
     int r = audit(context, handle, VIR_DOMAIN_XML_INACTIVE, &row->audit, &row->error);
-    if (r == 0 && context->fix && reasons_contain(&row->audit.trouble, REASON_UNTRANSLATED) &&
+    if (r == 0 && context->defining && reasons_contain(&row->audit.trouble, REASON_UNTRANSLATED) &&
         virDomainIsPersistent(handle) == 1) {
-        r = fix(context, handle, &row->error);
+        r = domains_fix(context->defining, handle, &row->error);
         row->fixed = r == 0;
         if (row->fixed)
             r = audit(context, handle, VIR_DOMAIN_XML_INACTIVE, &row->audit, &row->error);
@@ -155,7 +113,7 @@ static int report(const struct domains_context *context, bool json)
         return cli_fail("out of memory");
 
     if (json)
-        domains_write_json(rows, count, &context->verdict, &out);
+        domains_write_json(rows, count, &context->forecast->host, &out);
     else
         domains_write_text(rows, count, &out);
     return cli_print(&out, status);
@@ -163,25 +121,25 @@ static int report(const struct domains_context *context, bool json)
 
 int module_domains(const struct invocation *call)
 {
-    struct domains_context context = { .fix = call->option[OPTION_FIX] != NULL };
-    CLEANUP(policy_clear) struct policy policy = { 0 };
+    CLEANUP(context_clear) struct context forecast = { 0 }, defining = { 0 };
+    bool fix = call->option[OPTION_FIX] != NULL;
     struct error error;
 
-    if (cli_load_verdict(call, &context.verdict, &error) < 0 ||
-        (context.fix && planning_load(call, &policy, &context.define_verdict, &error) < 0))
+    /* Standard input can be read only once. */
+    bool same_host = call->option[OPTION_FROM] != NULL;
+    if ((fix && planning_load(call, CONTEXT_DEFINE, &defining, &error) < 0) ||
+        (!(fix && same_host) && planning_load(call, CONTEXT_FORECAST, &forecast, &error) < 0))
         return cli_fail("%s", error.message);
-    /* The system's policy being broken is among the things to report. */
-    if (!context.fix && policy_load(call->option[OPTION_POLICY], &policy) < 0 &&
-        call->option[OPTION_POLICY])
-        return cli_fail("%s", policy.error.message);
-    context.policy = policy;
+    if (fix && virEventRegisterDefaultImpl() < 0)
+        return cli_fail("%s", virGetLastErrorMessage());
 
-    CLEANUP(connection_release) virConnect *connection = connection_open(call, context.fix, &error);
+    CLEANUP(connection_release) virConnect *connection = connection_open(call, fix, &error);
     if (!connection)
         return cli_fail("%s", error.message);
     if (connection_is_remote(connection) && !call->option[OPTION_FROM])
         return cli_fail("the domains are on another host; give its capture with --from");
 
-    context.connection = connection;
+    const struct domains_context context = { connection, fix && same_host ? &defining : &forecast,
+                                             fix ? &defining : NULL };
     return report(&context, call->option[OPTION_JSON]);
 }

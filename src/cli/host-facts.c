@@ -5,7 +5,7 @@
 #include "host/probe.h"
 
 int cli_parse_cpudata(const char *name, const struct buffer *input, struct facts *facts,
-                         struct error *error)
+                      struct error *error)
 {
     cpudata_parser *parse = MODULE_FUNCTION("xml", module_parse_cpudata, error);
 
@@ -26,14 +26,19 @@ static void ask_daemon(struct facts *facts)
         *facts = theirs;
 }
 
-int cli_load_facts(const struct invocation *call, struct facts *facts, struct error *error)
+void cli_probe_host(struct facts *facts)
 {
-    if (call->option[OPTION_FROM])
-        return facts_load(call->option[OPTION_FROM], call->option[OPTION_KERNEL],
-                          cli_parse_cpudata, facts, error);
     probe_host(facts);
     if (!facts->item[FACT_KVM_CPUID_1].read)
         ask_daemon(facts);
+}
+
+int cli_load_facts(const struct invocation *call, struct facts *facts, struct error *error)
+{
+    if (call->option[OPTION_FROM])
+        return facts_load(call->option[OPTION_FROM], call->option[OPTION_KERNEL], cli_parse_cpudata,
+                          facts, error);
+    cli_probe_host(facts);
     return 0;
 }
 

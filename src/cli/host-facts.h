@@ -7,6 +7,9 @@
 /* Reads <cpudata> through the XML module. */
 cpudata_parser cli_parse_cpudata;
 
-/* The facts of --from and --kernel, or of this host: through pebsprobed if KVM is out of reach. */
+/* Asks pebsprobed if KVM is out of reach. */
+void cli_probe_host(struct facts *facts);
+
+/* The facts of --from and --kernel, or of this host. */
 int cli_load_facts(const struct invocation *call, struct facts *facts, struct error *error);
 int cli_load_verdict(const struct invocation *call, struct verdict *verdict, struct error *error);

@@ -4,25 +4,19 @@
 #include <stdio.h>
 
 #include "cli/host-facts.h"
-#include "policy/policy-file.h"
-#include "report/decision-text.h"
 
-int planning_load(const struct invocation *call, struct policy *policy, struct verdict *verdict,
+int planning_load(const struct invocation *call, enum context_use use, struct context *context,
                   struct error *error)
 {
-    struct facts facts;
+    const struct context_options options = { use, call->option[OPTION_POLICY],
+                                             call->option[OPTION_FROM], call->option[OPTION_KERNEL],
+                                             cli_probe_host };
 
-    int r = policy_load(call->option[OPTION_POLICY], policy);
-    if (r == 0 && !call->option[OPTION_FROM])
-        r = policy_load_capture(policy, &facts);
-    if (r < 0) {
-        *error = policy->error;
+    int r = context_load(&options, context, error);
+    if (!context->policy.broken || (use == CONTEXT_FORECAST && !options.policy))
         return r;
-    }
-    if (r == 0)
-        return cli_load_verdict(call, verdict, error);
-    verdict_decide(&facts, verdict);
-    return 0;
+    *error = context->policy.error;
+    return context->policy.broken;
 }
 
 int planning_report(const struct decision *decision, const char *name, enum request_syntax syntax)

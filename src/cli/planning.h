@@ -4,10 +4,12 @@
 /* What the commands that decide for a guest have in common. */
 
 #include "cli/cli.h"
+#include "policy/context.h"
 #include "report/decision-text.h"
 
-/* Loads the policy, and the host to decide for: --from, else the dry run's, else this one. */
-int planning_load(const struct invocation *call, struct policy *policy, struct verdict *verdict,
+/* The context that the options name. A broken policy is an error, but for the system's in a
+ * forecast. */
+int planning_load(const struct invocation *call, enum context_use use, struct context *context,
                   struct error *error);
 
 /* Tells the decision on stderr, and returns the exit status for it. */

@@ -5,8 +5,6 @@
 #include "cli/module.h"
 #include "cli/planning.h"
 #include "guest/cmdline/rewrite.h"
-#include "host/probe.h"
-#include "policy/policy-file.h"
 #include "report/decision-json.h"
 
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,.:/@%"
@@ -58,18 +56,14 @@ static int execute(const char *const *argv, bool locks)
     return cli_fail("cannot run %s: %s", argv[0], strerror(errno));
 }
 
-/* A guest that is to run gets neither the policy's dry run nor the daemon's word: only KVM's. */
-static int load_live(const struct invocation *call, struct policy *policy, struct verdict *verdict,
-                     struct error *error)
+/* What execute() can raise the limit to; 0 for none. Root has CAP_IPC_LOCK, and so no limit. */
+static uint64_t lock_limit(void)
 {
-    struct facts facts;
+    struct rlimit limit;
 
-    int r = policy_load(call->option[OPTION_POLICY], policy);
-    *error = policy->error;
-    probe_host(&facts);
-    verdict_decide(&facts, verdict);
-    verdict->memory_held = probe_memory_held();
-    return r;
+    if (geteuid() == 0 || getrlimit(RLIMIT_MEMLOCK, &limit) < 0 || limit.rlim_max == RLIM_INFINITY)
+        return 0;
+    return limit.rlim_max ? limit.rlim_max : 1;
 }
 
 /* Holds the rewritten command to the same check as a libvirt domain's start. */
@@ -93,12 +87,11 @@ static int check_start(const char *const *argv, const struct verdict *verdict,
 
 int module_qemu(const struct invocation *call)
 {
-    CLEANUP(policy_clear) struct policy policy = { 0 };
+    CLEANUP(context_clear) struct context context = { 0 };
     CLEANUP(qemu_rewrite_clear) struct qemu_rewrite rewrite = { 0 };
     bool printing = call->option[OPTION_PRINT] != NULL;
     struct decision decision = { 0 };
     struct qemu_command command;
-    struct verdict verdict;
     struct error error;
 
     if (!printing && (call->option[OPTION_FROM] || call->option[OPTION_JSON]))
@@ -109,20 +102,21 @@ int module_qemu(const struct invocation *call)
     if (r == 0)
         r = qemu_command_check_request(&command, &error);
     if (r == 0 && requests_named(&command.guest.requests)) {
-        r = (printing ? planning_load : load_live)(call, &policy, &verdict, &error);
+        r = planning_load(call, printing ? CONTEXT_DEFINE : CONTEXT_START, &context, &error);
+        command.guest.hard_limit = printing ? 0 : lock_limit();
         if (r == 0)
-            decide_define(&command.guest, &verdict, &policy, &decision);
+            decide_define(&command.guest, &context.host, &context.policy, &decision);
     }
     if (r == 0 && qemu_command_rewrite(&command, &decision.plan, &rewrite) < 0)
         r = error_no_memory(&error);
     if (r == 0 && !printing && decision.outcome != OUTCOME_NOT_REQUESTED &&
         decision.outcome != OUTCOME_REFUSED)
-        r = check_start(rewrite.argv, &verdict, &policy, &decision, &error);
+        r = check_start(rewrite.argv, &context.host, &context.policy, &decision, &error);
     if (r != 0)
         return cli_fail("%s", error.message);
 
     if (call->option[OPTION_JSON])
-        return print_json(rewrite.argv, &decision, command.guest.name, &verdict);
+        return print_json(rewrite.argv, &decision, command.guest.name, &context.host);
     if (planning_report(&decision, command.guest.name, SYNTAX_COMMAND_LINE) != EXIT_YES)
         return EXIT_NO;
     return printing ? print_command(rewrite.argv)

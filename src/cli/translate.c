@@ -49,10 +49,9 @@ int module_translate(const struct invocation *call)
 {
     const char *path = call->argument_count ? call->arguments[0] : "-";
     CLEANUP(domain_clear) struct domain domain = { 0 };
-    CLEANUP(policy_clear) struct policy policy = { 0 };
+    CLEANUP(context_clear) struct context context = { 0 };
     CLEANUP(translation_clear) struct translation result = { 0 };
     AUTO_BUFFER input = { 0 };
-    struct verdict verdict;
     struct error error;
 
     if (text_equal(path, "-") && (text_equal(call->option[OPTION_FROM], "-") ||
@@ -71,15 +70,15 @@ int module_translate(const struct invocation *call)
     if (r == 0 && call->option[OPTION_REVERSE]) {
         r = domain_reverse(&domain, &result, &error);
     } else if (r == 0 && (domain_may_opt_in(&domain) || named_files)) {
-        r = planning_load(call, &policy, &verdict, &error);
+        r = planning_load(call, CONTEXT_DEFINE, &context, &error);
         if (r == 0)
-            r = domain_translate(&domain, &verdict, &policy, &result, &error);
+            r = domain_translate(&domain, &context.host, &context.policy, &result, &error);
     }
     if (r < 0)
         return cli_fail("%s", error.message);
 
     if (call->option[OPTION_JSON])
-        return print_json(&domain, &verdict, &result);
+        return print_json(&domain, &context.host, &result);
     if (planning_report(&result.decision, domain.name, SYNTAX_XML) != EXIT_YES)
         return EXIT_NO;
     if (call->option[OPTION_DIFF])

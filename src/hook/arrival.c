@@ -31,7 +31,7 @@ static int open_directory(void)
     return fd < 0 ? -errno : fd;
 }
 
-static struct note describe_now(const char *name, enum arrival arrival)
+static struct note make_note(const char *name, enum arrival arrival)
 {
     const struct passwd *user = geteuid() == 0 ? NULL : getpwuid(geteuid());
     struct timespec now;
@@ -49,7 +49,7 @@ static bool note_name(const char *name, char out[static NAME_MAX + 1])
     return !strchr(name, '/') && snprintf(out, NAME_MAX + 1, "_%s", name) <= NAME_MAX;
 }
 
-static bool is_running(const char *name)
+bool arrival_finds_running(const char *name)
 {
     char path[PATH_MAX];
 
@@ -62,14 +62,11 @@ static bool is_running(const char *name)
 
 int arrival_note(const char *name, enum arrival arrival)
 {
-    const struct note note = describe_now(name, arrival);
+    const struct note note = make_note(name, arrival);
     char file[NAME_MAX + 1];
 
     if (!note_name(name, file))
         return -EINVAL;
-    /* libvirt is about to refuse it, and the note would be taken for the next boot's. */
-    if (is_running(name))
-        return 0;
 
     AUTO_CLOSE int directory = open_directory();
     if (directory < 0)
@@ -94,7 +91,7 @@ enum arrival arrival_take(const char *name)
     if (read(fd, &note, sizeof(note)) != sizeof(note))
         return ARRIVAL_BOOT;
 
-    const struct note now = describe_now(name, ARRIVAL_BOOT);
+    const struct note now = make_note(name, ARRIVAL_BOOT);
     if (now.time - note.time > NOTE_LIFETIME_SECONDS)
         return ARRIVAL_BOOT;
     if (note.arrival == ARRIVAL_RESTORE)

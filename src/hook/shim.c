@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Preloaded into libvirtd or virtqemud, this supplies the "define" hook that libvirt lacks. It
- * wraps the four public calls that take new domain XML, holds no policy and parses nothing.
+ * wraps the four public calls that take new domain XML, holds no policy and parses nothing. It
+ * also supplies the "restore" hook that a revert to a snapshot lacks.
  *
  * If the worker is broken the XML goes on unchanged, and libvirt then refuses to start the domain
  * with "unknown CPU feature: pebs".
@@ -113,6 +114,36 @@ EXPORT virDomainPtr virDomainCreateXMLWithFiles(virConnectPtr connection, const 
                                                 unsigned count, int *files, unsigned flags)
 {
     FORWARD(virDomainCreateXMLWithFiles, connection, xml, count, files, flags);
+}
+
+/* We do not link to libvirt, which must stay the daemon's own. */
+#define LIBVIRT(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+
+static void tell_worker(const char *name, const char *operation)
+{
+    CLEANUP(worker_reply_clear) struct worker_reply reply = { 0 };
+
+    worker_call(name, operation, "", &reply);
+    if (reply.answer == WORKER_BROKEN)
+        log_line(reply.message);
+}
+
+EXPORT int virDomainRevertToSnapshot(virDomainSnapshotPtr snapshot, unsigned flags)
+{
+    AUTO_FREE char *xml = LIBVIRT(virDomainSnapshotGetXMLDesc)(snapshot, 0);
+    const char *name =
+        xml && triage_has_record(xml) && triage_snapshot_has_memory(xml)
+            ? LIBVIRT(virDomainGetName)(LIBVIRT(virDomainSnapshotGetDomain)(snapshot))
+            : NULL;
+
+    if (name)
+        tell_worker(name, "revert");
+
+    int r = LIBVIRT(virDomainRevertToSnapshot)(snapshot, flags);
+    /* The note is still there if no QEMU was started. */
+    if (name)
+        tell_worker(name, "reverted");
+    return r;
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/macro.h"
+#include "base/text.h"
 #include "guest/libvirt/namespace.h"
 #include "model/capability.h"
 
@@ -79,4 +79,11 @@ bool triage_might_get_pebs(const char *xml)
             return true;
     }
     return false;
+}
+
+bool triage_snapshot_has_memory(const char *xml)
+{
+    const char *state = strstr(xml, "<state>");
+
+    return state && (text_after(state, "<state>running<") || text_after(state, "<state>paused<"));
 }

@@ -13,3 +13,6 @@ bool triage_might_get_pebs(const char *xml);
 
 /* For XML that is being defined: false only if it has no request, record or flavor of ours. */
 bool triage_might_opt_in(const char *xml);
+
+/* Whether a snapshot, as libvirt writes it, is that of a guest that was running. */
+bool triage_snapshot_has_memory(const char *xml);

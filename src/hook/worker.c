@@ -14,8 +14,7 @@
 #include "hook/arrival.h"
 #include "hook/journal.h"
 #include "hook/protocol.h"
-#include "host/probe.h"
-#include "policy/policy-file.h"
+#include "policy/context.h"
 #include "policy/translate.h"
 #include "report/decision-text.h"
 
@@ -27,8 +26,7 @@ enum {
 
 struct job {
     const char *operation;
-    struct policy policy;
-    struct verdict verdict;
+    struct context context;
     struct domain domain;
     struct translation result;
 };
@@ -53,7 +51,7 @@ static int conclude(const struct job *job)
     AUTO_BUFFER message = { 0 };
 
     if (decision->outcome != OUTCOME_NOT_REQUESTED)
-        journal_decision(job->operation, &job->domain, &job->verdict, decision);
+        journal_decision(job->operation, &job->domain, &job->context.host, decision);
     if (decision->outcome != OUTCOME_REFUSED)
         return accept_with(&job->result.xml);
 
@@ -67,16 +65,10 @@ static int decide(struct job *job, const char *name)
     bool defining = text_equal(job->operation, "define");
     enum arrival arrival = defining ? ARRIVAL_BOOT : arrival_take(name);
     AUTO_BUFFER xml = { 0 };
-    struct facts facts;
     struct error error;
 
-    /* A broken policy is for the decision to deal with, once the domain proves to be ours. */
-    policy_load(NULL, &job->policy);
-    if (!defining || policy_load_capture(&job->policy, &facts) <= 0)
-        probe_host(&facts);
-    verdict_decide(&facts, &job->verdict);
-    if (!defining)
-        job->verdict.memory_held = probe_memory_held();
+    context_load(&(struct context_options){ defining ? CONTEXT_DEFINE : CONTEXT_START },
+                 &job->context, &error);
 
     int r = confine_process();
     if (r < 0) {
@@ -89,9 +81,10 @@ static int decide(struct job *job, const char *name)
     if (r == 0)
         r = domain_parse("domain XML", &xml, &job->domain, &error);
     if (r == 0 && defining)
-        r = domain_translate(&job->domain, &job->verdict, &job->policy, &job->result, &error);
+        r = domain_translate(&job->domain, &job->context.host, &job->context.policy, &job->result,
+                             &error);
     else if (r == 0)
-        domain_check_start(&job->domain, &job->verdict, &job->policy, arrival,
+        domain_check_start(&job->domain, &job->context.host, &job->context.policy, arrival,
                            &job->result.decision);
 
     /* The parser's message can quote the XML, and ours would be logged. libvirt has its own. */
@@ -114,12 +107,21 @@ int main(int argc, char **argv)
     static struct job job;
 
     job.operation = argc >= 3 ? argv[2] : "";
+    /* libvirt is about to refuse these two, and the note would be taken for the next boot's. */
+    if ((text_equal(job.operation, "migrate") || text_equal(job.operation, "restore")) &&
+        arrival_finds_running(argv[1]))
+        return accept_with(NULL);
     if (text_equal(job.operation, "migrate"))
         return note_arrival(argv[1], ARRIVAL_LIVE_MIGRATION);
-    if (text_equal(job.operation, "restore"))
+    if (text_equal(job.operation, "restore") || text_equal(job.operation, "revert"))
         return note_arrival(argv[1], ARRIVAL_RESTORE);
+    if (text_equal(job.operation, "reverted")) {
+        arrival_take(argv[1]);
+        return accept_with(NULL);
+    }
     if (!text_equal(job.operation, "define") && !text_equal(job.operation, "prepare"))
-        return give_up("usage: pebsprobe-worker NAME define|prepare|migrate|restore < XML");
+        return give_up(
+            "usage: pebsprobe-worker NAME define|prepare|migrate|restore|revert|reverted < XML");
 
     /* Exit handlers would run confined, and have nothing left to do. */
     _exit(decide(&job, argv[1]));

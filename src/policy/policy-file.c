@@ -4,8 +4,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config.h"
-#include "host/cpudata.h"
-#include "host/load.h"
 #include "xml/document.h"
 
 struct choice {
@@ -189,14 +187,6 @@ static int read_elements(const char *path, xmlNode *root, struct policy *policy,
     return check_shape(path, root, error);
 }
 
-static int mark_broken(struct policy *policy, int code, const struct error *error)
-{
-    policy_clear(policy);
-    policy->broken = true;
-    policy->error = *error;
-    return code;
-}
-
 int policy_parse(const char *path, const struct buffer *input, struct policy *policy)
 {
     CLEANUP(document_clear) struct document document = { 0 };
@@ -205,7 +195,7 @@ int policy_parse(const char *path, const struct buffer *input, struct policy *po
     int r = document_parse(path, input, &document, &error);
     if (r == 0)
         r = read_elements(path, document.root, policy, &error);
-    return r < 0 ? mark_broken(policy, r, &error) : 0;
+    return r < 0 ? policy_mark_broken(policy, r, &error) : 0;
 }
 
 int policy_load(const char *path, struct policy *policy)
@@ -221,23 +211,6 @@ int policy_load(const char *path, struct policy *policy)
     if (r == -ENOENT && !path && readlink(POLICY_PATH, &target, 1) < 0)
         return 0;
     if (r < 0)
-        return mark_broken(policy, r, &error);
+        return policy_mark_broken(policy, r, &error);
     return policy_parse(path ? path : POLICY_PATH, &input, policy);
-}
-
-int policy_load_capture(struct policy *policy, struct facts *facts)
-{
-    struct error cause, error;
-
-    if (!policy->capture)
-        return 0;
-
-    int r = file_require_regular(policy->capture, &cause);
-    if (r == 0)
-        r = facts_load(policy->capture, NULL, cpudata_parse, facts, &cause);
-    if (r < 0) {
-        error_format(&error, "the policy's <dry-run>: %s", cause.message);
-        return mark_broken(policy, r, &error);
-    }
-    return 1;
 }

@@ -9,6 +9,3 @@ int policy_parse(const char *path, const struct buffer *input, struct policy *po
 
 /* A NULL path means the system's policy, which need not exist. */
 int policy_load(const char *path, struct policy *policy);
-
-/* Fills FACTS from the policy's dry-run capture and returns 1, or returns 0 if it names none. */
-int policy_load_capture(struct policy *policy, struct facts *facts);

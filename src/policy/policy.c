@@ -14,6 +14,13 @@ void policy_clear(struct policy *policy)
     *policy = (struct policy){ 0 };
 }
 
+int policy_mark_broken(struct policy *policy, int code, const struct error *error)
+{
+    policy_clear(policy);
+    policy->error = *error;
+    return policy->broken = code;
+}
+
 static bool rule_matches(const struct rule *rule, enum host_class class, const struct guest *guest)
 {
     return (rule->host_class < 0 || rule->host_class == (int)class) &&

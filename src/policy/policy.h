@@ -31,7 +31,7 @@ struct policy {
     size_t rule_count;
     char *capture; /* stands in for the live host at define, or NULL */
 
-    bool broken; /* then there are no rules, and this is why: */
+    int broken; /* 0 or a negative errno. Then there are no rules, and this is why: */
     struct error error;
 };
 
@@ -43,6 +43,9 @@ struct settings {
 };
 
 void policy_clear(struct policy *policy);
+
+/* Returns CODE. */
+int policy_mark_broken(struct policy *policy, int code, const struct error *error);
 
 /* Applies the matching rules in order, so that the last to name a setting wins. */
 struct settings policy_settings(const struct policy *policy, enum host_class class,

@@ -3,43 +3,53 @@
 
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
-#include <strings.h>
 
-#include "base/encoding.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "xml/decode.h"
 
-/* libxml2 needs memory for each node, and quadratic time for one element's attributes. */
+/* libxml2 needs memory for each node, and looks through all of the other two for each name. */
 #define MARKUP_MAX 400000
 #define ATTRIBUTES_MAX 256
+#define NAMESPACES_MAX 256
+
+#define STRINGIFY(text) #text
+#define NUMBER_TEXT(macro) STRINGIFY(macro)
+#define TOO_MANY_ATTRIBUTES \
+    "an element has more than " NUMBER_TEXT(ATTRIBUTES_MAX) " attributes or namespaces"
+
+_Static_assert(ATTRIBUTES_MAX == NAMESPACES_MAX, "one message serves both");
 
 struct parse {
     struct document *document;
-    size_t span_count, span_limit;
-    struct xml_error complaint;
+    xmlParserCtxt *parser;
+    size_t offset; /* how much of the text libxml2 has been given */
+    size_t span_count, markup, namespaces;
+    struct xml_error first_error;
     const char *objection; /* our own reason to stop */
-    int objection_line;
+    int objection_line, objection_code;
 };
 
 void xml_keep_error(void *data, const xmlError *error)
 {
-    struct xml_error *complaint = data;
+    struct xml_error *first_error = data;
     const char *message = error->message ? error->message : "out of memory";
 
-    if (complaint->code ||
-        (error->level < complaint->least_level && error->code != XML_ERR_NO_MEMORY))
+    if (first_error->code ||
+        (error->level < first_error->least_level && error->code != XML_ERR_NO_MEMORY))
         return;
-    complaint->code = error->code;
-    complaint->line = error->line;
-    text_format(complaint->message, sizeof(complaint->message), "%.*s", (int)strcspn(message, "\n"),
-                message);
+    first_error->code = error->code;
+    first_error->line = error->line;
+    text_format(first_error->message, sizeof(first_error->message), "%.*s",
+                (int)strcspn(message, "\n"), message);
 }
 
-static void object(xmlParserCtxt *parser, const char *objection)
+static void object(xmlParserCtxt *parser, int code, const char *objection)
 {
     struct parse *parse = parser->_private;
 
     parse->objection = objection;
+    parse->objection_code = code;
     parse->objection_line = xmlSAX2GetLineNumber(parser);
     xmlStopParser(parser);
 }
@@ -57,6 +67,12 @@ static size_t bytes_consumed(xmlParserCtxt *parser)
     xmlCtxtGetInputPosition(parser, 0, NULL, NULL, NULL, &offset);
     return offset;
 }
+
+static bool is_in_endless_tag(const xmlParserCtxt *parser)
+{
+    (void)parser;
+    return false;
+}
 #else
 /* Here xmlStopParser() would free the input under the function that reports the error. */
 static void stop_after_error(xmlParserCtxt *parser)
@@ -68,15 +84,22 @@ static size_t bytes_consumed(xmlParserCtxt *parser)
 {
     return (size_t)xmlByteConsumed(parser);
 }
+
+/* These versions take quadratic time over a tag before they call back. Its arrays grow by doubling.
+ */
+static bool is_in_endless_tag(const xmlParserCtxt *parser)
+{
+    return parser->maxatts > 5 * 4 * ATTRIBUTES_MAX || parser->nsNr > 2 * 4 * NAMESPACES_MAX;
+}
 #endif
 
 static void on_error(void *parser, const xmlError *error)
 {
     struct parse *parse = ((xmlParserCtxt *)parser)->_private;
 
-    xml_keep_error(&parse->complaint, error);
+    xml_keep_error(&parse->first_error, error);
     /* It would go on to look for more errors, without the callbacks that bound its work. */
-    if (parse->complaint.code)
+    if (parse->first_error.code)
         stop_after_error(parser);
 }
 
@@ -84,7 +107,48 @@ static void on_doctype(void *parser, const xmlChar *name, const xmlChar *public,
                        const xmlChar *system)
 {
     (void)name, (void)public, (void)system;
-    object(parser, "a DOCTYPE is not allowed");
+    object(parser, -EINVAL, "a DOCTYPE is not allowed");
+}
+
+static bool count_markup(xmlParserCtxt *parser, size_t more)
+{
+    struct parse *parse = parser->_private;
+
+    parse->markup += more;
+    if (parse->markup > MARKUP_MAX)
+        object(parser, -EFBIG, "more than " NUMBER_TEXT(MARKUP_MAX) " tags and attributes");
+    return parse->markup <= MARKUP_MAX;
+}
+
+static void on_comment(void *parser, const xmlChar *text)
+{
+    if (count_markup(parser, 1))
+        xmlSAX2Comment(parser, text);
+}
+
+static void on_instruction(void *parser, const xmlChar *target, const xmlChar *text)
+{
+    if (count_markup(parser, 1))
+        xmlSAX2ProcessingInstruction(parser, target, text);
+}
+
+static int on_read(void *data, char *out, int room)
+{
+    struct parse *parse = data;
+    const struct buffer *text = &parse->document->text;
+    size_t size =
+        text->size - parse->offset < (size_t)room ? text->size - parse->offset : (size_t)room;
+
+    /* To stop the parser from here would free the buffer that it is filling. */
+    if (is_in_endless_tag(parse->parser)) {
+        parse->objection = TOO_MANY_ATTRIBUTES;
+        parse->objection_code = -EFBIG;
+        parse->objection_line = xmlSAX2GetLineNumber(parse->parser);
+        return 0;
+    }
+    memcpy(out, text->data + parse->offset, size);
+    parse->offset += size;
+    return (int)size;
 }
 
 /* A "<" cannot stand inside a tag, so the last one before OFFSET opens it. */
@@ -111,10 +175,13 @@ static void on_start(void *data, const xmlChar *name, const xmlChar *prefix, con
     struct document *document = parse->document;
     const xmlNode *parent = parser->node;
 
-    if (parse->span_count == parse->span_limit) {
-        object(parser, "libxml2 sees more elements than the text has tags");
+    parse->namespaces += (size_t)namespace_count;
+    if (attribute_count > ATTRIBUTES_MAX || parse->namespaces > NAMESPACES_MAX) {
+        object(parser, -EFBIG, TOO_MANY_ATTRIBUTES);
         return;
     }
+    if (!count_markup(parser, 1 + (size_t)attribute_count + (size_t)namespace_count))
+        return;
     xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
                           defaulted_count, attributes);
     if (!parser->node || parser->node == parent)
@@ -122,7 +189,9 @@ static void on_start(void *data, const xmlChar *name, const xmlChar *prefix, con
 
     struct span *span = &document->spans[parse->span_count++];
     size_t offset = parser_offset(parser, &document->text);
-    *span = (struct span){ .start = tag_start(&document->text, offset), .tag_end = offset };
+    *span = (struct span){ .start = tag_start(&document->text, offset),
+                           .tag_end = offset,
+                           .namespaces = (uint16_t)namespace_count };
     parser->node->_private = span;
 }
 
@@ -133,84 +202,11 @@ static void on_end(void *data, const xmlChar *name, const xmlChar *prefix, const
     struct span *span = parser->node ? xml_span(parser->node) : NULL;
 
     if (span) {
+        ((struct parse *)parser->_private)->namespaces -= span->namespaces;
         span->end = parser_offset(parser, text);
         span->close = text->data[span->tag_end] == '/' ? span->end : tag_start(text, span->end);
     }
     xmlSAX2EndElementNs(parser, name, prefix, uri);
-}
-
-/* Editors change a file's encoding and leave its declaration, which libvirt ignores. */
-static bool has_utf8_sequences(const char *text)
-{
-    while (*text && (unsigned char)*text < 0x80)
-        text++;
-    return *text && text_is_utf8(text);
-}
-
-/* Converts from the encoding that the declaration names, and has it name UTF-8 instead. */
-static int apply_declared_encoding(const char *name, bool is_utf8, struct buffer *text,
-                                   struct error *error)
-{
-    const char *start = text_after(text->data, "<?xml");
-    const char *end = start && strspn(start, TEXT_SPACE) ? strstr(start, "?>") : NULL;
-    const char *key = end ? memmem(text->data, (size_t)(end - text->data), "encoding", 8) : NULL;
-    const char *quote = key ? strpbrk(key, "'\"") : NULL;
-    if (!quote || quote > end)
-        return 0;
-
-    const char *value = quote + 1, *rest = value + strcspn(value, "'\"?/");
-    size_t rest_size = text->size - (size_t)(rest - text->data);
-    char encoding[64];
-    text_format(encoding, sizeof(encoding), "%.*s", (int)(rest - value), value);
-    if (strcasecmp(encoding, "UTF-8") == 0)
-        return 0;
-
-    AUTO_BUFFER result = { 0 };
-    buffer_printf(&result, "%.*sUTF-8", (int)(value - text->data), text->data);
-    if (is_utf8 || strncasecmp(encoding, "UTF-16", 6) == 0)
-        buffer_append(&result, rest, rest_size);
-    else if (encoding_convert(encoding, rest, rest_size, &result) < 0 && !result.failed)
-        return error_set(error, -EINVAL, "%s: cannot be read as '%s', the encoding it declares",
-                         name, encoding);
-    if (result.failed)
-        return error_no_memory(error);
-
-    /* An encoding such as UTF-7 can hide a NUL or a CR. */
-    buffer_clear(text);
-    return encoding_normalize(name, &result, text, error);
-}
-
-/* Returns a bound on the number of elements. */
-static int check_limits(const char *name, const char *text, struct error *error)
-{
-    int tags = 0, markup = 0, attributes = 0;
-    bool in_tag = false;
-
-    /* libxml2 would take some other beginnings for EBCDIC, and see tags that we do not. */
-    if (text[strspn(text, TEXT_SPACE)] != '<')
-        return error_set(error, -EINVAL, "%s: not XML: it does not begin with '<'", name);
-
-    /* No tag has a "<" in it, and each attribute has an "=" before a quote. */
-    for (; (text = strpbrk(text, "<=")); text++) {
-        const char *next = text + 1 + strspn(text + 1, TEXT_SPACE);
-
-        if (*text == '<') {
-            attributes = 0;
-            tags++;
-            markup++;
-            in_tag = text[1] != '!' && text[1] != '?';
-        } else if (in_tag && (*next == '"' || *next == '\'')) {
-            attributes++;
-            markup++;
-        }
-        if (markup > MARKUP_MAX)
-            return error_set(error, -EFBIG, "%s: more than %d tags and attributes", name,
-                             MARKUP_MAX);
-        if (attributes > ATTRIBUTES_MAX)
-            return error_set(error, -EFBIG, "%s: an element has more than %d attributes", name,
-                             ATTRIBUTES_MAX);
-    }
-    return tags;
 }
 
 DEFINE_CLEANUP(parser_release, xmlParserCtxt, xmlFreeParserCtxt)
@@ -218,24 +214,20 @@ DEFINE_CLEANUP(parser_release, xmlParserCtxt, xmlFreeParserCtxt)
 int document_parse(const char *name, const struct buffer *input, struct document *document,
                    struct error *error)
 {
-    struct parse parse = { .document = document, .complaint.least_level = XML_ERR_FATAL };
+    struct parse parse = { .document = document, .first_error.least_level = XML_ERR_FATAL };
 
     if (input->size > FILE_SIZE_MAX)
         return error_set(error, -EFBIG, "%s: larger than the limit of %llu MiB", name,
                          FILE_SIZE_MAX / MIB);
 
-    int r = encoding_normalize(name, input, &document->text, error);
-    if (r >= 0)
-        r = apply_declared_encoding(
-            name, r > 0 || document->always_utf8 || has_utf8_sequences(document->text.data),
-            &document->text, error);
-    if (r >= 0)
-        r = check_limits(name, document->text.data, error);
+    int r = xml_decode(name, input, document->always_utf8, &document->text, error);
     if (r < 0)
         return r;
 
-    parse.span_limit = (size_t)r;
-    document->spans = calloc(parse.span_limit + 1, sizeof(*document->spans));
+    /* The shortest start tag is "<a>". */
+    size_t elements = document->text.size / 3;
+    document->spans =
+        calloc(elements < MARKUP_MAX ? elements + 1 : MARKUP_MAX, sizeof(*document->spans));
     CLEANUP(parser_release) xmlParserCtxt *parser = xmlNewParserCtxt();
     if (!document->spans || !parser)
         return error_no_memory(error);
@@ -246,7 +238,7 @@ int document_parse(const char *name, const struct buffer *input, struct document
      */
     xmlStructuredErrorFunc other_handler = xmlStructuredError;
     void *other_data = xmlStructuredErrorContext;
-    xmlSetStructuredErrorFunc(&parse.complaint, (xmlStructuredErrorFunc)xml_keep_error);
+    xmlSetStructuredErrorFunc(&parse.first_error, (xmlStructuredErrorFunc)xml_keep_error);
     errno = 0;
 
     parser->_private = &parse;
@@ -254,9 +246,12 @@ int document_parse(const char *name, const struct buffer *input, struct document
     parser->sax->internalSubset = on_doctype;
     parser->sax->startElementNs = on_start;
     parser->sax->endElementNs = on_end;
-    document->tree = xmlCtxtReadMemory(
-        parser, document->text.data, (int)document->text.size, NULL, NULL,
-        XML_PARSE_NONET | XML_PARSE_BIG_LINES | XML_PARSE_COMPACT | XML_PARSE_IGNORE_ENC);
+    parser->sax->comment = on_comment;
+    parser->sax->processingInstruction = on_instruction;
+    parse.parser = parser;
+    document->tree = xmlCtxtReadIO(parser, on_read, NULL, &parse, NULL, NULL,
+                                   XML_PARSE_NONET | XML_PARSE_BIG_LINES | XML_PARSE_COMPACT |
+                                       XML_PARSE_NOCDATA | XML_PARSE_IGNORE_ENC);
     document->root = xmlDocGetRootElement(document->tree);
 
     xmlSetStructuredErrorFunc(other_data, other_handler);
@@ -264,11 +259,12 @@ int document_parse(const char *name, const struct buffer *input, struct document
     if (errno == ENOMEM)
         return error_no_memory(error);
     if (parse.objection)
-        return error_set(error, -EINVAL, "%s:%d: %s", name, parse.objection_line, parse.objection);
-    if (parse.complaint.code && parse.complaint.code != XML_ERR_NO_MEMORY)
+        return error_set(error, parse.objection_code, "%s:%d: %s", name, parse.objection_line,
+                         parse.objection);
+    if (parse.first_error.code && parse.first_error.code != XML_ERR_NO_MEMORY)
         return error_set(error, -EINVAL, "%s:%d: not well-formed XML: %s", name,
-                         parse.complaint.line, parse.complaint.message);
-    if (parse.complaint.code || !document->root)
+                         parse.first_error.line, parse.first_error.message);
+    if (parse.first_error.code || !document->root)
         return error_no_memory(error);
     return 0;
 }

@@ -18,6 +18,7 @@ struct span {
     size_t tag_end; /* its ">" or "/>" */
     size_t close;   /* the end tag's "<" */
     size_t end;
+    uint16_t namespaces; /* how many it declares */
     bool edited, attributes_edited;
 };
 
@@ -63,7 +64,7 @@ const char *xml_attribute(const xmlNode *node, const char *name);
 /* Copies the element's text without the blanks around it. Returns false if it had to be cut. */
 bool xml_text(const xmlNode *node, char *out, size_t size);
 
-/* A libxml2 error handler that keeps, in the complaint DATA, the first error that counts. */
+/* A libxml2 error handler that keeps, in DATA, the first error that counts. */
 struct xml_error {
     xmlErrorLevel least_level;
     int code, line;

@@ -179,6 +179,30 @@ def flood() -> None:
             report("the daemon's peak memory : the limit", int(peak) / 1024, 32, 1, "MiB")
 
 
+def linear() -> None:
+    """Inputs near a limit against a quarter of their size. Quadratic time would give 16."""
+    record = "<p:record xmlns:p='urn:pebsprobe:domain' version='1' request='require'/>"
+    nest = "".join(f"<n{n}:a xmlns:n{n}='u{n}'>" for n in range(250))
+    unnest = "".join(f"</n{n}:a>" for n in reversed(range(250)))
+    commandline = "<commandline xmlns='http://libvirt.org/schemas/domain/qemu/1.0'>"
+    inputs = {
+        "policy rules": lambda n: f"<policy version='1'>{'<rule/>' * n}</policy>",
+        "repeated records": lambda n: domain(extra=f"<metadata>{record * (n // 4)}</metadata>"),
+        "prefixed elements": lambda n: domain(extra=nest + "<n0:b/>" * n + unnest),
+        "QEMU arguments": lambda n: domain(
+            extra=commandline + "<arg value='-S'/>" * (n // 2) + "</commandline>"
+        ),
+    }
+    Path("guest.xml").write_text(domain())
+    for name, make in inputs.items():
+        commands = []
+        for count in (380000, 95000):
+            Path(f"{count}.xml").write_text(make(count))
+            files = ["guest.xml", "--policy"] * (name == "policy rules") + [f"{count}.xml"]
+            commands.append(["/usr/bin/pebsprobe", "translate", "--from", ICE_LAKE, *files])
+        report(f"{name}, near the limit : a quarter", *race(*commands, 3), 6)
+
+
 def fleet():
     captures = [path.read_text() for path in sorted(DATA.glob("captures/emulated-*"))]
     for folder, count in (("few", 10000), ("many", 100000)):
@@ -201,7 +225,7 @@ def fleet():
 
 BENCHMARKS = {
     function.__name__.rstrip("_"): function
-    for function in (check, hook, define, translate_, bus, flood, fleet)
+    for function in (check, hook, define, translate_, bus, flood, linear, fleet)
 }
 
 with tempfile.TemporaryDirectory() as scratch:

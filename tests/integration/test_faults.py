@@ -197,7 +197,7 @@ def under_caps():
         ("translate /dev/zero", "", "16 MiB"),
         ("--from /dev/zero", "", "16 MiB"),
         ("translate", "<a>" * 300, "depth"),
-        ("translate", "<a/>" * 4000000, "tags and attributes"),
+        ("translate", "<a>" + "<a/>" * 4000000, "tags and attributes"),
         ("translate", "<a " + "b='' " * 3000000, "256 attributes"),
         ("--from -", '{"a":' * 17, "too deep"),
         ("--from -", '{"a":[' + "{}," * 5000000 + "0]}", "128 KiB"),

@@ -247,3 +247,19 @@ def test_a_failed_restore_does_not_excuse_the_next_boot(libvirtd):
     virsh("destroy", "guest")
     POLICY.unlink()
     virsh("start", "guest", status=1)
+
+
+def test_a_revert_is_a_restore_and_does_not_excuse_a_boot(libvirtd):
+    run("qemu-img", "create", "-q", "-f", "qcow2", "/run/disk.qcow2", "1M")
+    disk = "<disk><driver type='qcow2'/><source file='/run/disk.qcow2'/><target dev='vda'/></disk>"
+    write_policy("<rule unmet='degrade'/>")
+    define(tcg_domain("require").replace("</devices>", f"{disk}</devices>"))
+    virsh("snapshot-create-as guest cold; start guest; snapshot-create-as guest warm")
+    virsh("snapshot-revert", "guest", "warm")
+    virsh("destroy", "guest")
+
+    POLICY.unlink()
+    virsh("start", "guest", status=1)
+    virsh("snapshot-revert", "guest", "cold", "--running", status=1)
+    virsh("snapshot-revert", "guest", "warm")
+    assert virsh("domstate", "guest").stdout == "running\n"

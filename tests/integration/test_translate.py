@@ -244,10 +244,14 @@ def test_the_policy_file_is_used_and_its_mistakes_are_located():
         ("<domain>" + "<a>" * 5000, "not well-formed"),
         ("<domain>" + "<a/>" * 500000 + "</domain>", "tags and attributes"),
         ("<domain " + " ".join(f"a{n}=''" for n in range(300)) + "/>", "256 attributes"),
+        ("<domain " + " ".join(f"a{n}=''" for n in range(10**6)) + "/>", "256 attributes"),
+        ("<domain " + " ".join(f"xmlns:a{n}='u'" for n in range(9**6)) + "/>", "or namespaces"),
+        ("<domain>" + "<a xmlns:b='u' xmlns:c='u'>" * 129, "or namespaces"),
+        ("<domain>" + "<!---->" * 500000 + "</domain>", "tags and attributes"),
         ("<domain>\0</domain>", "not text"),
         ("<?xml version='1.0' encoding='UTF-7'?><domain/>+AAA-<a/>", "not text"),
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_bad_input_gets_one_line(xml, complaint):
     result = translate(xml, status=2)

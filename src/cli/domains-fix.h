@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include "cli/connection.h"
+#include "policy/context.h"
+
+/*
+ * Translates a stored domain and defines it again. libvirt's default event loop must have been
+ * registered before the connection was opened. Fails with -ENOENT if the domain is gone.
+ */
+int domains_fix(const struct context *context, virDomain *handle, struct error *error);
