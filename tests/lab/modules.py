@@ -59,7 +59,8 @@ def debian():
 
 
 def vpmu_digest():
-    return digest(VPMU / "build", *sorted(path for path in VPMU.glob("*/**/*") if path.is_file()))
+    files = (path for part in ("include", "kvm", "patches") for path in (VPMU / part).rglob("*"))
+    return digest(VPMU / "build", *sorted(path for path in files if path.is_file()))
 
 
 @cache

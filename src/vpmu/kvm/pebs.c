@@ -160,6 +160,42 @@ bool kvm_pebs_emulate_event(struct kvm_pmc *pmc)
 	return true;
 }
 
+int kvm_pebs_get_owed(struct kvm_pmu *pmu, struct msr_data *msr)
+{
+	u64 counters = pmu->pebs_enable & ~pmu->global_ctrl_rsvd;
+	struct kvm_pmc *pmc;
+
+	if (!msr->host_initiated)
+		return 1;
+
+	msr->data = KVM_PEBS_OWED_VALID;
+	while ((pmc = kvm_next_pmc(pmu, &counters)))
+		if (pmc_to_pebs(pmc)->count.owed)
+			msr->data |= BIT_ULL(pmc->idx);
+	return 0;
+}
+
+/* Userspace writes this after the counters, since writing one disarms it. */
+int kvm_pebs_set_owed(struct kvm_pmu *pmu, struct msr_data *msr)
+{
+	u64 counters = pmu->pebs_enable & ~pmu->global_ctrl_rsvd;
+	struct kvm_pmc *pmc;
+
+	if (!msr->host_initiated ||
+	    (msr->data & ~(counters | KVM_PEBS_OWED_VALID)))
+		return 1;
+
+	while ((pmc = kvm_next_pmc(pmu, &counters))) {
+		struct pebs_count *count = &pmc_to_pebs(pmc)->count;
+
+		*count = (struct pebs_count){
+			.hardware = count->hardware,
+			.owed = msr->data & BIT_ULL(pmc->idx),
+		};
+	}
+	return 0;
+}
+
 /* After the events have been released. */
 void kvm_pebs_reset(struct kvm_pmu *pmu)
 {

@@ -6,6 +6,10 @@
 #include "pebs_rules.h"
 #include "pmu.h"
 
+/* For userspace only: the counters that owe a record, and a bit that is always set. */
+#define MSR_KVM_PEBS_OWED	0x4b564dfe
+#define KVM_PEBS_OWED_VALID	BIT_ULL(63)
+
 static inline bool pmc_is_pebs(struct kvm_pmc *pmc)
 {
 	return pmc_to_pmu(pmc)->pebs_enable & BIT_ULL(pmc->idx);
@@ -89,6 +93,8 @@ void kvm_pebs_reprogrammed(struct kvm_pmu *pmu, u64 counters);
 u64 kvm_pebs_counters_to_start(struct kvm_pmu *pmu);
 void kvm_pebs_counter_written(struct kvm_pmc *pmc);
 bool kvm_pebs_emulate_event(struct kvm_pmc *pmc);
+int kvm_pebs_get_owed(struct kvm_pmu *pmu, struct msr_data *msr);
+int kvm_pebs_set_owed(struct kvm_pmu *pmu, struct msr_data *msr);
 void kvm_pebs_reset(struct kvm_pmu *pmu);
 void kvm_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx);
 
