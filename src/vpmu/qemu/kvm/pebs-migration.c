@@ -1,0 +1,124 @@
+/*
+ * What a guest with PEBS adds to the migration stream.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "migration/qemu-file-types.h"
+#include "migration/register.h"
+#include "migration/vmstate.h"
+#include "pebs.h"
+
+/*
+ * What a guest learns once, when it boots.  All of it comes from the host, so
+ * two equal command lines do not make it equal.  It goes at the head of the
+ * stream: a mismatch then shows before any RAM is copied, and before a switch
+ * to post-copy, after which the source could not take the guest back.
+ */
+static const char *const abi_names[] = {
+    "CPU family and model",
+    "PEBS and LBR capabilities",
+    "PMU version and general counters",
+    "fixed counters",
+    "load latency support",
+};
+
+static void abi_describe(uint32_t *abi)
+{
+    X86CPU *cpu = X86_CPU(first_cpu);
+    uint32_t unused;
+
+    abi[0] = cpu->env.cpuid_version & ~0xf; /* any stepping will do */
+    abi[1] = x86_perf_capabilities(cpu) &
+             (PERF_CAP_PEBS_BITS | PERF_CAP_LBR_FMT);
+    cpu_x86_cpuid(&cpu->env, 0xa, 0, &abi[2], &unused, &unused, &abi[3]);
+    abi[4] = cpu->has_pebs_ld_lat;
+}
+
+#if QEMU_VERSION_MAJOR >= 10
+static int abi_save(QEMUFile *f, void *opaque, Error **errp)
+#else
+static int abi_save(QEMUFile *f, void *opaque)
+#endif
+{
+    uint32_t abi[ARRAY_SIZE(abi_names)];
+    int i;
+
+    abi_describe(abi);
+    for (i = 0; i < ARRAY_SIZE(abi); i++) {
+        qemu_put_be32(f, abi[i]);
+    }
+    return 0;
+}
+
+static int abi_load(QEMUFile *f, void *opaque, int version_id)
+{
+    uint32_t abi[ARRAY_SIZE(abi_names)];
+    int i;
+
+    abi_describe(abi);
+    for (i = 0; i < ARRAY_SIZE(abi); i++) {
+        uint32_t theirs = qemu_get_be32(f);
+
+        if (theirs != abi[i]) {
+            error_report("The guest's PEBS does not fit here: %s 0x%x at the "
+                         "source, 0x%x here", abi_names[i], theirs, abi[i]);
+            return -EINVAL;
+        }
+    }
+    return 0;
+}
+
+/* A destination whose guest has no PEBS refuses the section as unknown. */
+void kvm_pebs_register_abi(void)
+{
+    static const SaveVMHandlers handlers = {
+        .save_setup = abi_save,
+        .load_state = abi_load,
+    };
+    static bool registered;
+
+    if (!registered) {
+        register_savevm_live("pebs-abi", 0, 1, &handlers, NULL);
+        registered = true;
+    }
+}
+
+static bool pebs_needed(void *opaque)
+{
+    return x86_has_pebs(opaque);
+}
+
+static int pebs_post_load(void *opaque, int version_id)
+{
+    X86CPU *cpu = opaque;
+
+    cpu->pebs.loaded = true;
+    return 0;
+}
+
+static const VMStateField pebs_fields[] = {
+    VMSTATE_UINT64(pebs.ds_area, X86CPU),
+    VMSTATE_UINT64(pebs.enable, X86CPU),
+    VMSTATE_UINT64(pebs.data_cfg, X86CPU),
+    VMSTATE_UINT64(pebs.ld_lat, X86CPU),
+    VMSTATE_UINT64(pebs.owed_records, X86CPU),
+    VMSTATE_UINT64(pebs.debugctl, X86CPU),
+    VMSTATE_UINT64(pebs.lbr_select, X86CPU),
+    VMSTATE_UINT64(pebs.lbr_tos, X86CPU),
+    VMSTATE_UINT64_ARRAY(pebs.lbr_from, X86CPU, PEBS_LBR_DEPTH),
+    VMSTATE_UINT64_ARRAY(pebs.lbr_to, X86CPU, PEBS_LBR_DEPTH),
+    VMSTATE_UINT64_ARRAY(pebs.lbr_info, X86CPU, PEBS_LBR_DEPTH),
+    VMSTATE_END_OF_LIST()
+};
+
+const VMStateDescription vmstate_pebs = {
+    .name = "cpu/pebsprobe",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .needed = pebs_needed,
+    .post_load = pebs_post_load,
+    .fields = pebs_fields,
+};

@@ -1,0 +1,294 @@
+/*
+ * Moves the state of a guest with PEBS into and out of KVM.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "pebs.h"
+#include "hw/i386/apic_internal.h"
+#include "trace.h"
+
+#define MSR_LBR_SELECT              0x1c8
+#define MSR_LBR_TOS                 0x1c9
+#define MSR_DEBUGCTL                0x1d9
+#define MSR_PEBS_ENABLE             0x3f1
+#define MSR_PEBS_DATA_CFG           0x3f2
+#define MSR_PEBS_LD_LAT             0x3f6
+#define MSR_DS_AREA                 0x600
+#define MSR_LBR_FROM                0x680
+#define MSR_LBR_TO                  0x6c0
+#define MSR_LBR_INFO                0xdc0
+
+/* In pebsprobe's KVM: the counters that have overflowed and owe a record. */
+#define MSR_KVM_PEBS_OWED           0x4b564dfe
+#define PEBS_OWED_VALID             BIT_ULL(63)
+
+#define DEBUGCTL_LBR                BIT(0)
+#define DEBUGCTL_FREEZE_LBRS        BIT(11)
+#define DATA_CFG_LBR                BIT(3)
+#define EVTSEL_INTERRUPT            BIT(20)
+#define EVTSEL_ENABLE               BIT(22)
+#define FIXED_CTRL_ENABLE           0x3
+#define FIXED_CTRL_INTERRUPT        0x8
+#define STATUS_LBRS_FROZEN          BIT_ULL(58)
+#define STATUS_BUFFER_OVERFLOW      BIT_ULL(62)
+#define FIRST_FIXED_COUNTER         32
+#define COUNTER_WIDTH               48
+
+/* Counter 0 and fixed counter 0 of Sapphire Rapids take no shorter period. */
+#define PDIST_SHORTEST_PERIOD       128
+
+#define MSRS_MAX                    (8 + 3 * PEBS_LBR_DEPTH)
+
+typedef struct MsrList {
+    int count;
+    uint32_t index[MSRS_MAX];
+    uint64_t *value[MSRS_MAX];
+} MsrList;
+
+static void list_add(MsrList *list, uint32_t index, uint64_t *value)
+{
+    assert(list->count < MSRS_MAX);
+    list->index[list->count] = index;
+    list->value[list->count++] = value;
+}
+
+/* Returns how many of them KVM took, or a negative errno. */
+static int list_transfer(X86CPU *cpu, const MsrList *list, bool to_kvm)
+{
+    g_autofree struct kvm_msrs *msrs =
+        g_malloc0(sizeof(*msrs) + list->count * sizeof(msrs->entries[0]));
+    int i, done;
+
+    msrs->nmsrs = list->count;
+    for (i = 0; i < list->count; i++) {
+        msrs->entries[i].index = list->index[i];
+        msrs->entries[i].data = *list->value[i];
+    }
+    done = kvm_vcpu_ioctl(CPU(cpu), to_kvm ? KVM_SET_MSRS : KVM_GET_MSRS, msrs);
+    for (i = 0; !to_kvm && i < done; i++) {
+        *list->value[i] = msrs->entries[i].data;
+    }
+    return done;
+}
+
+static int list_transfer_all(X86CPU *cpu, const MsrList *list, bool to_kvm)
+{
+    int done = list_transfer(cpu, list, to_kvm);
+
+    if (done >= 0 && done < list->count) {
+        error_report("KVM refused to %s MSR 0x%" PRIx32, to_kvm ? "set" : "get",
+                     list->index[done]);
+        return -EINVAL;
+    }
+    return MIN(done, 0);
+}
+
+static bool probe_msr(X86CPU *cpu, uint32_t index, uint64_t *value)
+{
+    MsrList list = { 0 };
+
+    list_add(&list, index, value);
+    return list_transfer(cpu, &list, false) == 1;
+}
+
+static bool is_adaptive(X86CPU *cpu)
+{
+    return x86_perf_capabilities(cpu) & PERF_CAP_PEBS_ADAPTIVE;
+}
+
+void kvm_pebs_init_vcpu(X86CPU *cpu)
+{
+    uint64_t value = 0;
+
+    if (!x86_has_pebs(cpu)) {
+        return;
+    }
+    cpu->has_pebs_ld_lat = is_adaptive(cpu) &&
+                           probe_msr(cpu, MSR_PEBS_LD_LAT, &value);
+    /* With ignore_msrs, any register reads as 0. */
+    cpu->has_pebs_owed = probe_msr(cpu, MSR_KVM_PEBS_OWED, &value) &&
+                         (value & PEBS_OWED_VALID);
+    kvm_pebs_register_abi();
+}
+
+void kvm_pebs_reset_vcpu(X86CPU *cpu)
+{
+    cpu->pebs = (X86PebsState) { 0 };
+}
+
+static void add_controls(X86CPU *cpu, MsrList *list)
+{
+    X86PebsState *pebs = &cpu->pebs;
+
+    list_add(list, MSR_DS_AREA, &pebs->ds_area);
+    if (is_adaptive(cpu)) {
+        list_add(list, MSR_PEBS_DATA_CFG, &pebs->data_cfg);
+    }
+    if (cpu->has_pebs_ld_lat) {
+        list_add(list, MSR_PEBS_LD_LAT, &pebs->ld_lat);
+    }
+    list_add(list, MSR_PEBS_ENABLE, &pebs->enable);
+    list_add(list, MSR_DEBUGCTL, &pebs->debugctl);
+}
+
+/*
+ * To touch these takes the LBRs from the host, so it is done only for a guest
+ * that uses them.  Its interrupt may have cleared DEBUGCTL_LBR for a moment.
+ */
+static void add_lbrs(X86CPU *cpu, MsrList *list)
+{
+    X86PebsState *pebs = &cpu->pebs;
+    uint64_t format = x86_perf_capabilities(cpu) & PERF_CAP_LBR_FMT;
+    int i;
+
+    if (!format || format == PERF_CAP_LBR_FMT ||
+        !((pebs->debugctl & (DEBUGCTL_LBR | DEBUGCTL_FREEZE_LBRS)) ||
+          (pebs->enable && (pebs->data_cfg & DATA_CFG_LBR)))) {
+        return;
+    }
+    list_add(list, MSR_LBR_SELECT, &pebs->lbr_select);
+    list_add(list, MSR_LBR_TOS, &pebs->lbr_tos);
+    for (i = 0; i < PEBS_LBR_DEPTH; i++) {
+        list_add(list, MSR_LBR_FROM + i, &pebs->lbr_from[i]);
+        list_add(list, MSR_LBR_TO + i, &pebs->lbr_to[i]);
+        list_add(list, MSR_LBR_INFO + i, &pebs->lbr_info[i]);
+    }
+}
+
+int kvm_pebs_get(X86CPU *cpu)
+{
+    MsrList controls = { 0 }, lbrs = { 0 };
+    int ret;
+
+    if (!x86_has_pebs(cpu)) {
+        return 0;
+    }
+    cpu->pebs = (X86PebsState) { 0 };
+    add_controls(cpu, &controls);
+    if (cpu->has_pebs_owed) {
+        list_add(&controls, MSR_KVM_PEBS_OWED, &cpu->pebs.owed_records);
+    }
+    ret = list_transfer_all(cpu, &controls, false);
+    add_lbrs(cpu, &lbrs);
+    return ret < 0 ? ret : list_transfer_all(cpu, &lbrs, false);
+}
+
+/* The counters with one of these bits in their controls. */
+static uint64_t counters_with(CPUX86State *env, uint64_t evtsel, uint64_t fixed)
+{
+    uint64_t counters = 0;
+    int i;
+
+    for (i = 0; i < MAX_GP_COUNTERS; i++) {
+        if (env->msr_gp_evtsel[i] & evtsel) {
+            counters |= BIT_ULL(i);
+        }
+    }
+    for (i = 0; i < MAX_FIXED_COUNTERS; i++) {
+        if ((env->msr_fixed_ctr_ctrl >> (4 * i)) & fixed) {
+            counters |= BIT_ULL(FIRST_FIXED_COUNTER + i);
+        }
+    }
+    return counters;
+}
+
+/*
+ * A counter that has passed zero owes a record, which would reload it.  A KVM
+ * that cannot be told so would wait for its next overflow, 2^48 events later.
+ * There the counter is put just before an overflow instead.
+ */
+static void add_owed_records(X86CPU *cpu, MsrList *list)
+{
+    CPUX86State *env = &cpu->env;
+    X86PebsState *pebs = &cpu->pebs;
+    uint64_t candidates = pebs->enable &
+                          counters_with(env, EVTSEL_ENABLE, FIXED_CTRL_ENABLE);
+    uint64_t owed = 0;
+
+    if (pebs->owed_records & PEBS_OWED_VALID) {
+        candidates &= pebs->owed_records;
+    }
+    for (; candidates; candidates &= candidates - 1) {
+        int bit = ctz64(candidates), n = bit % FIRST_FIXED_COUNTER;
+        bool fixed = bit >= FIRST_FIXED_COUNTER;
+        uint64_t *counter = fixed ? &env->msr_fixed_counters[n]
+                                  : &env->msr_gp_counters[n];
+
+        if (*counter & BIT_ULL(COUNTER_WIDTH - 1)) {
+            continue;
+        }
+        trace_kvm_pebs_owed_record(bit, *counter);
+        owed |= BIT_ULL(bit);
+        if (!cpu->has_pebs_owed) {
+            *counter = BIT_ULL(COUNTER_WIDTH) - (n ? 1 : PDIST_SHORTEST_PERIOD);
+            list_add(list,
+                     n + (fixed ? MSR_CORE_PERF_FIXED_CTR0 : MSR_P6_PERFCTR0),
+                     counter);
+        }
+    }
+    if (cpu->has_pebs_owed) {
+        pebs->owed_records = owed | PEBS_OWED_VALID;
+        list_add(list, MSR_KVM_PEBS_OWED, &pebs->owed_records);
+    }
+}
+
+/*
+ * KVM sets a status bit and then only requests the interrupt, which no ioctl
+ * saves.  Delivery masks the APIC's entry until the guest has cleared the
+ * status, so a bit with an open entry is an interrupt that is still owed.
+ */
+static void deliver_owed_interrupt(X86CPU *cpu, MsrList *list)
+{
+    CPUX86State *env = &cpu->env;
+    APICCommonState *apic = APIC_COMMON(cpu->apic_state);
+    uint64_t causes = STATUS_BUFFER_OVERFLOW |
+        (counters_with(env, EVTSEL_INTERRUPT, FIXED_CTRL_INTERRUPT) &
+         ~cpu->pebs.enable);
+    uint32_t lvt = apic ? apic->lvt[APIC_LVT_PERFORM] : APIC_LVT_MASKED;
+
+    if (!(env->msr_global_status & causes) || (lvt & APIC_LVT_MASKED)) {
+        return;
+    }
+    trace_kvm_pebs_owed_interrupt(env->msr_global_status);
+
+    if ((lvt & APIC_LVT_DELIV_MOD) >> APIC_LVT_DELIV_MOD_SHIFT == APIC_DM_NMI) {
+        env->nmi_pending = 1;
+    } else {
+        apic->irr[(lvt & APIC_VECTOR_MASK) / 32] |= BIT(lvt % 32);
+    }
+    apic->lvt[APIC_LVT_PERFORM] |= APIC_LVT_MASKED;
+    APIC_COMMON_GET_CLASS(apic)->post_load(apic);
+
+    /* A guest with adaptive PEBS has version 5 of the PMU, and others 2. */
+    if ((cpu->pebs.debugctl & DEBUGCTL_FREEZE_LBRS) && is_adaptive(cpu)) {
+        env->msr_global_status |= STATUS_LBRS_FROZEN;
+        list_add(list, MSR_CORE_PERF_GLOBAL_STATUS, &env->msr_global_status);
+    } else if (cpu->pebs.debugctl & DEBUGCTL_FREEZE_LBRS) {
+        cpu->pebs.debugctl &= ~DEBUGCTL_LBR;
+    }
+}
+
+int kvm_pebs_put(X86CPU *cpu)
+{
+    X86PebsState *pebs = &cpu->pebs;
+    MsrList controls = { 0 }, lbrs = { 0 };
+    int ret;
+
+    if (!x86_has_pebs(cpu)) {
+        return 0;
+    }
+    add_controls(cpu, &controls);
+    if (pebs->loaded) {
+        trace_kvm_pebs_loaded(CPU(cpu)->cpu_index, pebs->enable, pebs->ds_area,
+                              pebs->data_cfg, pebs->ld_lat, pebs->debugctl);
+        add_owed_records(cpu, &controls);
+        deliver_owed_interrupt(cpu, &controls);
+        add_lbrs(cpu, &lbrs);
+        pebs->loaded = false;
+    }
+    ret = list_transfer_all(cpu, &controls, true);
+    return ret < 0 ? ret : list_transfer_all(cpu, &lbrs, true);
+}

@@ -1,0 +1,27 @@
+/*
+ * The PMU state of a guest with PEBS, beyond the architectural counters.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef QEMU_KVM_PEBS_STATE_H
+#define QEMU_KVM_PEBS_STATE_H
+
+#define PEBS_LBR_DEPTH 32
+
+typedef struct X86PebsState {
+    uint64_t ds_area;
+    uint64_t enable;
+    uint64_t data_cfg;
+    uint64_t ld_lat;
+    uint64_t owed_records; /* as MSR_KVM_PEBS_OWED; 0 if KVM cannot tell */
+    uint64_t debugctl;
+    uint64_t lbr_select;
+    uint64_t lbr_tos;
+    uint64_t lbr_from[PEBS_LBR_DEPTH];
+    uint64_t lbr_to[PEBS_LBR_DEPTH];
+    uint64_t lbr_info[PEBS_LBR_DEPTH];
+    bool loaded; /* it came from a stream, and KVM does not have it yet */
+} X86PebsState;
+
+#endif

@@ -1,0 +1,50 @@
+/*
+ * Intel PEBS for KVM guests.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef QEMU_KVM_PEBS_H
+#define QEMU_KVM_PEBS_H
+
+#include "cpu.h"
+
+#if QEMU_VERSION_MAJOR >= 10
+#include "system/kvm.h"
+#else
+#include "sysemu/kvm.h"
+#endif
+
+#define PERF_CAP_PEBS_RECORD_FORMAT 0xf00
+#define PERF_CAP_PEBS_ADAPTIVE      BIT(14)
+/* Those two, and: trap-like, saves registers, timed.  KVM takes all or none. */
+#define PERF_CAP_PEBS_BITS          (PERF_CAP_PEBS_RECORD_FORMAT | \
+                                     PERF_CAP_PEBS_ADAPTIVE | \
+                                     BIT(6) | BIT(7) | BIT(17))
+
+static inline uint64_t x86_perf_capabilities(X86CPU *cpu)
+{
+    return cpu->enable_pmu ? cpu->env.features[FEAT_PERF_CAPABILITIES] : 0;
+}
+
+/* By pebs=on, or by migratable=off. */
+static inline bool x86_has_pebs(X86CPU *cpu)
+{
+    return x86_perf_capabilities(cpu) & PERF_CAP_PEBS_RECORD_FORMAT;
+}
+
+/* pebs-cpu.c */
+bool kvm_pebs_expand_features(X86CPU *cpu, Error **errp);
+
+/* pebs-msrs.c */
+void kvm_pebs_init_vcpu(X86CPU *cpu);
+void kvm_pebs_reset_vcpu(X86CPU *cpu);
+int kvm_pebs_get(X86CPU *cpu);
+/* After the architectural counters, and before the pending events. */
+int kvm_pebs_put(X86CPU *cpu);
+
+/* pebs-migration.c */
+extern const VMStateDescription vmstate_pebs;
+void kvm_pebs_register_abi(void);
+
+#endif
