@@ -55,6 +55,7 @@ paths = {
   'POLICY_PATH': sysconfdir / 'pebsprobe/policy.xml',
   'HOOK_PATH': sbindir / 'pebsprobe-hook',
   'WORKER_PATH': sbindir / 'pebsprobe-worker',
+  'NOTE_POOL_PATH': sbindir / 'pebsprobe-note-pool',
   'SHIM_PATH': moduledir / 'libpebsprobe-define.so',
 }
 

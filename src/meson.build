@@ -9,11 +9,13 @@ base_sources = files(
 # Adds json-c.
 core_sources = files(
   'base/json.c',
+  'emulator/emulator.c',
   'guest/cmdline/command.c', 'guest/cmdline/rewrite.c',
   'guest/guest.c', 'guest/plan.c', 'guest/qemu-arguments.c', 'guest/qemu-cpu.c',
   'guest/qemu-option.c', 'guest/request.c',
   'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/dump-text.c', 'host/facts.c',
-  'host/kernel.c', 'host/load.c', 'host/loss.c', 'host/probe.c', 'host/traits.c', 'host/verdict.c',
+  'host/kernel.c', 'host/load.c', 'host/loss.c', 'host/pool.c', 'host/probe.c',
+  'host/traits.c', 'host/verdict.c',
   'policy/decide-define.c', 'policy/decide-start.c', 'policy/decision.c', 'policy/planner.c',
   'policy/policy.c', 'policy/rules-capability.c', 'policy/rules-cpu.c', 'policy/rules-memory.c',
   'report/decision-json.c', 'report/decision-text.c', 'report/export.c', 'report/host-json.c',
@@ -24,7 +26,8 @@ core_sources = files(
 xml_sources = files(
   'fleet/analysis.c', 'fleet/fleet.c',
   'guest/libvirt/arguments.c', 'guest/libvirt/domain.c', 'guest/libvirt/inspect.c',
-  'guest/libvirt/item.c', 'guest/libvirt/record.c', 'guest/libvirt/rewrite.c',
+  'guest/libvirt/item.c', 'guest/libvirt/pool-note.c', 'guest/libvirt/record.c',
+  'guest/libvirt/rewrite.c',
   'host/cpudata.c',
   'policy/audit.c', 'policy/context.c', 'policy/policy-file.c', 'policy/translate.c',
   'report/host-xml.c', 'report/translation-json.c',
@@ -100,6 +103,8 @@ executable('pebsprobe-hook', 'hook/front.c', dependencies: protocol,
            install: true, install_dir: sbindir)
 executable('pebsprobe-worker', 'hook/worker.c', 'hook/arrival.c', 'hook/journal.c',
            dependencies: xml, install: true, install_dir: sbindir)
+executable('pebsprobe-note-pool', 'hook/note-pool.c', dependencies: [xml, libvirt],
+           install: true, install_dir: sbindir)
 shared_module('pebsprobe-define', 'hook/shim.c',
               dependencies: [protocol, libvirt.partial_dependency(compile_args: true)],
               install: true, install_dir: moduledir)

@@ -30,6 +30,7 @@
     <property name="Lbr" type="s" access="read"/>
     <property name="Pt" type="s" access="read"/>
     <property name="PebsViaPt" type="s" access="read"/>
+    <property name="PebsMigratable" type="s" access="read"/>
     <property name="PolicyError" type="s" access="read"/>
   </interface>
 </node>

@@ -31,3 +31,12 @@ groups:
         annotations:
           summary: "Guests on {{ $labels.instance }} are losing PEBS samples"
           description: "Run 'pebsprobe explain {{ $labels.reason }}' for the remedy."
+
+      - alert: PebsQemuOutdated
+        expr: pebsprobe_qemu_outdated == 1
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "pebsprobe's QEMU on {{ $labels.instance }} is older than the distribution's"
+          description: "Run '{{ $labels.rebuild }}' there."

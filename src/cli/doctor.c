@@ -10,6 +10,7 @@
 #include "cli/module.h"
 #include "config.h"
 #include "hook/protocol.h"
+#include "host/probe.h"
 #include "policy/context.h"
 #include "report/host-json.h"
 
@@ -27,8 +28,8 @@ struct doctor_context {
     struct error connection; /* why libvirt does not answer, or empty */
 };
 
-#define SET_RESULT(result, state_, ...) \
-    ((result)->state = (state_),        \
+#define SET_RESULT(result, outcome, ...) \
+    ((result)->state = (outcome),        \
      text_format((result)->message, sizeof((result)->message), __VA_ARGS__))
 #define SET_FIX(result, ...) text_format((result)->fix, sizeof((result)->fix), __VA_ARGS__)
 
@@ -153,6 +154,31 @@ static void check_policy(const struct doctor_context *context, struct check_resu
     }
 }
 
+static void check_qemu(const struct doctor_context *context, struct check_result *result)
+{
+    struct facts facts;
+
+    (void)context;
+    probe_host(&facts);
+
+    const struct emulator emulator = emulator_from_facts(&facts);
+    if (emulator.has_pebs == STATE_NO) {
+        SET_RESULT(result, STATE_YES,
+                   "Guests with PEBS use the stock QEMU, and cannot be saved or moved live.");
+    } else if (emulator.has_pebs == STATE_UNKNOWN) {
+        SET_RESULT(result, STATE_NO, "pebsprobe's QEMU is only partly installed: %s.",
+                   facts.item[FACT_QEMU_PEBS].text);
+        SET_FIX(result, OUR_QEMU_BUILD_COMMAND);
+    } else if (emulator.outdated) {
+        SET_RESULT(result, STATE_NO, "pebsprobe's QEMU is %s, and the stock one is %s.",
+                   emulator.version, emulator.stock_version);
+        SET_FIX(result, OUR_QEMU_BUILD_COMMAND);
+    } else {
+        SET_RESULT(result, STATE_YES, "pebsprobe's QEMU is %s, and not behind the stock one.",
+                   emulator.version);
+    }
+}
+
 static void check_bus(const struct doctor_context *context, struct check_result *result)
 {
     struct facts facts;
@@ -229,6 +255,7 @@ static const struct check {
     { "libvirt", check_libvirt }, { "hook", check_hook },         { "hook-seen", check_hook_seen },
     { "worker", check_worker },   { "shim", check_shim },         { "policy", check_policy },
     { "bus", check_bus },         { "apparmor", check_apparmor }, { "selinux", check_selinux },
+    { "qemu", check_qemu },
 };
 
 static const char *const result_names[STATE_COUNT] = {

@@ -14,6 +14,11 @@ static const char *basis_of(const struct member *member)
     return member->measured ? "measured" : "predicted";
 }
 
+static bool is_adaptive(const struct pool *pool)
+{
+    return pool->example.key.value[POOL_CAPABILITIES] & PERF_CAP_BASELINE;
+}
+
 static void write_hosts(const struct fleet *fleet, bool with_domain, struct buffer *out)
 {
     struct table table = { 0 };
@@ -48,11 +53,12 @@ static void write_text(const struct fleet *fleet, const struct analysis *analysi
     write_hosts(fleet, with_domain, out);
 
     buffer_puts(out, "\n");
-    TABLE_ROW(&table, "POOL", "HOSTS", "CPU", "PEBS FORMAT", "LBR FORMAT");
+    TABLE_ROW(&table, "POOL", "HOSTS", "CPU", "PEBS FORMAT", "LBR FORMAT", "ADAPTIVE", "NESTED");
     for (const struct pool *pool = analysis->pools; pool < analysis->pools + analysis->pool_count;
          pool++)
         TABLE_ROW(&table, NUMBER(pool->example.pool), NUMBER(pool->hosts), pool->example.cpu,
-                  FORMAT(pool->example.pebs_format), FORMAT(pool->example.lbr_format));
+                  FORMAT(pool->example.pebs_format), FORMAT(pool->example.lbr_format),
+                  is_adaptive(pool) ? "yes" : "no", pool->example.nested ? "yes" : "no");
     table_write_text(&table, out);
 
     if (analysis->blocker_count) {
@@ -192,6 +198,8 @@ static void write_json(const struct fleet *fleet, const struct analysis *analysi
         json_add_string(&json, item, "cpu", pool->example.cpu);
         add_format(&json, item, "pebs_format", pool->example.pebs_format);
         add_format(&json, item, "lbr_format", pool->example.lbr_format);
+        json_add_bool(&json, item, "adaptive", is_adaptive(pool));
+        json_add_bool(&json, item, "nested", pool->example.nested);
     }
 
     list = json_add_array(&json, json.root, "blockers");

@@ -2,11 +2,13 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "cli/fleet-report.h"
 #include "cli/module.h"
-#include "policy/translate.h"
+#include "guest/libvirt/inspect.h"
 #include "host/kernel.h"
 #include "policy/policy-file.h"
+#include "policy/translate.h"
 
 #define PROGRESS_STEP 1000
 
@@ -28,9 +30,16 @@ static int read_guest(const char *path, struct guest *guest, struct error *error
     if (r < 0)
         return r;
 
+    /* A running guest has the note of its pool, and the question is where it can move as it is. */
+    domain_inspect(&domain, guest);
+    guest->requests = domain.record.requests;
+    if (guest->pool.known && guest->pebs_property && domain.record_node)
+        return 0;
+
     r = domain_read_request(&domain, guest, &decision);
     if (r < 0)
         return error_no_memory(error);
+    guest->pool.known = false;
     if (decision.outcome == OUTCOME_REFUSED)
         return error_set(error, -EINVAL, "%s: %s %s", path,
                          REASON_MESSAGE(&decision.reasons.item[0]),
@@ -104,6 +113,9 @@ int module_fleet(const struct invocation *call)
         if (read_guest(call->option[OPTION_DOMAIN], &guest, &error) < 0)
             return cli_fail("%s", error.message);
         options.guest = &guest;
+        if (guest.pool.known)
+            fprintf(stderr, "pebsprobe: '%s' is running, so this says where it can move live\n",
+                    PRINTABLE(guest.name));
     }
 
     int status = report(call, &options, fleets);

@@ -76,6 +76,8 @@ static int check_start(const char *const *argv, const struct verdict *verdict,
     int r = qemu_command_parse(argv, &result, error);
     if (r < 0)
         return r;
+    /* The pebs=true that we hand on reads as a request. */
+    result.guest.pebs_property |= decision->plan.pebs_property;
     result.guest.requests = decision->requests;
     decide_start(&result.guest, verdict, policy, result.arrival, &start);
     if (start.outcome == OUTCOME_REFUSED)

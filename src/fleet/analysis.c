@@ -16,11 +16,15 @@ static int by_likeness(const void *left, const void *right)
 {
     const struct member *a = left, *b = right;
 
-    int order = COMPARE(a->model, b->model);
+    int order = COMPARE(a->key.value[POOL_CPU], b->key.value[POOL_CPU]);
     if (order == 0)
         order = COMPARE(b->pebs_format, a->pebs_format);
     if (order == 0)
         order = COMPARE(b->lbr_format, a->lbr_format);
+    for (enum pool_field field = 0; order == 0 && field < POOL_FIELD_COUNT; field++)
+        order = COMPARE(a->key.value[field], b->key.value[field]);
+    if (order == 0)
+        order = COMPARE(a->nested, b->nested);
     return order ? order : strcmp(a->cpu, b->cpu);
 }
 

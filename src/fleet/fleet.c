@@ -46,7 +46,8 @@ static void summarize(const struct facts *facts, const struct fleet_options *opt
     verdict_decide(facts, &verdict);
     memcpy(member->cpu, verdict.cpu, sizeof(member->cpu));
     text_copy(member->kernel, sizeof(member->kernel), verdict.kernel);
-    member->model = facts->item[FACT_CPUID_1].leaf[EAX] & ~0xfU;
+    member->key = verdict.pool;
+    member->nested = facts_leaf_bit(facts, FACT_CPUID_1, ECX, CPUID_1_ECX_HYPERVISOR) == STATE_YES;
     member->pebs_format = offer->read ? (int)PERF_CAP_PEBS_FORMAT(offer->number) : -1;
     member->lbr_format = offer->read ? (int)PERF_CAP_LBR_FORMAT(offer->number) : -1;
 
@@ -64,7 +65,13 @@ static void summarize(const struct facts *facts, const struct fleet_options *opt
     if (options->guest) {
         struct decision decision;
 
-        decide_define(options->guest, &verdict, options->policy, &decision);
+        if (!options->guest->pool.known)
+            decide_define(options->guest, &verdict, options->policy, &decision);
+        else
+            decide_forecast(options->guest, &verdict, options->policy, ARRIVAL_LIVE_MIGRATION,
+                            &decision);
+        if (options->guest->pool.known && !verdict.pool.known)
+            decision_refuse(&decision, REASON_KVM_UNREAD, NULL);
         member->outcome = (uint8_t)decision.outcome;
         member->tier = (uint8_t)decision.tier;
         member->domain_reason = first_of(&decision.reasons);

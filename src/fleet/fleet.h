@@ -9,7 +9,8 @@
 struct member {
     char *name, *path;
     char cpu[64], kernel[80];
-    uint32_t model;              /* CPUID's signature without the stepping */
+    struct pool_key key;
+    bool nested;
     int pebs_format, lbr_format; /* as a guest would get them; -1 if not known */
     unsigned pool;               /* from 1, once pools have been formed */
 
@@ -36,7 +37,7 @@ struct fleet {
 
 struct fleet_options {
     const char *kernel;        /* for the dumps among the files, or NULL */
-    const struct guest *guest; /* a domain to place, or NULL */
+    const struct guest *guest; /* a domain to place, or with its pool known to move; or NULL */
     const struct policy *policy;
     void (*progress)(size_t files);
 };

@@ -13,6 +13,12 @@ bool guest_is_unmasked(const struct guest *guest)
             guest->pmu != STATE_NO && guest->pdcm != STATE_NO);
 }
 
+bool guest_blocks_migration(const struct guest *guest)
+{
+    return !guest->fixed_tsc && (guest->invtsc == STATE_YES ||
+                                 (guest->invtsc == STATE_UNKNOWN && guest_is_unmasked(guest)));
+}
+
 static bool has_pmu(const struct guest *guest)
 {
     return guest->pmu == STATE_YES ||
@@ -24,14 +30,17 @@ static bool is_switched_on(const struct guest *guest, enum capability capability
 {
     switch (capability) {
     case CAPABILITY_COUNTERS:
-        return has_pmu(guest) || guest->override_unmasks;
+        return has_pmu(guest) || guest->override_unmasks || guest->pebs_property;
     case CAPABILITY_PEBS:
-        return guest_is_unmasked(guest);
+        return guest_is_unmasked(guest) || guest->pebs_property;
     case CAPABILITY_LBR:
-        return guest->sets_lbr_format ? guest->lbr_format != 0 : guest_is_unmasked(guest);
+        return guest->sets_lbr_format ? guest->lbr_format != 0
+                                      : guest_is_unmasked(guest) || guest->pebs_property;
     case CAPABILITY_PT:
         return guest->intel_pt == STATE_YES ||
                (guest->intel_pt == STATE_UNKNOWN && guest->cpu == CPU_PASSTHROUGH);
+    case CAPABILITY_PEBS_MIGRATABLE:
+        return guest->pebs_property && !guest_blocks_migration(guest);
     default:
         return true;
     }
@@ -52,7 +61,8 @@ bool guest_sees_format_0(const struct guest *guest)
     bool shown = inherits ? guest->ds != STATE_NO && guest->dtes64 != STATE_NO
                           : guest->ds == STATE_YES && guest->dtes64 == STATE_YES;
 
-    return guest->kvm && has_pmu(guest) && shown && !guest_is_unmasked(guest);
+    return guest->kvm && has_pmu(guest) && shown &&
+           !guest_is_configured_for(guest, CAPABILITY_PEBS);
 }
 
 bool path_is_dax(const char *path)

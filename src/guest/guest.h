@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "guest/request.h"
+#include "host/pool.h"
 #include "model/state.h"
 
 /* How a guest that is about to run got here. */
@@ -22,6 +23,12 @@ enum guest_cpu {
     CPU_PASSTHROUGH, /* host-passthrough or maximum */
 };
 
+enum guest_emulator {
+    EMULATOR_OTHER,   /* the user's choice, which stands */
+    EMULATOR_DEFAULT, /* the one that libvirt picks, which we may replace */
+    EMULATOR_OURS,
+};
+
 struct guest {
     char name[256];
     char flavor[256]; /* OpenStack Nova's, or empty */
@@ -30,6 +37,9 @@ struct guest {
 
     bool kvm; /* KVM on x86 */
     bool confidential;
+    enum guest_emulator emulator;
+    bool pebs_property;   /* QEMU is given pebs=on */
+    struct pool_key pool; /* of the host that it booted on, if it runs and that was noted */
     enum guest_cpu cpu;
     char model[64];
     bool other_identity; /* a vendor or model number of its own */
@@ -52,7 +62,7 @@ struct guest {
 
     char cpu_argument[128]; /* a -cpu that overrules the XML, or empty */
     char override[128];     /* another argument that sets the CPU, or empty */
-    bool override_unmasks;  /* it may turn migratable off */
+    bool override_unmasks;  /* it may turn migratable off, or PEBS on */
 };
 
 /* Mapping such a device takes none of the host's RAM. */
@@ -60,6 +70,9 @@ bool path_is_dax(const char *path);
 
 /* Whether it would get CAPABILITY on a host that has it. */
 bool guest_is_configured_for(const struct guest *guest, enum capability capability);
+
+/* Whether invtsc keeps QEMU from saving and moving it. See kvm_arch_init_vcpu() there. */
+bool guest_blocks_migration(const struct guest *guest);
 
 /* Whether the guest is given all of the PMU that KVM offers. */
 bool guest_is_unmasked(const struct guest *guest);

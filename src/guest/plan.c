@@ -19,6 +19,10 @@ struct guest guest_after(struct guest guest, const struct plan *plan)
         guest.sets_lbr_format = true;
         guest.lbr_format = plan->lbr_format;
     }
+    if (plan->pebs_property) {
+        guest.emulator = EMULATOR_OURS;
+        guest.pebs_property = true;
+    }
     guest.locked |= plan->lock;
     guest.reports_free_pages &= !plan->stop_page_reporting;
     return guest;

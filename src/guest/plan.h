@@ -6,6 +6,7 @@
 #include "guest/guest.h"
 
 struct plan {
+    bool pebs_property; /* with our QEMU */
     bool passthrough;
     bool mask_tsx; /* as the model that passthrough replaces did */
     bool hide_ds, hide_dtes64;

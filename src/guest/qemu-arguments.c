@@ -101,9 +101,15 @@ static bool reports_free_pages(const char *value)
            TEXT_LOOKUP(on, property(&device, "free-page-reporting")) >= 0;
 }
 
+static bool may_give_pebs(const char *value)
+{
+    return strstr(value, "migratable") || strstr(value, ".pebs") || strstr(value, ",pebs") ||
+           strstr(value, "property=pebs");
+}
+
 static void note_override(const char *name, const char *value, struct guest *guest)
 {
-    guest->override_unmasks |= strstr(value, "migratable") != NULL;
+    guest->override_unmasks |= may_give_pebs(value);
     text_format(guest->override, sizeof(guest->override), "-%s %s", name, value);
 }
 
@@ -130,6 +136,8 @@ static void read_global(const char *text, struct guest *guest)
     if (for_every_cpu && text_equal(name.value, "lbr-fmt")) {
         guest->sets_lbr_format = true;
         guest->lbr_format = strtoull(value.value, NULL, 0);
+    } else if (for_every_cpu && text_equal(name.value, "pebs") && text_equal(value.value, "on")) {
+        guest->pebs_property = true;
     } else if ((strstr(driver.value, "cpu") || text_equal(driver.value, "device")) &&
                qemu_cpu_property_matters(name.value)) {
         note_override("global", text, guest);
@@ -177,7 +185,7 @@ static bool read_option(const char *name, const char *value, size_t index,
         guest->virtio_mem |= strstr(value, "virtio-mem") != NULL;
         if (reports_free_pages(value))
             arguments->balloon = index;
-        if (strstr(value, "migratable") && (strstr(value, "cpu") || text_equal(name, "set")))
+        if (may_give_pebs(value) && (strstr(value, "cpu") || text_equal(name, "set")))
             note_override(name, value, guest);
     } else if (text_equal(name, "global")) {
         read_global(value, guest);

@@ -55,6 +55,12 @@ void qemu_cpu_read(const char *cpu, struct guest *guest)
         guest->sets_lbr_format = true;
         guest->lbr_format = strtoull(option.value, NULL, 0);
     }
+    /* The property that has been proposed for upstream QEMU. It gives PEBS, in a way not yet
+     * settled. */
+    if (qemu_cpu_find(cpu, "pebs-fmt", &option) && !text_equal(option.value, "0")) {
+        text_format(guest->override, sizeof(guest->override), "-cpu pebs-fmt=%s", option.value);
+        guest->override_unmasks = true;
+    }
     if (qemu_cpu_find(cpu, "level", &option) && strtoull(option.value, NULL, 0) < PMU_LEAF)
         text_format(guest->pmu_obstacle, sizeof(guest->pmu_obstacle),
                     "-cpu level=%s hides CPUID leaf 0xA", option.value);
@@ -63,8 +69,8 @@ void qemu_cpu_read(const char *cpu, struct guest *guest)
 bool qemu_cpu_property_matters(const char *name)
 {
     static const char *const names[] = {
-        "migratable",    "pmu",   "ds",     "dtes64", "pdcm",    "invtsc",
-        "tsc-frequency", "model", "family", "vendor", "lbr-fmt", "level",
+        "migratable", "pmu",    "ds",     "dtes64",  "pdcm",  "invtsc", "tsc-frequency",
+        "model",      "family", "vendor", "lbr-fmt", "level", "pebs",   "pebs-fmt",
     };
 
     return TEXT_LOOKUP(names, name) >= 0;

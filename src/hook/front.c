@@ -5,12 +5,14 @@
  *
  *   pebsprobe-hook NAME OPERATION SUB-OPERATION EXTRA < XML
  */
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <syslog.h>
 
 #include "base/file.h"
+#include "config.h"
 #include "hook/protocol.h"
 #include "hook/triage.h"
 
@@ -30,10 +32,33 @@ static void log_error(const char *message)
         dprintf(fd, "<%d>pebsprobe-hook: %s", LOG_DAEMON | LOG_ERR, message);
 }
 
+/* It outlives us, and holds nothing that libvirt waits on. If it fails, the guest runs all the
+ * same. */
+static void start_noting_pool(char *name)
+{
+    AUTO_BUFFER xml = { 0 };
+
+    file_read_descriptor(STDIN_FILENO, &xml);
+    if (geteuid() != 0 || !triage_has_record(buffer_text(&xml)) ||
+        !triage_has_pebs_property(xml.data) || fork() != 0)
+        return;
+
+    int null = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (dup2(null, fd) < 0)
+            _exit(EXIT_FAILURE);
+    closefrom(STDERR_FILENO + 1);
+    setsid();
+    execl(NOTE_POOL_PATH, NOTE_POOL_PATH, name, NULL);
+    _exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv)
 {
     AUTO_BUFFER xml = { 0 };
 
+    if (argc >= 3 && strcmp(argv[2], "started") == 0)
+        start_noting_pool(argv[1]);
     if (argc < 3 || !is_checked(argv[2]))
         return EXIT_SUCCESS;
 

@@ -66,7 +66,8 @@ bool triage_might_opt_in(const char *xml)
     return strstr(xml, RECORD_NAMESPACE) != NULL;
 }
 
-/* PEBS takes migratable=off in some spelling. libvirt itself writes only migratable='on'. */
+/* PEBS takes migratable=off in some spelling, or a property. libvirt itself writes only
+ * migratable='on'. */
 bool triage_might_get_pebs(const char *xml)
 {
     FOR_EACH_TAG(tag, xml) {
@@ -75,7 +76,7 @@ bool triage_might_get_pebs(const char *xml)
         for (const char *found = tag; (found = find_in_tag(found, "migratable"));)
             if (strncmp(found, "migratable='on'", strlen("migratable='on'")) != 0)
                 return true;
-        if (find_in_tag(tag, "-readconfig"))
+        if (find_in_tag(tag, "-readconfig") || find_in_tag(tag, "pebs"))
             return true;
     }
     return false;
@@ -86,4 +87,9 @@ bool triage_snapshot_has_memory(const char *xml)
     const char *state = strstr(xml, "<state>");
 
     return state && (text_after(state, "<state>running<") || text_after(state, "<state>paused<"));
+}
+
+bool triage_has_pebs_property(const char *xml)
+{
+    return strstr(xml, "cpu.pebs=on") != NULL;
 }

@@ -16,3 +16,6 @@ bool triage_might_opt_in(const char *xml);
 
 /* Whether a snapshot, as libvirt writes it, is that of a guest that was running. */
 bool triage_snapshot_has_memory(const char *xml);
+
+/* Whether it has the argument with which we ask our QEMU for PEBS. */
+bool triage_has_pebs_property(const char *xml);

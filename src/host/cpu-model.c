@@ -192,3 +192,15 @@ bool cpu_model_name_masks_tsx(const char *name)
     }
     return strstr(name, "-noTSX") != NULL;
 }
+
+bool cpu_model_descends_from_name(const struct cpu_model *model, const char *name)
+{
+    if (!model || model->silicon != SILICON_EPT_FRIENDLY)
+        return false;
+
+    /* The table has these in the order of their release. */
+    for (const struct cpu_model *earlier = models; earlier < model; earlier++)
+        if (earlier->silicon == SILICON_EPT_FRIENDLY && cpu_model_matches_name(earlier, name))
+            return true;
+    return false;
+}

@@ -41,3 +41,6 @@ bool cpu_model_matches_name(const struct cpu_model *model, const char *name);
 
 /* Whether QEMU's model NAME turns off the TSX that its generation has. */
 bool cpu_model_name_masks_tsx(const char *name);
+
+/* Whether it is an earlier Xeon of MODEL's line, from Ice Lake on. MODEL may be NULL. */
+bool cpu_model_descends_from_name(const struct cpu_model *model, const char *name);

@@ -8,6 +8,12 @@
         module "." name, FACT_TYPE_NUMBER, FROM_FILE, 0, "/sys/module/" module "/parameters/" name \
     }
 
+/* The package of our QEMU writes these when it is installed, and when the stock one changes. */
+#define QEMU_NOTE(name, type)                                             \
+    {                                                                     \
+        "qemu." name, type, FROM_FILE, 0, "/var/lib/pebsprobe-qemu/" name \
+    }
+
 const struct fact_definition fact_definitions[FACT_COUNT] = {
     [FACT_HOSTNAME] = { "hostname", FACT_TYPE_TEXT, FROM_SYSTEM },
     [FACT_KERNEL_RELEASE] = { "kernel.release", FACT_TYPE_TEXT, FROM_SYSTEM },
@@ -37,6 +43,10 @@ const struct fact_definition fact_definitions[FACT_COUNT] = {
     [FACT_NMI_WATCHDOG] = { "nmi_watchdog", FACT_TYPE_NUMBER, FROM_FILE, 0,
                             "/proc/sys/kernel/nmi_watchdog" },
     [FACT_MEMORY_TOTAL] = { "memory.total", FACT_TYPE_NUMBER, FROM_SYSTEM },
+    [FACT_QEMU_PEBS] = QEMU_NOTE("pebs", FACT_TYPE_NUMBER),
+    [FACT_QEMU_VERSION] = QEMU_NOTE("version", FACT_TYPE_TEXT),
+    [FACT_QEMU_STOCK_VERSION] = QEMU_NOTE("stock-version", FACT_TYPE_TEXT),
+    [FACT_QEMU_OUTDATED] = QEMU_NOTE("outdated", FACT_TYPE_NUMBER),
 };
 
 const char *const source_names[SOURCE_COUNT] = { "live", "capture", "dump" };

@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "base/stamp.h"
 #include "base/text.h"
+#include "emulator/emulator.h"
 
 #define KVM_DEVICE "/dev/kvm"
 #define KVM_REGISTERED "/sys/class/misc/kvm"
@@ -157,12 +158,14 @@ static void read_kvm(struct facts *facts)
 static void read_setting(struct facts *facts, enum fact_id id)
 {
     const char *path = fact_definitions[id].path;
-    char text[32] = "";
+    char text[64] = "";
     uint64_t number;
 
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0 || read(fd, text, sizeof(text) - 1) < 0)
         facts_set_unread(facts, id, "%s: %s", path, strerror(errno));
+    else if (fact_definitions[id].type == FACT_TYPE_TEXT)
+        facts_set_text(facts, id, strsep(&(char *){ text }, "\n"));
     else if (text[0] == 'Y' || text[0] == 'N')
         facts_set_number(facts, id, text[0] == 'Y');
     else if (text_read_number(text, 10, &number))
@@ -178,6 +181,8 @@ static void read_without_devices(struct facts *facts)
     for (enum fact_id id = 0; id < FACT_COUNT; id++)
         if (fact_definitions[id].interface == FROM_FILE)
             read_setting(facts, id);
+    if (access(OUR_QEMU_PATH, F_OK) < 0 && errno == ENOENT)
+        facts_set_number(facts, FACT_QEMU_PEBS, 0);
 }
 
 void probe_host(struct facts *facts)

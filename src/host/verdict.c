@@ -278,6 +278,16 @@ static void examine_via_pt(struct findings *findings, const struct traits *host)
     reasons_add(&findings->blockers, REASON_KVM_NO_PEBS_VIA_PT);
 }
 
+static void examine_migratable(struct findings *findings, const struct traits *host)
+{
+    enum state has_pebs = emulator_from_facts(host->facts).has_pebs;
+
+    inherit(findings);
+    block_if(findings, has_pebs == STATE_NO, REASON_NO_QEMU);
+    if (has_pebs == STATE_UNKNOWN)
+        need_fact(findings, host, FACT_QEMU_PEBS);
+}
+
 /* intel_ds_init() */
 static void decide_host_via_pt(const struct traits *host, struct answer *answer)
 {
@@ -341,6 +351,9 @@ static void collect_warnings(const struct traits *host, struct verdict *verdict)
 
     if (!host->kvm_asked && !is_dump(host))
         add_kvm_unread(warnings, host);
+    if (verdict->emulator.outdated)
+        reasons_add_detail(warnings, REASON_QEMU_OUTDATED, "%s against %s",
+                           verdict->emulator.version, verdict->emulator.stock_version);
     if (host->hybrid == STATE_YES && host->kvm_pmu == STATE_YES)
         reasons_add(warnings, REASON_HYBRID);
     if (verdict->capability[CAPABILITY_PT].state == STATE_YES)
@@ -407,6 +420,8 @@ void verdict_decide(const struct facts *facts, struct verdict *verdict)
     verdict->class = host.class;
     verdict->model = host.model;
     verdict->memory_total = facts->item[FACT_MEMORY_TOTAL].number;
+    verdict->pool = pool_key_from_facts(facts);
+    verdict->emulator = emulator_from_facts(facts);
     verdict->lbr_format =
         host.kvm_lbr == STATE_UNKNOWN
             ? -1

@@ -3,6 +3,8 @@
 
 /* What a host can give its guests: a pure function of the facts. */
 
+#include "emulator/emulator.h"
+#include "host/pool.h"
 #include "host/traits.h"
 #include "model/capability.h"
 #include "model/reason.h"
@@ -36,6 +38,8 @@ struct verdict {
     uint64_t memory_total; /* 0 if not known */
     uint64_t memory_held;  /* it changes by the minute, so only a real start fills it in */
     int lbr_format;        /* KVM's, where 0 is none; -1 if not known */
+    struct pool_key pool;
+    struct emulator emulator;
 };
 
 void verdict_decide(const struct facts *facts, struct verdict *verdict);

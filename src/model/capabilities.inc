@@ -19,3 +19,5 @@ CAPABILITY(PT, "pt", "Pt", NEEDS_NOTHING, examine_pt,
            TRIAL(PT))
 CAPABILITY(PEBS_VIA_PT, "pebs-via-pt", "PebsViaPt", NEEDS(PEBS) | NEEDS(PT), examine_via_pt,
            TRIAL(PEBS_VIA_PT))
+CAPABILITY(PEBS_MIGRATABLE, "pebs-migratable", "PebsMigratable", NEEDS(PEBS), examine_migratable,
+           NO_TRIAL)

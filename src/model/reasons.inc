@@ -133,6 +133,18 @@ REASON(KVM_NO_PEBS_VIA_PT, "kvm-no-pebs-via-pt",
        "Use ordinary PEBS in the guest.",
        "Patches for it were posted in 2020 and not merged. Linux has it for hosts only.")
 
+/* QEMU */
+
+REASON(NO_QEMU, "qemu-no-pebs",
+       "pebsprobe's QEMU is not installed, and the stock one cannot save or move PEBS.",
+       "Install pebsprobe-qemu-builder, and run pebsprobe-build-qemu.",
+       "The package pebsprobe-qemu is a second binary, built from the source of the installed "
+       "QEMU. With it a guest with PEBS keeps its CPU model, and is saved and moved like any other.")
+REASON(QEMU_OUTDATED, "qemu-outdated",
+       "pebsprobe's QEMU is older than the distribution's, and may lack its security fixes.",
+       "Run pebsprobe-build-qemu, and then restart or move the guests that have PEBS.",
+       "An update of the distribution's QEMU does not rebuild the second binary.")
+
 /* What is not known */
 
 REASON(KVM_UNREAD, "kvm-not-asked",
@@ -269,10 +281,20 @@ REASON(VIRTIO_MEM, "guest-virtio-mem",
        "locked memory.")
 REASON(SAVEABLE, "guest-saveable",
        "The guest could be saved or migrated, which would lose its PEBS registers.",
-       "Keep invtsc on and the TSC frequency unset, or set saving='allow' in the policy.",
+       "Install pebsprobe-qemu; or keep invtsc on and the TSC frequency unset; or set "
+       "saving='allow' in the policy.",
        "QEMU neither saves nor migrates the PEBS registers, and a restored guest oopses when it "
        "next samples. What prevents that is invtsc, which blocks saving and live migration "
        "unless the TSC frequency is fixed.")
+REASON(OTHER_EMULATOR, "guest-emulator",
+       "The guest does not run pebsprobe's QEMU.",
+       "Remove <emulator>, or name /usr/bin/qemu-system-x86_64-pebs.",
+       "Only the distribution's default emulator for x86-64 is replaced, and only where the policy "
+       "does not say qemu='stock'.")
+REASON(NOT_MIGRATABLE, "guest-not-migratable",
+       "The guest has invtsc, with which QEMU neither saves nor moves it.",
+       "Remove migratable='off' and the invtsc feature, or fix the TSC frequency.",
+       "migratable='off' brings invtsc along. pebsprobe's QEMU gives PEBS without either.")
 REASON(NOT_LOCKED, "lock-missing",
        "The guest's memory is not locked.",
        "Add <memoryBacking><locked/></memoryBacking>, or QEMU's -overcommit mem-lock=on.",
@@ -397,6 +419,10 @@ REASON(STALE_STATE, "pmu-state-stale",
        "pebsprobe-kvm-dkms.",
        "Stock KVM does not clear the PEBS registers at a reset. The first precise event clears "
        "them, so selftest has mended the CPU that it ran on, but no other.")
+REASON(NO_TRIAL, "not-visible-from-inside",
+       "No trial on this machine can show this.",
+       "Run 'pebsprobe check' on the host.",
+       "A guest cannot tell whether its host could save or move it.")
 REASON(NO_SAMPLES, "no-right-samples",
        "The event does not open, or its samples are missing or wrong.",
        "Try the event with 'perf record -v', and stop other users of the counters.",
@@ -470,10 +496,15 @@ REASON(FORMAT_0, "guest-format-0",
        "Unless migratable is off, QEMU passes on DS and DTES64 but not the record format. The "
        "guest then boots claiming PEBS and takes no precise samples.")
 REASON(LIVE_MIGRATION, "live-migration",
-       "A guest with PEBS cannot be migrated live.",
-       "Shut it down, and use 'virsh migrate --offline --persistent'.",
-       "QEMU does not migrate the PEBS registers, and the guest would oops when it next "
+       "A guest with PEBS cannot be migrated live under the stock QEMU.",
+       "Shut it down, and use 'virsh migrate --offline --persistent'; or install pebsprobe-qemu.",
+       "The stock QEMU does not migrate the PEBS registers, and the guest would oops when it next "
        "samples.")
+REASON(OTHER_POOL, "other-pool",
+       "This host's PEBS differs from the one that the guest booted with.",
+       "Choose a host of the same pool, which 'pebsprobe fleet --domain' lists; or boot it afresh.",
+       "A guest learns its CPU's model, its record format and its counters once, at boot. It can "
+       "be moved or restored only to a host that has the same.")
 REASON(RESTORED, "restored-without-pebs-state",
        "The guest is restored without its PEBS registers, and may oops when it next samples.",
        "Reboot the guest before profiling in it.",

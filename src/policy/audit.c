@@ -6,16 +6,13 @@
 
 const char *const next_start_names[] = { "unguarded", "allowed", "refused" };
 
-static void forecast_start(const struct domain *domain, const struct verdict *verdict,
+static void forecast_start(struct guest guest, const struct verdict *verdict,
                            const struct policy *policy, struct audit *audit)
 {
-    struct verdict then = *verdict;
     struct decision decision;
 
-    /* The hook will ask KVM on the host itself, even where we could not. */
-    then.source = SOURCE_LIVE;
-    then.capability[CAPABILITY_PEBS].measured = true;
-    domain_check_start(domain, &then, policy, ARRIVAL_BOOT, &decision);
+    guest.requests = audit->requests;
+    decide_forecast(&guest, verdict, policy, ARRIVAL_BOOT, &decision);
 
     audit->next_start = decision.outcome == OUTCOME_REFUSED ? START_REFUSED : START_ALLOWED;
     audit->start_reasons = decision.reasons;
@@ -44,8 +41,9 @@ void domain_audit(const struct domain *domain, const struct verdict *verdict,
         audit->reasons = domain->record.reasons;
         if (domain->record.defect)
             reasons_add_detail(&audit->trouble, REASON_RECORD_INVALID, "%s", domain->record.defect);
-        forecast_start(domain, verdict, policy, audit);
-    } else if (guest_is_unmasked(&guest) && verdict->offers_pebs != STATE_NO) {
+        forecast_start(guest, verdict, policy, audit);
+    } else if (guest_is_configured_for(&guest, CAPABILITY_PEBS) &&
+               verdict->offers_pebs != STATE_NO) {
         const char *detail = verdict->unsafe ? "this host is unsafe"
                              : verdict->offers_pebs == STATE_YES
                                  ? ""

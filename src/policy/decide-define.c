@@ -58,9 +58,17 @@ static void check_result(const struct inputs *inputs, const struct guest *result
     if (!inputs->with_pebs && guest_is_configured_for(result, CAPABILITY_PEBS) &&
         host_may_offer_pebs(inputs))
         decision_refuse(decision, REASON_QEMU_OVERRIDE,
-                        *result->cpu_argument ? result->cpu_argument : result->override);
+                        result->pebs_property   ? "-global pebs=on"
+                        : *result->cpu_argument ? result->cpu_argument
+                                                : result->override);
     else if (inputs->host->offers_pebs == STATE_YES && guest_sees_format_0(result))
         reasons_add(&decision->warnings, REASON_FORMAT_0);
+}
+
+static bool may_use_our_qemu(const struct inputs *inputs, const struct requests *requests)
+{
+    return inputs->guest->emulator != EMULATOR_OTHER && !inputs->settings.stock_qemu &&
+           !capability_in(requests_declined(requests), CAPABILITY_PEBS_MIGRATABLE);
 }
 
 void decide_define(const struct guest *guest, const struct verdict *verdict,
@@ -81,6 +89,9 @@ void decide_define(const struct guest *guest, const struct verdict *verdict,
     if (decision->outcome == OUTCOME_REFUSED)
         return;
 
+    bool may_use = may_use_our_qemu(&inputs, &decision->requests);
+    inputs.by_property = may_use && verdict->emulator.has_pebs == STATE_YES;
+
     capability_set given = choose_capabilities(&inputs, decision);
     decision->tier = tier_of(given);
     decision->plan = plan_changes(&inputs, given, requests_declined(&decision->requests));
@@ -89,4 +100,5 @@ void decide_define(const struct guest *guest, const struct verdict *verdict,
     const struct guest result = guest_after(*guest, &decision->plan);
     check_result(&inputs, &result, decision);
     decision_finish(&inputs, &result, decision);
+    decision->our_qemu_would_help = decision->tier == TIER_PEBS && may_use && !inputs.by_property;
 }

@@ -20,6 +20,14 @@ static void check_pebs_is_safe(struct inputs inputs, struct decision *decision)
         decision_refuse(decision, decision->reasons.item[0].code, NULL);
 }
 
+static void check_pool(const struct inputs *inputs, struct decision *decision)
+{
+    char difference[160];
+
+    if (pool_keys_differ(&inputs->guest->pool, &inputs->host->pool, difference))
+        decision_refuse(decision, REASON_OTHER_POOL, difference);
+}
+
 static bool gets(const struct inputs *inputs, enum capability capability)
 {
     return guest_is_configured_for(inputs->guest, capability) && host_has(inputs, capability);
@@ -104,25 +112,42 @@ void decide_start(const struct guest *guest, const struct verdict *verdict,
         return;
 
     inputs.arrival = arrival;
-    inputs.with_pebs = configured && host_may_offer_pebs(&inputs);
+    inputs.starting = true;
+    inputs.by_property = configured && guest->pebs_property;
+    /* With the property, QEMU does not start without PEBS. */
+    inputs.with_pebs = inputs.by_property || (configured && host_may_offer_pebs(&inputs));
     /* It may have had PEBS where it ran before, even if this host has none. */
     bool had_pebs =
         inputs.with_pebs || (configured && guest->locked &&
                              capability_in(requests_wanted(&guest->requests), CAPABILITY_PEBS));
+    bool loses_state = had_pebs && !inputs.by_property;
 
     /* It has been saved already; to refuse it for that would strand it. */
     if (arrival == ARRIVAL_RESTORE)
         inputs.settings.allow_saving = true;
-    if (arrival == ARRIVAL_RESTORE && had_pebs)
+    if (arrival == ARRIVAL_RESTORE && loses_state)
         reasons_add(&decision->warnings, REASON_RESTORED);
 
-    if (arrival == ARRIVAL_LIVE_MIGRATION && had_pebs)
+    if (arrival == ARRIVAL_LIVE_MIGRATION && loses_state)
         decision_refuse(decision, REASON_LIVE_MIGRATION, NULL);
     else if (inputs.with_pebs)
         check_pebs_is_safe(inputs, decision);
+    if (inputs.by_property && arrival != ARRIVAL_BOOT)
+        check_pool(&inputs, decision);
     if (decision->outcome != OUTCOME_REFUSED)
         check_lbr_is_allowed(&inputs, decision);
     if (decision->outcome != OUTCOME_REFUSED)
         check_requests(&inputs, decision);
     decision_finish(&inputs, guest, decision);
+}
+
+void decide_forecast(const struct guest *guest, const struct verdict *verdict,
+                     const struct policy *policy, enum arrival arrival, struct decision *decision)
+{
+    struct verdict then = *verdict;
+
+    /* The hook will ask KVM on the host itself, even where we could not. */
+    then.source = SOURCE_LIVE;
+    then.capability[CAPABILITY_PEBS].measured = true;
+    decide_start(guest, &then, policy, arrival, decision);
 }

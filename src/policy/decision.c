@@ -90,7 +90,9 @@ void decision_finish(const struct inputs *inputs, const struct guest *result,
         decision->plan = (struct plan){ 0 };
     }
     if (decision->tier >= TIER_LBR)
-        decision->saveable = !guest_is_unmasked(result) || cpu_why_saveable(inputs);
+        decision->saveable =
+            !guest_blocks_migration(result) || inputs->host->offers_invtsc == STATE_NO;
+    decision->movable = decision->tier == TIER_PEBS && result->pebs_property && decision->saveable;
     if (decision->tier == TIER_PEBS) {
         if (result->memory_unknown)
             reasons_add(&decision->warnings, REASON_MEMORY_UNKNOWN);

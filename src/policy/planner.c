@@ -13,6 +13,11 @@ static void plan_cpu(const struct inputs *inputs, capability_set given, bool unm
     if (capability_in(given, CAPABILITY_PT) && guest->intel_pt != STATE_YES)
         plan->intel_pt = STATE_YES;
 
+    if (plan->pebs_property) {
+        plan->passthrough = guest->cpu == CPU_DEFAULT;
+        return;
+    }
+
     plan->passthrough =
         (unmask || capability_in(given, CAPABILITY_LBR)) && guest->cpu != CPU_PASSTHROUGH;
     plan->mask_tsx =
@@ -56,8 +61,9 @@ struct plan plan_changes(const struct inputs *inputs, capability_set given, capa
 {
     const struct guest *guest = inputs->guest;
     bool pebs = capability_in(given, CAPABILITY_PEBS), lbr = capability_in(given, CAPABILITY_LBR);
-    bool unmask = pebs || (lbr && !host_may_offer_pebs(inputs));
+    bool unmask = pebs ? !inputs->by_property : lbr && !host_may_offer_pebs(inputs);
     struct plan plan = {
+        .pebs_property = pebs && inputs->by_property,
         .lock = pebs && !guest->locked,
         /* QEMU cannot discard a locked page, and logs an error each time that it tries. */
         .stop_page_reporting = pebs && guest->reports_free_pages,
@@ -68,7 +74,7 @@ struct plan plan_changes(const struct inputs *inputs, capability_set given, capa
     else if (unmask && guest->migratable == STATE_UNKNOWN)
         plan.migratable = STATE_NO;
 
-    if (lbr && !unmask && !guest->sets_lbr_format) {
+    if (lbr && !pebs && !unmask && !guest->sets_lbr_format) {
         plan.set_lbr_format = true;
         plan.lbr_format = (unsigned)inputs->host->lbr_format;
     }

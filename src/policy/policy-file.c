@@ -25,6 +25,7 @@ static const struct choice setting_choices[SETTING_COUNT] = {
     [SETTING_ALLOW_LBR] = TWO_WAYS("lbr", "deny", "allow"),
     [SETTING_ALLOW_SAVING] = TWO_WAYS("saving", "deny", "allow"),
     [SETTING_REQUIRE_LOCK] = TWO_WAYS("lock", "add", "require"),
+    [SETTING_STOCK_QEMU] = TWO_WAYS("qemu", "pebsprobe", "stock"),
     [SETTING_REQUEST] = { "request", (const char *const[]){ "none", "require", "optional" }, 3 },
 };
 

@@ -55,6 +55,7 @@ struct settings policy_settings(const struct policy *policy, enum host_class cla
         .deny_lbr = value[SETTING_ALLOW_LBR] == 0,
         .allow_saving = value[SETTING_ALLOW_SAVING],
         .require_lock = value[SETTING_REQUIRE_LOCK],
+        .stock_qemu = value[SETTING_STOCK_QEMU],
         .requests = implied,
     };
 }

@@ -15,6 +15,7 @@ enum setting {
     SETTING_ALLOW_LBR,
     SETTING_ALLOW_SAVING,
     SETTING_REQUIRE_LOCK,
+    SETTING_STOCK_QEMU,
     SETTING_REQUEST,
     SETTING_COUNT,
 };
@@ -36,7 +37,7 @@ struct policy {
 };
 
 struct settings {
-    bool deny_pebs, degrade, allow_lbr, allow_saving, require_lock;
+    bool deny_pebs, degrade, allow_lbr, allow_saving, require_lock, stock_qemu;
     enum tier lowest_tier;
     bool deny_lbr;            /* a rule says so; by default LBR is given on request */
     struct requests requests; /* on behalf of a flavor */

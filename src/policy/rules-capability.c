@@ -13,14 +13,30 @@ static void check_counters(const struct inputs *inputs, struct reasons *obstacle
         reasons_add_detail(obstacles, REASON_QEMU_OVERRIDE, "%s lacks pmu=on", guest->cpu_argument);
 }
 
+static void check_pebs_property(const struct inputs *inputs, struct reasons *obstacles)
+{
+    const struct guest *guest = inputs->guest;
+
+    cpu_find_feature_conflicts(guest, obstacles);
+    cpu_find_model_conflicts(inputs, true, obstacles);
+    /* An emulator of the user's own may have the property too; QEMU will tell. */
+    if (guest->emulator == EMULATOR_OURS && inputs->host->emulator.has_pebs == STATE_NO)
+        reasons_add(obstacles, REASON_NO_QEMU);
+    if (guest->pebs_property && guest->emulator == EMULATOR_DEFAULT && inputs->starting)
+        reasons_add_detail(obstacles, REASON_OTHER_EMULATOR, "the stock QEMU has no pebs=on");
+}
+
 static void check_pebs(const struct inputs *inputs, struct reasons *obstacles)
 {
-    const char *saveable = cpu_why_saveable(inputs);
+    const char *saveable = inputs->by_property ? NULL : cpu_why_saveable(inputs);
 
     if (inputs->settings.deny_pebs)
         reasons_add(obstacles, REASON_POLICY_DENIES);
     cpu_find_pmu_conflicts(inputs->guest, obstacles);
-    cpu_find_unmasking_conflicts(inputs, obstacles);
+    if (inputs->by_property)
+        check_pebs_property(inputs, obstacles);
+    else
+        cpu_find_unmasking_conflicts(inputs, obstacles);
     lock_find_conflicts(inputs->guest, inputs->host, inputs->settings.require_lock, obstacles);
     if (inputs->arrival != ARRIVAL_RESTORE) /* it has run within this limit before */
         lock_check_hard_limit(inputs->guest, obstacles);
@@ -46,7 +62,7 @@ static void check_lbr(const struct inputs *inputs, struct reasons *obstacles)
     /* migratable=off would bring PEBS along, so it takes lbr-fmt. */
     if (guest->pdcm == STATE_NO)
         reasons_add_detail(obstacles, REASON_FEATURE_OFF, "pdcm");
-    cpu_find_model_conflicts(inputs, obstacles);
+    cpu_find_model_conflicts(inputs, false, obstacles);
     if (inputs->host->lbr_format < 0 && host_has(inputs, CAPABILITY_LBR))
         reasons_add_detail(obstacles, REASON_FACT_UNREAD, "KVM's LBR format");
 }
@@ -64,6 +80,15 @@ static void check_pt(const struct inputs *inputs, struct reasons *obstacles)
                            guest->cpu_argument);
 }
 
+static void check_migratable(const struct inputs *inputs, struct reasons *obstacles)
+{
+    if (!inputs->by_property && inputs->host->emulator.has_pebs == STATE_YES)
+        reasons_add_detail(obstacles, REASON_OTHER_EMULATOR, "%s",
+                           inputs->settings.stock_qemu ? "the policy says qemu='stock'" : "");
+    if (inputs->by_property && guest_blocks_migration(inputs->guest))
+        reasons_add(obstacles, REASON_NOT_MIGRATABLE);
+}
+
 void find_obstacles(const struct inputs *inputs, enum capability capability,
                     struct reasons *obstacles)
 {
@@ -73,6 +98,7 @@ void find_obstacles(const struct inputs *inputs, enum capability capability,
         [CAPABILITY_PEBS] = check_pebs,
         [CAPABILITY_LBR] = check_lbr,
         [CAPABILITY_PT] = check_pt,
+        [CAPABILITY_PEBS_MIGRATABLE] = check_migratable,
     };
 
     reasons_extend(obstacles, &inputs->host->capability[capability].reasons);

@@ -43,22 +43,35 @@ bool cpu_has_other_lbr_format(const struct inputs *inputs)
            inputs->guest->lbr_format != (uint64_t)inputs->host->lbr_format;
 }
 
+/* Our QEMU keeps a named model, and gives it the host's model number. */
+static bool model_fits(const struct inputs *inputs, bool keeps_model)
+{
+    const char *name = inputs->guest->model;
+
+    if (cpu_model_matches_name(inputs->host->model, name))
+        return true;
+    /* A guest that has run has shown that it works, and libvirt has put a name for host-model. */
+    return keeps_model && (inputs->arrival != ARRIVAL_BOOT ||
+                           cpu_model_descends_from_name(inputs->host->model, name));
+}
+
 /* KVM gives PEBS and LBR only to a guest with the host's model number. */
-void cpu_find_model_conflicts(const struct inputs *inputs, struct reasons *conflicts)
+void cpu_find_model_conflicts(const struct inputs *inputs, bool keeps_model,
+                              struct reasons *conflicts)
 {
     const struct guest *guest = inputs->guest;
     const struct verdict *host = inputs->host;
 
     if (guest->other_identity)
         reasons_add_detail(conflicts, REASON_CPU_MODEL, "it sets a vendor or model number");
-    if (guest->cpu == CPU_NAMED && !cpu_model_matches_name(host->model, guest->model))
+    if (guest->cpu == CPU_NAMED && !model_fits(inputs, keeps_model))
         reasons_add_detail(conflicts, REASON_CPU_MODEL, "%s on %s", guest->model, host->cpu);
     if (cpu_has_other_lbr_format(inputs))
         reasons_add_detail(conflicts, REASON_LBR_FORMAT, "lbr-fmt=%" PRIu64 ", and KVM has %d",
                            guest->lbr_format, host->lbr_format);
     if (*guest->override)
         reasons_add_detail(conflicts, REASON_QEMU_OVERRIDE, "%s", guest->override);
-    if (*guest->cpu_argument && guest->cpu != CPU_PASSTHROUGH)
+    if (*guest->cpu_argument && guest->cpu != CPU_PASSTHROUGH && !keeps_model)
         reasons_add_detail(conflicts, REASON_QEMU_OVERRIDE, "%s is not -cpu host",
                            guest->cpu_argument);
 }
@@ -69,7 +82,7 @@ void cpu_find_unmasking_conflicts(const struct inputs *inputs, struct reasons *c
     const struct guest *guest = inputs->guest;
 
     cpu_find_feature_conflicts(guest, conflicts);
-    cpu_find_model_conflicts(inputs, conflicts);
+    cpu_find_model_conflicts(inputs, false, conflicts);
     /* In XML it is libvirt that writes migratable='on'; in an argument it is the user. */
     if (*guest->cpu_argument && guest->migratable == STATE_YES)
         reasons_add_detail(conflicts, REASON_QEMU_OVERRIDE, "%s has migratable on",

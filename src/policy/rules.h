@@ -10,8 +10,10 @@ struct inputs {
     const struct verdict *host;
     const struct policy *policy;
     struct settings settings;
+    bool starting;
     enum arrival arrival;
-    bool with_pebs; /* the guest is to get PEBS, whose settings bring LBR along */
+    bool with_pebs;   /* the guest is to get PEBS, whose settings bring LBR along */
+    bool by_property; /* PEBS would come from pebs=on in our QEMU, and not from migratable=off */
 };
 
 static inline bool host_has(const struct inputs *inputs, enum capability capability)
@@ -32,7 +34,8 @@ bool has_obstacles(const struct inputs *inputs, enum capability capability);
 /* rules-cpu.c */
 void cpu_find_pmu_conflicts(const struct guest *guest, struct reasons *conflicts);
 void cpu_find_feature_conflicts(const struct guest *guest, struct reasons *conflicts);
-void cpu_find_model_conflicts(const struct inputs *inputs, struct reasons *conflicts);
+void cpu_find_model_conflicts(const struct inputs *inputs, bool keeps_model,
+                              struct reasons *conflicts);
 void cpu_find_unmasking_conflicts(const struct inputs *inputs, struct reasons *conflicts);
 bool cpu_has_other_lbr_format(const struct inputs *inputs);
 

@@ -18,6 +18,7 @@ static bool optional_would_help(const struct decision *decision)
         REASON_BELOW_LOWEST_TIER, REASON_LIVE_MIGRATION, REASON_QEMU_OVERRIDE,
         REASON_NOT_CONFIGURED,    REASON_REPEATED,       REASON_CONTRADICTION,
         REASON_OPT_OUT_UNMET,     REASON_FORBIDDEN,      REASON_UNWANTED,
+        REASON_OTHER_POOL,
     };
 
     FOR_EACH(code, unavoidable)
@@ -106,7 +107,8 @@ size_t decision_costs(const struct decision *decision, char costs[COSTS_MAX][64]
 {
     size_t count = 0;
 
-    if (decision->tier == TIER_PEBS || (decision->tier == TIER_LBR && !decision->saveable)) {
+    if ((decision->tier == TIER_PEBS && !decision->movable) ||
+        (decision->tier == TIER_LBR && !decision->saveable)) {
         text_format(costs[count++], 64, "no live migration");
         text_format(costs[count++], 64, "%s",
                     decision->saveable ? "a restored guest may oops" : "no save");
@@ -128,6 +130,11 @@ void decision_explain(const struct decision *decision, const char *name, enum re
     decision_describe(decision, name, syntax, out);
     for (size_t i = 0; i < count; i++)
         buffer_printf(out, "%s%s", i == 0 ? "\npebsprobe: this costs: " : ", ", costs[i]);
+
+    if (decision->our_qemu_would_help)
+        buffer_puts(out,
+                    "\npebsprobe: with the package pebsprobe-qemu it would keep its CPU model, and "
+                    "could be saved and moved; see 'pebsprobe explain qemu-no-pebs'");
 
     FOR_EACH_REASON(warning, &decision->warnings) {
         if (warning->code == REASON_NOT_LIVE)

@@ -54,6 +54,17 @@ static void write_prometheus(const struct verdict *verdict, const struct losses 
     FOR_EACH_REASON(warning, &verdict->warnings)
         buffer_printf(out, "pebsprobe_warning_info{reason=\"%s\"} 1\n", reason_id(warning));
 
+    if (verdict->emulator.has_pebs == STATE_YES) {
+        begin_gauge("qemu_outdated",
+                    "Whether pebsprobe's QEMU is older than the stock one. " OUR_QEMU_BUILD_COMMAND
+                    " rebuilds it.",
+                    out);
+        buffer_puts(out, "pebsprobe_qemu_outdated{rebuild=\"" OUR_QEMU_BUILD_COMMAND "\"");
+        write_label("version", verdict->emulator.version, out);
+        write_label("stock_version", verdict->emulator.stock_version, out);
+        buffer_printf(out, "} %d\n", verdict->emulator.outdated);
+    }
+
     if (!losses || !losses->known[0])
         return;
     /* No counter, since it drops when a guest stops. */

@@ -160,19 +160,26 @@ static void decide_capabilities(struct diagnosis *diagnosis)
 {
     const enum trial *const proofs[CAPABILITY_COUNT] = {
 #define TRIAL(code) TRIAL_##code
+#define NO_TRIAL TRIAL_COUNT
 #define CAPABILITY(code, name, property, needs, rule, first, ...) \
     (const enum trial[]){ first, ##__VA_ARGS__, TRIAL_COUNT },
 #include "model/capabilities.inc"
 #undef CAPABILITY
+#undef NO_TRIAL
 #undef TRIAL
     };
+    static const struct finding untestable = { STATE_UNKNOWN,
+                                               "hypervisor",
+                                               { .count = 1, .item[0].code = REASON_NO_TRIAL } };
 
     FOR_EACH_CAPABILITY(capability) {
         const enum trial *trial = proofs[capability];
 
-        while (diagnosis->trial[*trial].state == STATE_YES && trial[1] != TRIAL_COUNT)
+        while (*trial != TRIAL_COUNT && diagnosis->trial[*trial].state == STATE_YES &&
+               trial[1] != TRIAL_COUNT)
             trial++;
-        diagnosis->capability[capability] = &diagnosis->trial[*trial];
+        diagnosis->capability[capability] =
+            *trial == TRIAL_COUNT ? &untestable : &diagnosis->trial[*trial];
     }
 }
 

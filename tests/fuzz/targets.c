@@ -20,7 +20,7 @@
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static struct verdict hosts[3]; /* capable, Skylake, unsafe */
+static struct verdict hosts[4]; /* capable, Skylake, unsafe, capable with our QEMU */
 static const struct policy default_policy;
 
 static void violated(const char *condition, int line)
@@ -70,7 +70,7 @@ static void fuzz_policy(const struct buffer *input)
 
     if (policy_parse("policy.xml", input, &policy) < 0)
         require_printable(&policy.error);
-    for (size_t i = 1; i < ARRAY_SIZE(hosts); i++) {
+    for (size_t i = 1; i <= 2; i++) {
         decide_define(&guest, &hosts[i], &policy, &decision);
         REQUIRE(decision.tier != TIER_PEBS);
     }
@@ -78,7 +78,7 @@ static void fuzz_policy(const struct buffer *input)
 
 static void require_safe(const struct guest *result, const struct verdict *host)
 {
-    if (guest_is_unmasked(result) && host->offers_pebs == STATE_YES)
+    if (guest_is_configured_for(result, CAPABILITY_PEBS) && host->offers_pebs == STATE_YES)
         REQUIRE(!host->unsafe && result->locked);
 }
 
@@ -125,7 +125,7 @@ static void fuzz_hook(const struct buffer *input)
 
     domain_inspect(&domain, &guest);
     /* libvirt writes no character references for letters, and no NUL. */
-    if (guest_is_unmasked(&guest) && !strstr(input->data, "&#") &&
+    if (guest_is_configured_for(&guest, CAPABILITY_PEBS) && !strstr(input->data, "&#") &&
         strlen(input->data) == input->size)
         REQUIRE(might_get_pebs);
     FOR_EACH(host, hosts) {
@@ -161,7 +161,9 @@ static void fuzz_qemu(const struct buffer *input)
             continue;
         REQUIRE(qemu_command_rewrite(&command, &decision.plan, &rewrite) == 0);
         REQUIRE(qemu_command_parse(rewrite.argv, &result, &error) == 0 &&
-                !requests_named(&result.guest.requests));
+                requests_named(&result.guest.requests) ==
+                    (decision.plan.pebs_property ? capability_bit(CAPABILITY_PEBS) : 0));
+        result.guest.pebs_property |= decision.plan.pebs_property;
         require_safe(&result.guest, host);
     }
 }
@@ -170,7 +172,8 @@ static void (*target)(const struct buffer *input);
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-    static const char *const captures[] = { "icelake-sp", "skylake-sp", "icelake-sp-no-ept" };
+    static const char *const captures[] = { "icelake-sp", "skylake-sp", "icelake-sp-no-ept",
+                                            "icelake-sp" };
     static const struct {
         const char *name;
         void (*run)(const struct buffer *input);
@@ -194,6 +197,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         text_format(path, sizeof(path), "tests/data/captures/emulated-%s-6.12.json", captures[i]);
         REQUIRE(facts_load(path, NULL, cpudata_parse, &facts, &error) == 0);
         facts.source = SOURCE_LIVE;
+        facts_set_number(&facts, FACT_QEMU_PEBS, i > 0);
         verdict_decide(&facts, &hosts[i]);
     }
     return 0;

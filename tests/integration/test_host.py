@@ -44,6 +44,7 @@ def test_the_json_has_the_promised_keys():
         "lbr",
         "pt",
         "pebs-via-pt",
+        "pebs-migratable",
     ]
     assert report["capabilities"]["pebs"] == {"state": "yes", "basis": "measured", "reasons": []}
     [reason] = report["capabilities"]["pebs-adaptive"]["reasons"]

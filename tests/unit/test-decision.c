@@ -332,3 +332,27 @@ TEST(every_request_is_held_at_every_start)
     EXPECT_START(SKYLAKE, "", GUEST(REQUIRE_LBR, UNMASKED), "granted lbr");
     EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE_LBR, UNMASKED), "refused none pebs-unwanted");
 }
+
+#define BY_PROPERTY \
+    .emulator = EMULATOR_OURS, .pebs_property = true, .pmu = STATE_YES, .locked = true
+
+TEST(with_our_qemu_a_guest_arrives_wherever_its_pebs_is_the_same)
+{
+    const struct facts host = with_number(ICE_LAKE, FACT_QEMU_PEBS, 1);
+    struct guest guest = GUEST(OPTIONAL, BY_PROPERTY, .pool = pool_key_from_facts(&host));
+
+    EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, host, "", guest, "granted pebs");
+    CU_ASSERT(!reasons_contain(
+        &(struct decision[]) { decide(ARRIVAL_RESTORE, host, "", guest) } -> warnings,
+        REASON_RESTORED));
+    EXPECT_START(with_number(host, FACT_QEMU_PEBS, 0), "", guest, "refused none qemu-no-pebs");
+    EXPECT_START(with_number(SKYLAKE, FACT_QEMU_PEBS, 1), "", guest, "refused none skylake-class");
+    EXPECT_START(host, "", GUEST(REQUIRE, GRANTED), "granted pebs");
+
+    guest.pool.value[POOL_COUNTERS]++;
+    EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, host, "", guest, "refused none other-pool");
+    EXPECT_DECISION(ARRIVAL_RESTORE, host, "", guest, "refused none other-pool");
+    EXPECT_START(host, "", guest, "granted pebs");
+    guest.locked = false;
+    EXPECT_START(host, "", guest, "refused none lock-missing");
+}

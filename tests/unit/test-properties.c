@@ -56,6 +56,7 @@ static struct host random_host(void)
     host.facts.item[FACT_CPUID_1].leaf[ECX] |= nested ? CPUID_1_ECX_HYPERVISOR : 0;
     facts_set_number(&host.facts, FACT_PERF_CAPABILITIES, cpu->format << 8);
     facts_set_number(&host.facts, FACT_EPT, !no_ept);
+    facts_set_number(&host.facts, FACT_QEMU_PEBS, below(2));
     while (!below(3))
         facts_set_unread(&host.facts, below(FACT_COUNT), "taken away");
     return host;
@@ -106,7 +107,8 @@ static void random_domain(struct buffer *xml)
                   capability_names[last]);
     buffer_puts(xml, PICK("", "\n    <topology sockets='1' cores='1' threads='1'/>"));
     buffer_puts(xml, "\n  </cpu>\n");
-    buffer_puts(xml, RARELY("  <devices><memballoon freePageReporting='on'/></devices>\n"));
+    buffer_puts(xml,
+                RARELY("  <devices>\n    <memballoon freePageReporting='on'/>\n  </devices>\n"));
     buffer_puts(
         xml,
         RARELY("  <commandline xmlns='http://libvirt.org/schemas/domain/qemu/1.0'>\n"
@@ -128,8 +130,9 @@ static bool holds(const struct buffer *xml, const char *expression)
     return value;
 }
 
-#define GETS_PEBS \
-    "/domain[@type='kvm' and cpu/@migratable='off' and not(features/pmu/@state='off')]"
+#define GETS_PEBS                                                                               \
+    "/domain[@type='kvm' and (cpu/@migratable='off' or .//*[@value='x86_64-cpu.pebs=on']) and " \
+    "not(features/pmu/@state='off')]"
 #define IS_LOCKED "/domain[memoryBacking/locked and not(.//*[@value='cpu-pm=on'])]"
 
 enum action {

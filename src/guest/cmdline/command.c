@@ -2,6 +2,7 @@
 #include "guest/cmdline/command.h"
 
 #include "base/text.h"
+#include "emulator/emulator.h"
 #include "guest/qemu-arguments.h"
 #include "guest/qemu-cpu.h"
 
@@ -107,6 +108,8 @@ int qemu_command_parse(const char *const *argv, struct qemu_command *command, st
     guest->memory_unknown = arguments.reads_config && !arguments.has_ram;
     guest->locked = arguments.locks;
     guest->reports_free_pages = arguments.balloon != 0;
+    guest->emulator =
+        text_equal(basename(argv[program]), OUR_QEMU_NAME) ? EMULATOR_OURS : EMULATOR_OTHER;
     guest->kvm = uses_kvm(basename(argv[program]), &arguments, guest);
 
     return command->cpu ? read_requests(argv[command->cpu], guest, error) : 0;

@@ -50,6 +50,8 @@ static void rewrite_cpu(const char *cpu, const struct plan *plan, struct buffer 
             buffer_printf(out, ",%.*s", (int)option.size, option.start);
 
     append_state("pmu", plan->pmu, out);
+    if (plan->pebs_property)
+        buffer_puts(out, ",pebs=true");
     append_state("migratable", plan->migratable, out);
     append_state("intel-pt", plan->intel_pt, out);
     if (plan->set_lbr_format)

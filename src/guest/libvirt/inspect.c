@@ -5,6 +5,8 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "emulator/emulator.h"
+#include "guest/libvirt/pool-note.h"
 #include "guest/qemu-arguments.h"
 
 /* As virScaleInteger(). What libvirt is going to reject anyway reads as 0. */
@@ -156,6 +158,19 @@ static void inspect_arguments(const struct domain *domain, struct guest *guest)
     }
 }
 
+static enum guest_emulator inspect_emulator(xmlNode *root, const char *arch)
+{
+    char path[256];
+
+    xml_text(xml_grandchild(root, "devices", "emulator"), path, sizeof(path));
+    if (text_equal(path, OUR_QEMU_PATH))
+        return EMULATOR_OURS;
+    /* For a 32-bit guest libvirt picks another binary. */
+    return (*path ? emulator_is_default(path) : !arch || text_equal(arch, "x86_64"))
+               ? EMULATOR_DEFAULT
+               : EMULATOR_OTHER;
+}
+
 void domain_inspect(const struct domain *domain, struct guest *guest)
 {
     xmlNode *root = domain->node;
@@ -167,6 +182,8 @@ void domain_inspect(const struct domain *domain, struct guest *guest)
         .kvm = text_equal(xml_attribute(root, "type"), "kvm") &&
                (!arch || text_equal(arch, "x86_64") || text_equal(arch, "i686")),
         .confidential = xml_child(root, "launchSecurity") != NULL,
+        .emulator = inspect_emulator(root, arch),
+        .pool = pool_note_read(xml_child(root, "metadata")),
         .pmu = pmu ? state_of(!text_equal(xml_attribute(pmu, "state"), "off")) : STATE_UNKNOWN,
         .fixed_tsc = scale(xml_attribute(tsc, "frequency"), "b") > 0,
     };

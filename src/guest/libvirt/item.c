@@ -39,6 +39,9 @@ static const struct place {
     [ITEM_FEATURE_INTEL_PT] = FEATURE("intel-pt"),
     /* "cpu" is the parent of both x86 types. */
     [ITEM_LBR_FORMAT] = { "lbr-format", .global = "cpu.lbr-fmt=" },
+    [ITEM_FEATURE_PDCM] = FEATURE("pdcm"),
+    [ITEM_EMULATOR] = { "emulator", "devices", "emulator", NULL, NULL, true },
+    [ITEM_PEBS_PROPERTY] = { "pebs-property", .global = "x86_64-cpu.pebs=" },
 };
 
 bool value_set(struct value *value, const char *text)
@@ -203,6 +206,8 @@ void item_write(struct domain *domain, enum item item, const char *text, size_t 
     }
 
     xmlNode *section = node ? node->parent : NULL;
+    if (node && position == POSITION_LAST)
+        position = xml_position(node);
     document_remove(document, node);
     if (!text) {
         /* libvirt has a default for a missing <cpu>, but the request goes back into this one. */

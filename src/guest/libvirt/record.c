@@ -22,7 +22,8 @@ xmlNode *record_find(xmlNode *metadata)
 /* So that hosts can be upgraded one by one. */
 static bool fits_version_1(const struct record *record)
 {
-    return requests_named(&record->requests) == capability_bit(CAPABILITY_PEBS);
+    return requests_named(&record->requests) == capability_bit(CAPABILITY_PEBS) &&
+           !record->changes[ITEM_PEBS_PROPERTY].made;
 }
 
 static bool read_request(const char *name, const char *policy, const char *outcome,

@@ -2,6 +2,8 @@
 #include "guest/libvirt/rewrite.h"
 
 #include "base/text.h"
+#include "emulator/emulator.h"
+#include "guest/libvirt/pool-note.h"
 #include "xml/edit.h"
 
 static bool undo_changes(struct domain *domain)
@@ -33,13 +35,15 @@ static bool undo_changes(struct domain *domain)
     return intact;
 }
 
+/* The note of the pool goes too, since it tells of a guest that was running. */
 static void remove_records(struct domain *domain)
 {
     xmlNode *metadata = domain->record_node->parent;
+    const xmlNode *note = pool_note_find(metadata);
 
-    for (xmlNode *node = domain->record_node, *next; node; node = next) {
+    for (xmlNode *node = xmlFirstElementChild(metadata), *next; node; node = next) {
         next = xmlNextElementSibling(node);
-        if (is_record(node))
+        if (is_record(node) || node == note)
             document_remove(&domain->document, node);
     }
     document_prune(&domain->document, metadata);
@@ -87,7 +91,8 @@ bool domain_restore_request(struct domain *domain)
     bool intact = false;
 
     if (domain->record_node) {
-        intact = !domain->record.defect && undo_changes(domain) && !domain_has_feature(domain);
+        intact = !domain->record.defect && undo_changes(domain) && !domain_has_feature(domain) &&
+                 !pool_note_find(domain->record_node->parent);
         remove_records(domain);
     }
 
@@ -121,6 +126,13 @@ static bool change_item(struct domain *domain, struct record *record, enum item 
     return true;
 }
 
+/* Under check='full', libvirt stops a guest that has a feature which its XML does not list. */
+static bool must_list(const struct domain *domain, const struct plan *plan, enum item feature)
+{
+    return plan->pebs_property && !plan->passthrough && item_is(domain, feature, NULL) &&
+           text_equal(xml_attribute(xml_child(domain->node, "cpu"), "check"), "full");
+}
+
 int domain_apply(struct domain *domain, const struct plan *plan, struct record *record)
 {
     const struct qemu_arguments *arguments = &domain->arguments.effect;
@@ -137,8 +149,13 @@ int domain_apply(struct domain *domain, const struct plan *plan, struct record *
         [ITEM_CPU_MODE] = { plan->passthrough, "host-passthrough" },
         [ITEM_CPU_MIGRATABLE] = { plan->migratable != STATE_UNKNOWN && !arguments->cpu,
                                   plan->migratable == STATE_YES ? "on" : "off" },
-        [ITEM_FEATURE_DS] = { plan->hide_ds, "disable" },
-        [ITEM_FEATURE_DTES64] = { plan->hide_dtes64, "disable" },
+        [ITEM_FEATURE_DS] = { plan->hide_ds || must_list(domain, plan, ITEM_FEATURE_DS),
+                              plan->hide_ds ? "disable" : "require" },
+        [ITEM_FEATURE_DTES64] = { plan->hide_dtes64 || must_list(domain, plan, ITEM_FEATURE_DTES64),
+                                  plan->hide_dtes64 ? "disable" : "require" },
+        [ITEM_FEATURE_PDCM] = { must_list(domain, plan, ITEM_FEATURE_PDCM), "require" },
+        [ITEM_EMULATOR] = { plan->pebs_property, OUR_QEMU_PATH },
+        [ITEM_PEBS_PROPERTY] = { plan->pebs_property, "on" },
         [ITEM_PMU] = { plan->pmu != STATE_UNKNOWN, plan->pmu == STATE_YES ? "on" : "off" },
         [ITEM_LOCKED] = { plan->lock, "" },
         [ITEM_FEATURE_HLE] = { plan->mask_tsx && item_is(domain, ITEM_FEATURE_HLE, NULL),

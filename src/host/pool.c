@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "host/pool.h"
+
+#include "base/text.h"
+#include "host/cpu-model.h"
+
+/* The formats of LBR and PEBS; trap-like, saves registers; adaptive; timed. */
+#define GUEST_VISIBLE_CAPABILITIES (0xfffU | PERF_CAP_BASELINE | 1U << 17)
+
+struct pool_key pool_key_from_facts(const struct facts *facts)
+{
+    const struct fact *leaf_1 = &facts->item[FACT_CPUID_1],
+                      *leaf_a = &facts->item[FACT_KVM_CPUID_A];
+    const struct fact *offer = &facts->item[FACT_KVM_PERF_CAPABILITIES];
+
+    return (struct pool_key){
+        .known = leaf_1->read && leaf_a->read && offer->read,
+        .value = {
+            [POOL_CPU] = leaf_1->leaf[EAX] & ~0xfU,
+            [POOL_CAPABILITIES] = (uint32_t)offer->number & GUEST_VISIBLE_CAPABILITIES,
+            [POOL_COUNTERS] = leaf_a->leaf[EAX],
+            [POOL_FIXED_COUNTERS] = leaf_a->leaf[EDX],
+        },
+    };
+}
+
+static const char *cpu_name(const struct pool_key *key)
+{
+    const struct cpu_model *model = cpu_model_find(key->value[POOL_CPU]);
+
+    return model ? model->name : "another CPU";
+}
+
+bool pool_keys_differ(const struct pool_key *guest, const struct pool_key *host,
+                      char out[static 160])
+{
+    static const char *const names[POOL_FIELD_COUNT] = { "the CPU", "MSR 0x345",
+                                                         "the PMU's version and counters",
+                                                         "the fixed counters" };
+    const uint32_t *had = guest->value, *has = host->value;
+    enum pool_field field = 0;
+
+    while (field < POOL_FIELD_COUNT && had[field] == has[field])
+        field++;
+    if (!guest->known || !host->known || field == POOL_FIELD_COUNT)
+        return false;
+
+    if (field == POOL_CPU)
+        text_format(out, 160, "it booted on %s, model 0x%x, and this is %s, model 0x%x",
+                    cpu_name(guest), cpu_model_number(had[field]), cpu_name(host),
+                    cpu_model_number(has[field]));
+    else if (field == POOL_CAPABILITIES && (had[field] ^ has[field]) & PERF_CAP_BASELINE)
+        text_format(out, 160, "it booted %s adaptive PEBS, and this host's KVM has it %s",
+                    had[field] & PERF_CAP_BASELINE ? "with" : "without",
+                    has[field] & PERF_CAP_BASELINE ? "on" : "off");
+    else
+        text_format(out, 160, "%s: it booted with 0x%x, and this host has 0x%x", names[field],
+                    had[field], has[field]);
+    return true;
+}
