@@ -138,6 +138,7 @@ void decide_start(const struct guest *guest, const struct verdict *verdict,
         check_lbr_is_allowed(&inputs, decision);
     if (decision->outcome != OUTCOME_REFUSED)
         check_requests(&inputs, decision);
+    decision->optional_would_fail |= arrival != ARRIVAL_BOOT;
     decision_finish(&inputs, guest, decision);
 }
 

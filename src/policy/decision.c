@@ -50,9 +50,9 @@ void decision_check_lowest_tier(const struct inputs *inputs, struct decision *de
 {
     enum tier lowest = inputs->settings.lowest_tier;
 
-    decision->below_lowest_tier =
+    decision->optional_would_fail =
         decision->tier < lowest && decision->tier < tier_of(requests_wanted(&decision->requests));
-    if (!decision->below_lowest_tier || decision->outcome != OUTCOME_DEGRADED)
+    if (!decision->optional_would_fail || decision->outcome != OUTCOME_DEGRADED)
         return;
     reasons_add_detail(&decision->reasons, REASON_BELOW_LOWEST_TIER, "%s is below %s",
                        tier_names[decision->tier], tier_names[lowest]);

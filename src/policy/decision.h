@@ -14,7 +14,7 @@ struct decision {
     enum tier tier;
     struct reasons reasons; /* why it is degraded or refused */
     struct reasons warnings;
-    bool below_lowest_tier; /* the policy would refuse it as optional too */
+    bool optional_would_fail; /* for the lowest tier, or since the guest is running already */
 
     struct plan plan;
     uint64_t locked_bytes;

@@ -18,13 +18,13 @@ static bool optional_would_help(const struct decision *decision)
         REASON_BELOW_LOWEST_TIER, REASON_LIVE_MIGRATION, REASON_QEMU_OVERRIDE,
         REASON_NOT_CONFIGURED,    REASON_REPEATED,       REASON_CONTRADICTION,
         REASON_OPT_OUT_UNMET,     REASON_FORBIDDEN,      REASON_UNWANTED,
-        REASON_OTHER_POOL,
+
     };
 
     FOR_EACH(code, unavoidable)
         if (reasons_contain(&decision->reasons, *code))
             return false;
-    return decision->outcome == OUTCOME_REFUSED && !decision->below_lowest_tier;
+    return decision->outcome == OUTCOME_REFUSED && !decision->optional_would_fail;
 }
 
 static bool is_pebs_alone(const struct requests *requests)

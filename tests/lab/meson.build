@@ -3,3 +3,5 @@
 executable('bare-guest', 'bare-guest.c', 'host-events.c', link_args: '-static')
 executable('sampler', 'sampler.c', link_args: '-static')
 executable('workload', 'workload.c', link_args: '-static')
+executable('loads', 'loads.c', link_args: '-static')
+executable('saved-field', 'saved-field.c', link_args: '-static')

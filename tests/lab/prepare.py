@@ -3,8 +3,10 @@
 
 import cache
 import modules
+import our_qemu
 
 cache.emulator()
 modules.ours()
 modules.leaky()
+our_qemu.folder()
 cache.emulator(cpus=2)

@@ -65,6 +65,7 @@ def main():
     if not os.access("/dev/kvm", os.R_OK | os.W_OK):
         sys.exit("This needs access to /dev/kvm.")
     promised = json.loads(subprocess.check_output([PEBSPROBE, "--json"]))["capabilities"]
+    del promised["pebs-migratable"]  # a guest cannot try it
     with tempfile.TemporaryDirectory() as folder:
         found = selftest_in_guest(Path(folder))["capabilities"]
 

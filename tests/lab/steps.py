@@ -59,7 +59,9 @@ def selftest(shell):
 
 
 def states(report):
-    return {name: answer["state"] for name, answer in report["capabilities"].items()}
+    """Of the capabilities that a guest can try for itself."""
+    answers = report["capabilities"].items()
+    return {name: answer["state"] for name, answer in answers if name != "pebs-migratable"}
 
 
 def lift_throttling(shell):

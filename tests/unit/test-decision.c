@@ -352,6 +352,7 @@ TEST(with_our_qemu_a_guest_arrives_wherever_its_pebs_is_the_same)
     guest.pool.value[POOL_COUNTERS]++;
     EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, host, "", guest, "refused none other-pool");
     EXPECT_DECISION(ARRIVAL_RESTORE, host, "", guest, "refused none other-pool");
+    CU_ASSERT(decide(ARRIVAL_RESTORE, host, "", guest).optional_would_fail);
     EXPECT_START(host, "", guest, "granted pebs");
     guest.locked = false;
     EXPECT_START(host, "", guest, "refused none lock-missing");

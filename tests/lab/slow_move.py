@@ -1,0 +1,244 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""PEBS through every way of saving and moving a guest, with our QEMU."""
+
+import image
+import pytest
+from cache import run
+from moving import (
+    HERE,
+    PEER,
+    Recorder,
+    boot_host,
+    libvirt_trace,
+    migrate,
+    options_of,
+    start_domain,
+    times_pebs_was_on,
+)
+from our_qemu import PATH
+from steps import lift_throttling
+
+DISK = "<disk><driver type='qcow2'/><source file='/disk'/><target dev='hda'/></disk>"
+BOTH = pytest.mark.parametrize("kvm", ["stock", "ours"])
+
+
+@pytest.mark.parametrize(
+    ("kvm", "cpu"),
+    [("stock", "<cpu mode='host-model'>"), ("ours", "<cpu mode='host-passthrough'>")],
+)
+def test_saving(boot, tmp_path, kvm, cpu):
+    run("qemu-img", "create", "-f", "qcow2", tmp_path / "disk", "1M")
+    files = image.Archive()
+    files.copy(tmp_path / "disk", "/disk")
+    host = boot_host(boot, kvm, extra=files, libvirt=True)
+    host.run("start-libvirtd")
+    recorder = Recorder(start_domain(host, cpu, DISK), kvm)
+    print(kvm, cpu)
+
+    with recorder.across("save, and a restore that other modules have refused"):
+        host.run("virsh -q save guest saved")
+        other = "stock" if kvm == "ours" else "ours"
+        reload(host, other)
+        refusal = host.run("virsh -q restore saved", status=1)
+        assert "[other-pool]" in refusal and "adaptive PEBS" in refusal
+        reload(host, kvm)
+        host.run("virsh -q restore saved && rm saved")
+    assert times_pebs_was_on(libvirt_trace(host, HERE)) == 2
+
+    for what, commands in {
+        "managedsave": "managedsave guest; start guest",
+        "snapshot": "snapshot-create-as guest s; destroy guest; snapshot-revert guest s",
+    }.items():
+        with recorder.across(what):
+            assert "error" not in host.run(f"virsh -q '{commands}'")
+        assert times_pebs_was_on(libvirt_trace(host, HERE)) == 2
+    assert host.kernel_complaints() == ""
+
+
+def reload(host, kvm):
+    host.wait_until_kvm_is_unused()
+    host.load_kvm(kvm, options_of(kvm))
+
+
+def move_and_step_in(host, source, target, options, command):
+    """Runs a virsh command once a move is copying memory. Returns what the move has printed."""
+    return host.run(
+        f"{migrate(source, target, f'--bandwidth 8 {options}')} >moved 2>&1 & "
+        # virsh is slow here, so first wait for the connection to QEMU's port.
+        "until grep -qE ':C00. 01 ' /proc/net/tcp; do usleep 50000; done; "
+        f"until virsh -q -c {source} domjobinfo guest | grep -qE 'Data processed: +[0-9.]+ MiB'; "
+        f"do usleep 50000; done; virsh -q -c {source} {command} guest >/dev/null; "
+        "wait $!; cat moved"
+    )
+
+
+def check_refusals(host):
+    """Both daemons share one KVM, so the other CPU and the unsafe host are constructed."""
+    host.run(f"virsh -q dumpxml --migratable guest | sed 's|{PATH}|/usr/bin/kvm|' >stock.xml")
+    host.run("ln -s qemu-system-x86_64 /usr/bin/kvm")
+    assert "[guest-emulator]" in host.run(migrate(HERE, PEER, "--xml stock.xml"), status=1)
+
+    host.run("virsh -q dumpxml --migratable guest | sed 's/0x606a0/0x806f0/' >other.xml")
+    refusal = host.run(migrate(HERE, PEER, "--xml other.xml"), status=1)
+    assert "[other-pool]" in refusal and "booted on Sapphire Rapids" in refusal
+
+    peer, ept = "nsenter -m -t $(cat /run/peer/pid)", "/sys/module/kvm_intel/parameters/ept"
+    host.run(f"echo N >/tmp/no && {peer} mount --bind /tmp/no {ept}")
+    assert "[ept-disabled]" in host.run(migrate(HERE, PEER), status=1)
+    host.run(f"{peer} umount {ept}")
+
+
+@pytest.mark.parametrize(
+    ("kvm", "cpu"),
+    [("stock", "<cpu mode='host-passthrough'>"), ("ours", "<cpu mode='host-model'>")],
+)
+def test_live(boot, kvm, cpu):
+    host = boot_host(boot, kvm, libvirt=True, patience=900)
+    host.run("start-libvirtd && virsh -q version && start-peer")
+    recorder = Recorder(start_domain(host, cpu), kvm)
+    print(kvm, cpu)
+
+    host.run("pebsprobe capture >here.json; virsh -q dumpxml guest >running.xml")
+    [row] = host.json("pebsprobe fleet here.json --domain running.xml")["hosts"]
+    assert row["domain"]["outcome"] == "granted"
+
+    with recorder.across("refused and cancelled moves"):
+        check_refusals(host)
+        assert "canceled" in move_and_step_in(host, HERE, PEER, "", "domjobabort")
+
+    with recorder.across("pre-copy"):
+        host.run(migrate(HERE, PEER))
+    assert times_pebs_was_on(libvirt_trace(host, PEER)) == 2
+
+    with recorder.across("post-copy"):
+        assert move_and_step_in(host, PEER, HERE, "--postcopy", "migrate-postcopy").strip() == ""
+    assert times_pebs_was_on(libvirt_trace(host, HERE)) == 2
+    assert "Postcopy requests" in host.run("virsh -q domjobinfo --completed guest")
+    assert host.kernel_complaints() == ""
+
+
+# Offsets in the sections of QEMU's stream: the version, and then the fields.
+PMU, PEBS = "cpu/msr_architectural_pmu", "cpu/pebsprobe"
+GLOBAL_STATUS, COUNTERS, PEBS_ENABLE, OWED_RECORDS = 20, 60, 12, 36
+AS_TYPED = "-cpu Icelake-Server,pmu=true,pebs=true"
+SHARED_RAM = (
+    "-enable-kvm -smp 2 -M pc,memory-backend=ram -trace 'kvm_pebs_*' -monitor pipe:/run/monitor "
+    "-object memory-backend-file,id=ram,size=320M,mem-path=/dev/shm/ram,share=on"
+)
+
+
+class SharedRamGuest:
+    """Moves to a new QEMU that maps the same RAM, so that only the devices' state is copied."""
+
+    def __init__(self, host):
+        self.host = host
+        host.run("mkfifo /run/monitor.in /run/monitor.out; cat 0<>/run/monitor.out >/dev/null &")
+        host.run(f"start-guest pebsprobe qemu -- {PATH} {SHARED_RAM} {AS_TYPED}")
+        self.guest = host.guest
+        lift_throttling(self.guest)
+
+    def monitor(self, *commands):
+        lines = "\\n".join(["migrate_set_capability x-ignore-shared on", *commands])
+        self.host.run(f"printf '{lines}\\n' >/run/monitor.in")
+
+    def save(self):
+        self.monitor('migrate "exec:cat >/tmp/state"', "quit")
+        self.host.wait_until_kvm_is_unused()
+
+    def load(self, program=PATH, cpu=AS_TYPED):
+        """Returns what QEMU has traced, or why it has given up."""
+        self.host.run(
+            f"{program} {SHARED_RAM} {cpu} -m 320 -nodefaults -display none -incoming defer "
+            "-serial file:/run/guest.console -serial pipe:/run/guest -kernel /guest/vmlinux "
+            ">/run/guest.log 2>&1 &"
+        )
+        self.monitor('migrate_incoming "exec:cat /tmp/state"')
+        return self.host.run(
+            "until grep -qE 'loaded cpu=1|load of migration failed' /run/guest.log; "
+            "do usleep 20000; done; cat /run/guest.log"
+        )
+
+    def field(self, section, offset, value=None):
+        new = "" if value is None else f"{value:x}"
+        return int(self.host.run(f"saved-field state {section} {offset} {new}"), 16)
+
+    def save_with_pebs_on(self):
+        """Returns the PEBS counter of the first vCPU."""
+        self.save()
+        while not (enabled := self.field(PEBS, PEBS_ENABLE)):
+            self.load()
+            self.save()
+        return enabled.bit_length() - 1
+
+
+def check_hidden_states(moved, recorder):
+    with recorder.across("an owed record"):
+        counter = moved.save_with_pebs_on()
+        moved.field(PMU, COUNTERS + 8 * counter, 0)
+        if owed := moved.field(PEBS, OWED_RECORDS):
+            moved.field(PEBS, OWED_RECORDS, owed | 1 << counter)
+        assert "kvm_pebs_owed_record" in moved.load()
+
+    with recorder.across("an undelivered interrupt"):
+        # A vCPU that was saved inside its handler is owed none.
+        for _ in range(10):
+            moved.save_with_pebs_on()
+            moved.field(PMU, GLOBAL_STATUS, moved.field(PMU, GLOBAL_STATUS) | 1 << 62)
+            if "kvm_pebs_owed_interrupt" in (trace := moved.load()):
+                break
+        assert "kvm_pebs_owed_interrupt" in trace
+
+
+def check_qemu_refuses_by_itself(moved, recorder):
+    with recorder.across("streams that QEMU has refused"):
+        moved.save()
+        assert "'pebs-abi'" in moved.load(cpu="-cpu Icelake-Server,pmu=true")
+        moved.host.wait_until_kvm_is_unused()
+        # Its first field is the CPU's signature.
+        booted_on = moved.field("pebs-abi", 8)
+        moved.field("pebs-abi", 8, booted_on & 0xFFFFFFFF | 0x806F0 << 32)
+        assert "CPU family and model 0x806f0 at the source" in moved.load()
+        moved.host.wait_until_kvm_is_unused()
+        moved.field("pebs-abi", 8, booted_on)
+        moved.load()
+
+
+def check_branches(moved):
+    """Every entry is the loop's one branch, so the filter for user space has moved too."""
+    guest = moved.guest
+    guest.run(
+        "rm -f loading done; (profile -e instructions:u -c 1000003 -j any,u loads >result; "
+        "touch done) & until [ -e loading ]; do usleep 1000; done; usleep 20000"
+    )
+    moved.save()
+    assert "debugctl=0x801" in moved.load()
+    result = guest.run(
+        "usleep 200000; killall loads; until [ -e done ]; do usleep 1000; done; cat result"
+    )
+    stacks = guest.run("perf script -F brstack | tail -n 100").splitlines()
+    whole = sum(stack.count(f"/0x{result.split()[0]}/") >= 30 for stack in stacks)
+    print(f"  branches: {whole} of the last {len(stacks)} samples are the loop's")
+    assert whole >= 98
+
+
+@BOTH
+def test_many_moves_and_hidden_states(boot, kvm):
+    host = boot_host(boot, kvm)
+    moved = SharedRamGuest(host)
+    recorder = Recorder(moved.guest, kvm, busy=True)
+    print(kvm)
+
+    check_hidden_states(moved, recorder)
+    check_qemu_refuses_by_itself(moved, recorder)
+    check_branches(moved)
+
+    traces = []
+    with recorder.across("50 moves"):
+        while len(traces) < 50:
+            moved.save()
+            # Linux turns PEBS off on a vCPU that runs anything else.
+            if times_pebs_was_on(trace := moved.load()):
+                traces.append(trace)
+    owed = [sum(f"owed_{what}" in trace for trace in traces) for what in ("record", "interrupt")]
+    print("  of those, {} had a record owed and {} an interrupt".format(*owed))
+    assert moved.guest.kernel_complaints() == host.kernel_complaints() == ""
