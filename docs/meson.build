@@ -2,7 +2,7 @@
 rst2man = find_program('rst2man', required: get_option('man'))
 pages = {
   'pebsprobe': '1', 'pebsprobe-policy': '5', 'org.pebsprobe.Probe1': '5', 'pebsprobe-hook': '8',
-  'pebsprobed': '8',
+  'pebsprobed': '8', 'pebsprobe-build-qemu': '8',
 }
 
 if rst2man.found()
@@ -13,6 +13,8 @@ if rst2man.found()
       install: true, install_dir: get_option('mandir') / 'man' + section,
     )
   endforeach
-  install_symlink('pebsprobe-worker.8', pointing_to: 'pebsprobe-hook.8',
-                  install_dir: get_option('mandir') / 'man8')
+  foreach program : ['pebsprobe-worker', 'pebsprobe-note-pool']
+    install_symlink(program + '.8', pointing_to: 'pebsprobe-hook.8',
+                    install_dir: get_option('mandir') / 'man8')
+  endforeach
 endif
