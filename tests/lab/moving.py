@@ -13,7 +13,8 @@ HERE = "qemu:///system"
 PEER = "'qemu+unix:///system?socket=/run/peer/libvirt-sock'"
 NAMED = "<cpu mode='custom' check='none'><model>Icelake-Server</model>"
 COMMANDLINE = """<commandline xmlns='http://libvirt.org/schemas/domain/qemu/1.0'>
-  <arg value='-trace'/><arg value='kvm_pebs_*'/></commandline>"""
+  <arg value='-trace'/><arg value='kvm_pebs_*'/>
+  <arg value='-trace'/><arg value='loadvm_postcopy_handle_run'/></commandline>"""
 
 
 def boot_host(boot, kvm, profile="icelake-sp", extra=None, **settings):

@@ -113,7 +113,7 @@ def test_live(boot, kvm, cpu):
     with recorder.across("post-copy"):
         assert move_and_step_in(host, PEER, HERE, "--postcopy", "migrate-postcopy").strip() == ""
     assert times_pebs_was_on(libvirt_trace(host, HERE)) == 2
-    assert "Postcopy requests" in host.run("virsh -q domjobinfo --completed guest")
+    assert "loadvm_postcopy_handle_run" in libvirt_trace(host, HERE)
     assert host.kernel_complaints() == ""
 
 
