@@ -3,8 +3,8 @@
 
 /* One line of `pebsprobe domains`. */
 
-#include "policy/audit.h"
 #include "host/loss.h"
+#include "policy/audit.h"
 
 struct domain_row {
     char name[256], uuid[64];

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The commands that report on one host: host, check and capture. */
 #include "base/text.h"
+#include "cli/host-facts.h"
 #include "cli/module.h"
 #include "cli/report-text.h"
-#include "cli/host-facts.h"
 #include "host/capture.h"
 #include "report/host-json.h"
 

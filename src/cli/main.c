@@ -118,7 +118,8 @@ struct global_flags {
     bool help, version;
 };
 
-static int parse_options(int argc, char **argv, struct invocation *call, struct global_flags *global_flags)
+static int parse_options(int argc, char **argv, struct invocation *call,
+                         struct global_flags *global_flags)
 {
     enum {
         VERSION_CODE = 256,

@@ -3,8 +3,8 @@
 
 /* The value of QEMU's -cpu, as x86_cpu_parse_featurestr() reads it. */
 
-#include "guest/qemu-option.h"
 #include "guest/guest.h"
+#include "guest/qemu-option.h"
 
 /* The setting of NAME that takes effect. */
 bool qemu_cpu_find(const char *cpu, const char *name, struct qemu_option *ret);

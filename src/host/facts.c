@@ -3,15 +3,16 @@
 
 #include "base/text.h"
 
-#define PARAMETER(module, name)                                                                    \
-    {                                                                                              \
-        module "." name, FACT_TYPE_NUMBER, FROM_FILE, 0, "/sys/module/" module "/parameters/" name \
+#define PARAMETER(module, name)                               \
+    {                                                         \
+        module "." name, FACT_TYPE_NUMBER, FROM_FILE,         \
+            .path = "/sys/module/" module "/parameters/" name \
     }
 
 /* The package of our QEMU writes these when it is installed, and when the stock one changes. */
-#define QEMU_NOTE(name, type)                                             \
-    {                                                                     \
-        "qemu." name, type, FROM_FILE, 0, "/var/lib/pebsprobe-qemu/" name \
+#define QEMU_NOTE(name, type)                                                  \
+    {                                                                          \
+        "qemu." name, type, FROM_FILE, .path = "/var/lib/pebsprobe-qemu/" name \
     }
 
 const struct fact_definition fact_definitions[FACT_COUNT] = {
@@ -40,8 +41,8 @@ const struct fact_definition fact_definitions[FACT_COUNT] = {
     [FACT_MODULE_VERSION] = PARAMETER("kvm_intel", "pebsprobe_version"),
     [FACT_ADAPTIVE_PEBS] = PARAMETER("kvm_intel", "adaptive_pebs"),
     [FACT_PEBS_VMX] = PARAMETER("kvm_intel", "pebs_vmx"),
-    [FACT_NMI_WATCHDOG] = { "nmi_watchdog", FACT_TYPE_NUMBER, FROM_FILE, 0,
-                            "/proc/sys/kernel/nmi_watchdog" },
+    [FACT_NMI_WATCHDOG] = { "nmi_watchdog", FACT_TYPE_NUMBER, FROM_FILE,
+                            .path = "/proc/sys/kernel/nmi_watchdog" },
     [FACT_MEMORY_TOTAL] = { "memory.total", FACT_TYPE_NUMBER, FROM_SYSTEM },
     [FACT_QEMU_PEBS] = QEMU_NOTE("pebs", FACT_TYPE_NUMBER),
     [FACT_QEMU_VERSION] = QEMU_NOTE("version", FACT_TYPE_TEXT),

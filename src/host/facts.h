@@ -63,8 +63,8 @@ struct fact_definition {
     enum fact_type type;
     enum fact_interface interface;
     uint32_t index; /* the CPUID leaf or the MSR */
-    const char *path;
     uint32_t subleaf;
+    const char *path;
 };
 
 extern const struct fact_definition fact_definitions[FACT_COUNT];

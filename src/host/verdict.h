@@ -34,12 +34,12 @@ struct verdict {
 
     /* What migratable=off would pass on, whether or not that is safe. */
     enum state offers_pebs, offers_invtsc;
-    bool unsafe;           /* KVM offers PEBS, and must not be believed */
     uint64_t memory_total; /* 0 if not known */
     uint64_t memory_held;  /* it changes by the minute, so only a real start fills it in */
-    int lbr_format;        /* KVM's, where 0 is none; -1 if not known */
     struct pool_key pool;
     struct emulator emulator;
+    int lbr_format; /* KVM's, where 0 is none; -1 if not known */
+    bool unsafe;    /* KVM offers PEBS, and must not be believed */
 };
 
 void verdict_decide(const struct facts *facts, struct verdict *verdict);

@@ -7,7 +7,7 @@
 
 #include "base/macro.h"
 
-enum __attribute__((packed)) reason_code {
+enum reason_code {
 #define REASON(code, id, message, fix, explanation) REASON_##code,
 #include "model/reasons.inc"
 #undef REASON

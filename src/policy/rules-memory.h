@@ -3,8 +3,8 @@
 
 /* The rules about locking a guest's memory. */
 
-#include "host/verdict.h"
 #include "guest/guest.h"
+#include "host/verdict.h"
 
 /* How much of the host's RAM the lock takes. */
 uint64_t lock_size(const struct guest *guest);
