@@ -24,6 +24,7 @@ struct verdict {
     enum source source;
     enum origin origin;
     enum host_class class;
+    int lbr_format;                /* KVM's, where 0 is none; -1 if not known */
     const struct cpu_model *model; /* may be NULL */
     char cpu[64];
     char kernel[160]; /* empty if not known */
@@ -38,8 +39,7 @@ struct verdict {
     uint64_t memory_held;  /* it changes by the minute, so only a real start fills it in */
     struct pool_key pool;
     struct emulator emulator;
-    int lbr_format; /* KVM's, where 0 is none; -1 if not known */
-    bool unsafe;    /* KVM offers PEBS, and must not be believed */
+    bool unsafe; /* KVM offers PEBS, and must not be believed */
 };
 
 void verdict_decide(const struct facts *facts, struct verdict *verdict);
