@@ -57,8 +57,6 @@ static _Noreturn void run_child(const struct daemon_state *state, const char *xm
 {
     /* Once it is "nobody", the daemon may no longer signal it. So it minds its own time. */
     alarm(TIMEOUT_SECONDS);
-    /* A flood of these must not take the CPU from the daemon and the bus. */
-    setpriority(PRIO_PROCESS, 0, 19);
     if (dup2(result_fd, STDOUT_FILENO) < 0 || confine_process() < 0)
         _exit(CHILD_FAILED);
     _exit(evaluate(state, xml));
@@ -121,18 +119,23 @@ static int find_caller(struct evaluations *all, sd_bus_message *call, uid_t *ret
     return r;
 }
 
+static unsigned count_calls(const struct evaluation slots[EVALUATIONS_MAX], uid_t caller)
+{
+    unsigned count = 0;
+
+    for (const struct evaluation *slot = slots; slot < slots + EVALUATIONS_MAX; slot++)
+        count += slot->call && slot->caller == caller;
+    return count;
+}
+
 static struct evaluation *find_slot(struct evaluation slots[EVALUATIONS_MAX], uid_t caller)
 {
-    struct evaluation *free_slot = NULL;
-    unsigned own = 0;
-
-    for (struct evaluation *slot = slots; slot < slots + EVALUATIONS_MAX; slot++) {
+    if (count_calls(slots, caller) >= EVALUATIONS_PER_CALLER)
+        return NULL;
+    for (struct evaluation *slot = slots; slot < slots + EVALUATIONS_MAX; slot++)
         if (!slot->call)
-            free_slot = slot;
-        else if (slot->caller == caller)
-            own++;
-    }
-    return own < EVALUATIONS_PER_CALLER ? free_slot : NULL;
+            return slot;
+    return NULL;
 }
 
 int evaluation_start(struct evaluations *all, const struct daemon_state *state,
@@ -163,6 +166,9 @@ int evaluation_start(struct evaluations *all, const struct daemon_state *state,
                                  .result_fd = result_fd };
 
     pid_t pid = fork();
+    /* A flood must not take the CPU from the daemon and the bus. A lone call keeps its share. */
+    if (pid == 0 && count_calls(all->slots, caller) > 1)
+        setpriority(PRIO_PROCESS, 0, 19);
     if (pid == 0)
         run_child(state, xml, result_fd);
     r = pid < 0 ? -errno

@@ -20,7 +20,18 @@ tests:
         values: 0+100x60
       - series: pebsprobe_suppressed_entries{instance="guest-stopped", reason="loss-host-in-use"}
         values: 900x32 400x30
+      - series: pebsprobe_qemu_outdated{instance="stale", rebuild="pebsprobe-build-qemu"}
+        values: 1x80
+      - series: pebsprobe_qemu_outdated{instance="current", rebuild="pebsprobe-build-qemu"}
+        values: 0x80
     alert_rule_test:
+      - eval_time: 70m
+        alertname: PebsQemuOutdated
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: stale, rebuild: pebsprobe-build-qemu}
+            exp_annotations:
+              summary: pebsprobe's QEMU on stale is older than the distribution's
+              description: Run 'pebsprobe-build-qemu' there.
       - eval_time: 40m
         alertname: PebsCapabilityLost
         exp_alerts:

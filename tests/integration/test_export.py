@@ -55,9 +55,10 @@ def test_promtool_accepts_the_metrics(source):
 def test_the_alert_rules_fire_when_they_should():
     run(PROMTOOL, "test", "rules", DATA / "alerts-test.yml")
     used = set(re.findall(r"pebsprobe_\w+", (ROOT / "contrib/prometheus/alerts.yml").read_text()))
-    # The last one takes our KVM modules, and the lab checks it.
+    # These take our KVM modules and our QEMU, and are checked along with those.
     assert {name for name in used if f"\n{name}" not in export("prometheus")} == {
-        "pebsprobe_suppressed_entries"
+        "pebsprobe_suppressed_entries",
+        "pebsprobe_qemu_outdated",
     }
 
 
