@@ -154,9 +154,10 @@ static int on_read(void *data, char *out, int room)
 /* A "<" cannot stand inside a tag, so the last one before OFFSET opens it. */
 static size_t tag_start(const struct buffer *text, size_t offset)
 {
-    const char *bracket = memrchr(text->data, '<', offset);
-
-    return bracket ? (size_t)(bracket - text->data) : 0;
+    /* Under ASan, memrchr() would check all the text before it each time. */
+    while (offset > 0 && text->data[--offset] != '<')
+        continue;
+    return offset;
 }
 
 static size_t parser_offset(xmlParserCtxt *parser, const struct buffer *text)
