@@ -94,6 +94,8 @@ static __attribute__((noinline)) void count_events()
             overflowed |= BIT(n);
         }
     }
+    if ((counted & BIT(SLOTS)) && (pmu.ctrl & ENABLE_METRICS))
+        topdown_count(events);
     if (!(overflowed | (counted & pmu.armed)))
         return;
 

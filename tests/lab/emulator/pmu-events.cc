@@ -2,10 +2,47 @@
 // Which events an instruction causes, with a cache and a branch predictor behind the misses.
 #include "pmu-model.h"
 
+static const Bit64u *offcore_register(unsigned code, unsigned umask)
+{
+    bool golden_cove = pmu.generation->golden_cove;
+
+    if (umask == 1 && code == (golden_cove ? 0x2a : 0xb7))
+        return &pmu.offcore[0];
+    return umask == 1 && code == (golden_cove ? 0x2b : 0xbb) ? &pmu.offcore[1] : nullptr;
+}
+
+// Bits 0 to 2 ask for reads, reads for ownership and code. Memory answers them all, so only "any
+// response" and the suppliers beyond the last cache match.
+static unsigned offcore_events(Bit64u value)
+{
+    if (!(value & (BIT(16) | 15 * BIT(26))))
+        return 0;
+    return (value & 1 ? PMU_LOAD_MISS : 0) | (value & 2 ? PMU_STORE_MISS : 0) |
+           (value & 4 ? PMU_FETCH_MISS : 0);
+}
+
+// Selector 6 asks for a starved front end. A taken branch starves it for 2 cycles, a mispredicted
+// one for 16, and a miss for as long as a load's.
+static unsigned frontend_events(Bit64u value)
+{
+    unsigned cycles = value >> 8 & 0xfff;
+
+    switch (value & 0x1f) {
+    case 0x06:
+        return (cycles <= 2 ? PMU_TAKEN : 0) | (cycles <= 16 ? PMU_MISPREDICTED : 0) |
+               (cycles <= MISS_LATENCY ? PMU_FETCH_MISS : 0);
+    case 0x12: // the first level misses; the second
+    case 0x13:
+        return PMU_FETCH_MISS;
+    default:
+        return 0;
+    }
+}
+
 // On a counter that cannot count an event, the event never occurs.
 static bool can_count(unsigned n, unsigned code, unsigned umask)
 {
-    if (code == 0x03 || (code >= 0xd0 && code <= 0xdf))
+    if (code == 0x03 || (code >= 0xd0 && code <= 0xdf) || offcore_register(code, umask))
         return n < 4;
     if (code == 0xcd && pmu.generation->golden_cove)
         return umask == 2 ? n == 0 : n > 0;
@@ -17,19 +54,30 @@ unsigned events_of(unsigned n, Bit64u evtsel)
 {
     unsigned code = evtsel & 0xff, umask = evtsel >> 8 & 0xff;
 
-    switch (can_count(n, code, umask) ? code : 0) {
+    if (!can_count(n, code, umask))
+        return 0;
+    if (const Bit64u *value = offcore_register(code, umask))
+        return offcore_events(*value);
+
+    switch (code) {
+    case 0x24: // the second level's demand reads, which are the first level's misses
+        return umask == 0xe1 ? PMU_LOAD_MISS : 0;
     case 0x2e: // references to the last-level cache, and its misses: there is one level only
         return umask == 0x4f || umask == 0x41 ? PMU_LOAD_MISS | PMU_FETCH_MISS : 0;
     case 0x3c: // cycles
     case 0xc0: // instructions
     case 0xc2: // uops
         return PMU_INSN;
+    case 0x51: // lines that the first level replaces
+        return umask == 1 ? PMU_LOAD_MISS | PMU_STORE_MISS : 0;
     case 0xa4: // slots
         return umask == 1 ? PMU_INSN : 0;
     case 0xc4:
         return umask == 0 ? PMU_BRANCH : umask == 0x20 ? PMU_TAKEN : 0;
     case 0xc5:
         return umask == 0 ? PMU_MISPREDICTED : 0;
+    case 0xc6:
+        return umask == 1 ? frontend_events(pmu.frontend) : 0;
     case 0xcd:
         return umask == 1 ? PMU_LOAD : umask == 2 ? PMU_STORE : 0;
     case 0xd0:
@@ -51,6 +99,8 @@ unsigned events_caused()
 
         if (events & PMU_LOAD)
             events |= slot == line ? PMU_LOAD_HIT : PMU_LOAD_MISS;
+        else if (slot != line)
+            events |= PMU_STORE_MISS;
         slot = line;
     }
     if (events & PMU_BRANCH) {

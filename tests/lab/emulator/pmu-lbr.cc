@@ -40,6 +40,38 @@ void lbr_update_enable()
     pmu_insn.lbr_enabled = (architectural() ? pmu.lbr.filter : pmu.debugctl) & 1;
 }
 
+// Bochs asks this before it resets the model.
+bool pmu_has_architectural_lbr()
+{
+    return pmu_chosen_generation().golden_cove;
+}
+
+bool pmu_lbr_control_is_valid(Bit64u value)
+{
+    return !(value & ~BX_CONST64(0x7f000f));
+}
+
+void pmu_debug_exception()
+{
+    (architectural() ? pmu.lbr.filter : pmu.debugctl) &= ~BIT(0);
+    lbr_update_enable();
+}
+
+void lbr_vmentry()
+{
+    if (CPU->vmcs.vmentry_ctrls.LOAD_GUEST_LBR())
+        pmu.lbr.filter = CPU->VMread64(VMCS_64BIT_GUEST_IA32_LBR_CTL);
+}
+
+// Without the two controls, the host's LBR_CTL goes on recording in the guest, and the reverse.
+void lbr_vmexit()
+{
+    if (architectural())
+        CPU->VMwrite64(VMCS_64BIT_GUEST_IA32_LBR_CTL, pmu.lbr.filter);
+    if (CPU->vmcs.vmexit_ctrls1.CLEAR_IA32_LBR_CTRL())
+        pmu.lbr.filter = 0;
+}
+
 static bool is_wanted(const branch_kind &branch)
 {
     unsigned ring = CPL != 0; // where the branch ends
@@ -94,6 +126,8 @@ int lbr_rdmsr(Bit32u index, Bit64u *value)
 
 int lbr_wrmsr(Bit32u index, Bit64u value)
 {
+    if (index == MSR_ARCH_CTL && !(architectural() && pmu_lbr_control_is_valid(value)))
+        return 0;
     if (Bit64u *found = register_of(index)) {
         *found = found == &pmu.lbr.top ? value % LBR_DEPTH : value;
         lbr_update_enable();

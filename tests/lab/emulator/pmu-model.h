@@ -26,6 +26,9 @@
 // Counters are numbered by their bit in GLOBAL_CTRL.
 enum {
     FIXED0 = 32,
+    SLOTS = FIXED0 + 3,
+    SLOTS_PER_CYCLE = 4,
+    METRICS = 8,
     LBR_DEPTH = 32,
     LBR_FIELDS = 3,
     CACHE_LINES = 512,
@@ -34,6 +37,7 @@ enum {
     MISS_LATENCY = 200
 };
 const Bit64u COUNT_MASK = BIT(48) - 1;
+const Bit64u ENABLE_METRICS = BIT(48);
 const Bit64u STATUS_LBR_FROZEN = BIT(58), STATUS_COUNTERS_FROZEN = BIT(59), STATUS_BUFFER = BIT(62);
 
 struct pmu_generation {
@@ -41,6 +45,7 @@ struct pmu_generation {
     unsigned version, general, fixed;
     Bit64u capabilities; // IA32_PERF_CAPABILITIES
     bool golden_cove;    // architectural LBR, two latencies to a record, its own constraints
+    Bit64u offcore_bits, frontend_bits;
 
     unsigned format() const
     {
@@ -50,6 +55,10 @@ struct pmu_generation {
     {
         return capabilities & BIT(14);
     }
+    unsigned metrics() const
+    {
+        return !(capabilities & BIT(15)) ? 0 : golden_cove ? METRICS : METRICS / 2;
+    }
     Bit64u general_mask() const
     {
         return BIT(general) - 1;
@@ -58,18 +67,23 @@ struct pmu_generation {
     {
         return general_mask() | (BIT(fixed) - 1) << FIXED0;
     }
+    Bit64u control_mask() const
+    {
+        return counter_mask() | (metrics() ? ENABLE_METRICS : 0);
+    }
 };
 
 struct pmu_state {
     const pmu_generation *generation;
     Bit64u count[64], evtsel[8], fixed_ctrl, ctrl, status, debugctl;
     Bit64u pebs_enable, data_cfg, latency_threshold, ds_area;
-    Bit64u misc_enable, storage_only[3];
-    Bit64u armed;         // PEBS counters that overflowed and still owe a record
-    Bit64u at_once;       // those that will record the event that overflows them
-    Bit64u condition_met; // in the last cycle, for edge detection
-    bool recording;       // inside pebs_record(); still set if a fault or VM exit left it
-    unsigned latency;     // of the instruction's load
+    Bit64u misc_enable, offcore[2], frontend;
+    Bit64u metric_slots[METRICS]; // those of each kind, out of fixed counter 3's
+    Bit64u armed;                 // PEBS counters that overflowed and still owe a record
+    Bit64u at_once;               // those that will record the event that overflows them
+    Bit64u condition_met;         // in the last cycle, for edge detection
+    bool recording;               // inside pebs_record(); still set if a fault or VM exit left it
+    unsigned latency;             // of the instruction's load
     Bit64u skid, skid_left;
 
     // Decoded from the registers above.
@@ -87,6 +101,7 @@ struct pmu_state {
 extern pmu_state pmu_states[PMU_CPUS];
 #define pmu pmu_states[pmu_cpu]
 
+const pmu_generation &pmu_chosen_generation();
 void pmu_update_running();
 void pmu_load_counter(unsigned n, Bit64u value);
 void pmu_raise_interrupt();
@@ -95,9 +110,15 @@ void pmu_raise_interrupt();
 unsigned events_of(unsigned n, Bit64u evtsel);
 unsigned events_caused();
 
+void topdown_count(unsigned events);
+Bit64u topdown_read();
+void topdown_write(Bit64u value);
+
 void pebs_record(Bit64u counters);
 
 void lbr_update_enable();
+void lbr_vmentry();
+void lbr_vmexit();
 int lbr_rdmsr(Bit32u index, Bit64u *value);
 int lbr_wrmsr(Bit32u index, Bit64u value);
 

@@ -10,6 +10,7 @@ enum {
     MSR_OFFCORE1 = 0x1a7,
     MSR_DEBUGCTL = 0x1d9,
     MSR_FIXED0 = 0x309,
+    MSR_METRICS = 0x329,
     MSR_CAPABILITIES = 0x345,
     MSR_FIXED_CTRL = 0x38d,
     MSR_STATUS = 0x38e,
@@ -24,15 +25,12 @@ enum {
     MSR_FULL_PMC0 = 0x4c1,
     MSR_DS_AREA = 0x600,
 };
-enum {
-    SLOTS_PER_CYCLE = 4
-};
 
 // Skylake's capabilities are a real i7-6700K's. The others are constructed.
 static const pmu_generation generations[] = {
-    { "skylake", 4, 4, 3, 0x33c5, false },
-    { "icelake", 5, 8, 4, 0x64c5, false },
-    { "sapphire", 5, 8, 4, 0x64ff, true },
+    { "skylake", 4, 4, 3, 0x33c5, false, 0x3fffff8fff, 0x7fff17 },
+    { "icelake", 5, 8, 4, 0xe4c5, false, 0x3fffffbfff, 0x7fff17 },
+    { "sapphire", 5, 8, 4, 0xe4ff, true, 0x3fffffffff, 0x7fff1f },
 };
 
 pmu_state pmu_states[PMU_CPUS];
@@ -102,22 +100,24 @@ static void decode()
     lbr_update_enable();
 }
 
-void pmu_reset(unsigned cpu)
+const pmu_generation &pmu_chosen_generation()
 {
     const char *name = getenv("BOCHS_PMU");
 
+    for (const pmu_generation &generation : generations)
+        if (name && strcmp(name, generation.name) == 0)
+            return generation;
+    fputs("Set BOCHS_PMU to skylake, icelake or sapphire.\n", stderr);
+    exit(EXIT_FAILURE);
+}
+
+void pmu_reset(unsigned cpu)
+{
 #if BX_SUPPORT_SMP
     pmu_cpu = cpu;
 #endif
     pmu = pmu_state();
-    for (const pmu_generation &generation : generations)
-        if (name && strcmp(name, generation.name) == 0)
-            pmu.generation = &generation;
-    if (!pmu.generation) {
-        fputs("Set BOCHS_PMU to skylake, icelake or sapphire.\n", stderr);
-        exit(EXIT_FAILURE);
-    }
-
+    pmu.generation = &pmu_chosen_generation();
     pmu.skid = setting("BOCHS_PMU_SKID");
     signature = setting("BOCHS_PMU_SIGNATURE");
     pmu.misc_enable = 0x40881; // a PMU and PEBS, and no BTS
@@ -162,7 +162,7 @@ static plain_register register_of(Bit32u index)
     case MSR_FIXED_CTRL:
         return { &pmu.fixed_ctrl, has.adaptive() ? Bit64u(0x11110000bbbb) : 0xfff };
     case MSR_CTRL:
-        return { &pmu.ctrl, has.counter_mask() };
+        return { &pmu.ctrl, has.control_mask() };
     case MSR_PEBS_ENABLE:
         return { &pmu.pebs_enable,
                  has.adaptive() ? has.counter_mask() : has.general_mask() * (1 + BIT(32)) };
@@ -178,9 +178,9 @@ static plain_register register_of(Bit32u index)
         return { &pmu.misc_enable, all };
     case MSR_OFFCORE0:
     case MSR_OFFCORE1:
-        return { &pmu.storage_only[index - MSR_OFFCORE0], all };
+        return { &pmu.offcore[index - MSR_OFFCORE0], has.offcore_bits };
     case MSR_FRONTEND:
-        return { &pmu.storage_only[2], all };
+        return { &pmu.frontend, has.frontend_bits };
     default:
         return { nullptr, 0 };
     }
@@ -206,6 +206,8 @@ int pmu_rdmsr(Bit32u index, Bit64u *value)
         *value = *plain.value;
     else if (n >= 0)
         *value = pmu.count[n];
+    else if (index == MSR_METRICS && pmu.generation->metrics())
+        *value = topdown_read();
     else if (index == MSR_CAPABILITIES)
         *value = pmu.generation->capabilities;
     else if (index == MSR_STATUS)
@@ -236,9 +238,11 @@ int pmu_wrmsr(Bit32u index, Bit64u value)
         if (value & ~COUNT_MASK)
             return 0;
         pmu_load_counter(n, value);
+    } else if (index == MSR_METRICS && pmu.generation->metrics()) {
+        topdown_write(value);
     } else if (index == MSR_STATUS_RESET || index == MSR_STATUS_SET) {
         // Beside the counters: PT's bit 55, and bits 58 to 62. Bit 63 can only be cleared.
-        Bit64u defined = pmu.generation->counter_mask() | BIT(55) | 31 * BIT(58);
+        Bit64u defined = pmu.generation->control_mask() | BIT(55) | 31 * BIT(58);
 
         if (value & ~defined & ~(index == MSR_STATUS_RESET ? BIT(63) : 0))
             return 0;
@@ -256,6 +260,8 @@ bool pmu_rdpmc(Bit32u index, Bit64u *value)
         *value = pmu.count[index];
     else if (index - BIT(30) < pmu.generation->fixed)
         *value = pmu.count[FIXED0 + index - BIT(30)];
+    else if (index == BIT(29) && pmu.generation->metrics())
+        *value = topdown_read();
     else
         return false;
     return true;
@@ -269,7 +275,8 @@ void pmu_vmentry()
         pmu.debugctl = CPU->VMread64(VMCS_64BIT_GUEST_IA32_DEBUGCTL);
     if (CPU->vmcs.vmentry_ctrls.LOAD_PERF_GLOBAL_CTRL_MSR())
         pmu.ctrl =
-            CPU->VMread64(VMCS_64BIT_GUEST_IA32_PERF_GLOBAL_CTRL) & pmu.generation->counter_mask();
+            CPU->VMread64(VMCS_64BIT_GUEST_IA32_PERF_GLOBAL_CTRL) & pmu.generation->control_mask();
+    lbr_vmentry();
     decode();
 }
 
@@ -288,7 +295,8 @@ void pmu_vmexit(Bit32u reason)
         CPU->VMwrite64(VMCS_64BIT_GUEST_IA32_PERF_GLOBAL_CTRL, pmu.ctrl);
     if (CPU->vmcs.vmexit_ctrls1.LOAD_PERF_GLOBAL_CTRL_MSR())
         pmu.ctrl =
-            CPU->VMread64(VMCS_64BIT_HOST_IA32_PERF_GLOBAL_CTRL) & pmu.generation->counter_mask();
+            CPU->VMread64(VMCS_64BIT_HOST_IA32_PERF_GLOBAL_CTRL) & pmu.generation->control_mask();
+    lbr_vmexit();
     pmu.debugctl = 0; // the VMCS has the guest's value still, since KVM intercepts writes to it
     decode();
 }

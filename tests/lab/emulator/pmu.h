@@ -18,7 +18,8 @@ enum {
     PMU_MISPREDICTED = 32,
     PMU_LOAD_HIT = 64,
     PMU_LOAD_MISS = 128,
-    PMU_FETCH_MISS = 256
+    PMU_FETCH_MISS = 256,
+    PMU_STORE_MISS = 512
 };
 enum {
     PMU_CONDITIONAL,
@@ -50,6 +51,9 @@ void pmu_halt();
 void pmu_flush_line(Bit64u address);
 void pmu_forget_branches();
 void pmu_lbr_record(unsigned kind, Bit64u from, Bit64u to);
+bool pmu_has_architectural_lbr();
+bool pmu_lbr_control_is_valid(Bit64u value);
+void pmu_debug_exception();
 int pmu_rdmsr(Bit32u index, Bit64u *value); // 1 done, 0 #GP, -1 not ours
 int pmu_wrmsr(Bit32u index, Bit64u value);
 bool pmu_rdpmc(Bit32u index, Bit64u *value);
