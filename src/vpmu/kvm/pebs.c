@@ -16,16 +16,8 @@
 
 #include "pebs.h"
 
-/* The load-latency threshold, which perf takes in config1. */
-static u64 pmc_config1(struct kvm_pmc *pmc)
-{
-	return pebs_is_latency_event(pmc->eventsel) ?
-	       pmc_to_pmu(pmc)->pebs.latency : 0;
-}
-
 void kvm_pebs_adjust_attr(struct kvm_pmc *pmc, struct perf_event_attr *attr)
 {
-	attr->config1 = pmc_config1(pmc);
 	attr->sample_period = S32_MAX;
 
 	/* Spare perf its auto-reload, and a DATA_CFG of its own. */
@@ -81,8 +73,7 @@ bool kvm_pebs_keep_reservation(struct kvm_pmc *pmc)
 
 	/* A VMM may move a vCPU to another thread. */
 	if (!pmc_is_pebs(pmc) || !pmc_is_reserved(pmc) ||
-	    event->hw.target != current ||
-	    event->attr.config1 != pmc_config1(pmc))
+	    event->hw.target != current)
 		return false;
 
 	if (!event_is_started(event)) {
@@ -143,8 +134,10 @@ u64 kvm_pebs_counters_to_start(struct kvm_pmu *pmu)
 	return start;
 }
 
-void kvm_pebs_counter_written(struct kvm_pmc *pmc)
+void kvm_pebs_counter_written(struct kvm_pmc *pmc, u64 value)
 {
+	if (pmc->idx == INTEL_PMC_IDX_FIXED_SLOTS)
+		pmc_to_pmu(pmc)->pebs.topdown.slots = value & pmc_bitmask(pmc);
 	if (pebs_count_write(&pmc_to_pebs(pmc)->count))
 		pmc->vcpu->stat.pebs_record_lost++;
 }
@@ -204,22 +197,6 @@ void kvm_pebs_reset(struct kvm_pmu *pmu)
 	pmu->pebs = (struct kvm_pebs){
 		.offered = pmu->pebs.offered,
 		.version_5 = pmu->pebs.version_5,
+		.has = pmu->pebs.has,
 	};
-}
-
-/* Leaf 0xA.  vmx/pmu_v5.c says why the VMM's own entry is not changed. */
-void kvm_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx)
-{
-	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
-	union cpuid10_eax a = { .full = *eax };
-	union cpuid10_edx d = { .full = *edx };
-
-	if (!pmu->pebs.version_5)
-		return;
-
-	a.split.version_id = pmu->version;
-	d.split.anythread_deprecated = 1;
-	*eax = a.full;
-	*ecx = BIT(pmu->nr_arch_fixed_counters) - 1;
-	*edx = d.full;
 }

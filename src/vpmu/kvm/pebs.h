@@ -10,6 +10,33 @@
 #define MSR_KVM_PEBS_OWED	0x4b564dfe
 #define KVM_PEBS_OWED_VALID	BIT_ULL(63)
 
+#define ARCH_LBR_LEAF		0x1c
+#define GLOBAL_CTRL_SLOTS	BIT_ULL(INTEL_PMC_IDX_FIXED_SLOTS)
+#define GLOBAL_CTRL_METRICS	BIT_ULL(GLOBAL_CTRL_EN_PERF_METRICS)
+
+static inline bool kvm_pmu_has_filter(struct kvm_pmu *pmu)
+{
+	return rcu_access_pointer(pmu_to_vcpu(pmu)->kvm->arch.pmu_event_filter);
+}
+
+/* The metrics tell of events that a filter may deny. */
+static inline u64 kvm_topdown_metrics(struct kvm_pmu *pmu)
+{
+	return kvm_pmu_has_filter(pmu) ? 0 : topdown_read(&pmu->pebs.topdown);
+}
+
+static inline enum extra_msr pmc_extra_reg(struct kvm_pmc *pmc)
+{
+	struct kvm_pmu_features *has = &pmc_to_pmu(pmc)->pebs.has;
+
+	return extra_reg_of_event(has->core, has->extra_regs, pmc->eventsel);
+}
+
+static inline bool pmc_has_extra_reg(struct kvm_pmc *pmc)
+{
+	return pmc_to_pmu(pmc)->pebs.with_extra_reg & BIT_ULL(pmc->idx);
+}
+
 static inline bool pmc_is_pebs(struct kvm_pmc *pmc)
 {
 	return pmc_to_pmu(pmc)->pebs_enable & BIT_ULL(pmc->idx);
@@ -18,6 +45,18 @@ static inline bool pmc_is_pebs(struct kvm_pmc *pmc)
 static inline bool pmc_is_reserved(struct kvm_pmc *pmc)
 {
 	return pmc_to_pmu(pmc)->pebs.reserved & BIT_ULL(pmc->idx);
+}
+
+/* Perf checks this value, and owns the register that it goes to. */
+static inline u64 pmc_config1(struct kvm_pmc *pmc)
+{
+	struct kvm_pebs *pebs = &pmc_to_pmu(pmc)->pebs;
+
+	if (pmc_has_extra_reg(pmc))
+		return pebs->extra_regs[pmc_extra_reg(pmc)];
+
+	return pmc_is_pebs(pmc) && pebs_is_latency_event(pmc->eventsel) ?
+	       pebs->latency : 0;
 }
 
 static inline bool pmc_is_frozen(struct kvm_pmc *pmc)
@@ -76,6 +115,9 @@ static inline void kvm_pebs_event_changed(struct kvm_pmc *pmc)
 
 	__assign_bit(pmc->idx, (unsigned long *)&pmu->pebs.programmed,
 		     pmc_speculative_in_use(pmc));
+	if (pmu->pebs.has.extra_regs)
+		__assign_bit(pmc->idx, (unsigned long *)&pmu->pebs.with_extra_reg,
+			     pmc_extra_reg(pmc) != NR_EXTRA_REGS);
 	kvm_pebs_controls_changed(pmu, BIT_ULL(pmc->idx));
 }
 
@@ -91,12 +133,15 @@ void kvm_pebs_event_released(struct kvm_pmc *pmc);
 bool kvm_pebs_keep_reservation(struct kvm_pmc *pmc);
 void kvm_pebs_reprogrammed(struct kvm_pmu *pmu, u64 counters);
 u64 kvm_pebs_counters_to_start(struct kvm_pmu *pmu);
-void kvm_pebs_counter_written(struct kvm_pmc *pmc);
+void kvm_pebs_counter_written(struct kvm_pmc *pmc, u64 value);
 bool kvm_pebs_emulate_event(struct kvm_pmc *pmc);
 int kvm_pebs_get_owed(struct kvm_pmu *pmu, struct msr_data *msr);
 int kvm_pebs_set_owed(struct kvm_pmu *pmu, struct msr_data *msr);
 void kvm_pebs_reset(struct kvm_pmu *pmu);
+
 void kvm_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx);
+void kvm_arch_lbr_adjust_cpuid(u32 function, u32 index, u32 *eax, u32 *ebx,
+			       u32 *ecx, u32 *edx);
 
 fastpath_t kvm_pebs_fastpath_wrmsr(struct kvm_vcpu *vcpu);
 fastpath_t kvm_pebs_fastpath_rdmsr(struct kvm_vcpu *vcpu);

@@ -30,7 +30,7 @@ static bool write_is_atomic(struct kvm_pmu *pmu, u32 msr)
 		/* It may have to create the LBR event. */
 		return !(pmu->pebs.data_cfg & PEBS_LBR_GROUP);
 	case MSR_IA32_PMC0 ... MSR_IA32_PMC0 + KVM_MAX_NR_GP_COUNTERS - 1:
-	case MSR_CORE_PERF_FIXED_CTR0 ... MSR_CORE_PERF_FIXED_CTR2:
+	case MSR_CORE_PERF_FIXED_CTR0 ... MSR_CORE_PERF_FIXED_CTR3:
 		return !perf_keeps_a_count(pmu);
 	default:
 		return false;

@@ -2,7 +2,20 @@
 #ifndef _ASM_X86_KVM_PEBS_H
 #define _ASM_X86_KVM_PEBS_H
 
+#include <asm/kvm_extra_regs.h>
 #include <asm/kvm_pebs_count.h>
+#include <asm/kvm_topdown.h>
+
+/* The slots counter comes on top of those that every vCPU may have. */
+#define KVM_SLOTS_COUNTER	KVM_MAX_NR_FIXED_COUNTERS
+
+/* What a vCPU has taken beyond PEBS. */
+struct kvm_pmu_features {
+	bool arch_lbr;
+	bool topdown;
+	u8 extra_regs;	/* a bit for each enum extra_msr */
+	enum extra_core core;
+};
 
 /* Masks of counters have the layout of IA32_PERF_GLOBAL_CTRL. */
 struct kvm_pebs {
@@ -10,15 +23,20 @@ struct kvm_pebs {
 	bool offered;
 	/* It has adaptive PEBS too, and with that version 5 of the PMU. */
 	bool version_5;
+	struct kvm_pmu_features has;
 
 	/* The guest's registers.  Perf reads another DATA_CFG, the hardware's. */
 	u64 data_cfg;
 	u64 latency;
+	u64 extra_regs[NR_EXTRA_REGS];
+	struct topdown topdown;
 	/* Bits that the guest has set in DEBUGCTL, and the hardware lacks. */
 	u64 debugctl;
 
 	/* Counters that their own controls enable, whatever GLOBAL_CTRL says. */
 	u64 programmed;
+	/* Counters whose event takes an extra register. */
+	u64 with_extra_reg;
 	/* Counters whose perf event only holds a hardware counter for them. */
 	u64 reserved;
 	/* Counters whose perf event matches their controls and the filter. */
@@ -27,13 +45,16 @@ struct kvm_pebs {
 	u64 running;
 	/* GLOBAL_CTRL was 0 at the last entry, and interrupts are still off. */
 	bool entered_stopped;
+	/* The hardware measures the metrics, and perf's slots are put aside. */
+	bool topdown_loaded;
+	u64 perf_slots;
 
 	struct kvm_pebs_counter {
 		struct pebs_count count;
 		/* In jiffies: when perf last failed to give it its counter. */
 		unsigned long refused_at;
 		bool refused;
-	} counters[KVM_MAX_NR_GP_COUNTERS + KVM_MAX_NR_FIXED_COUNTERS];
+	} counters[KVM_MAX_NR_GP_COUNTERS + KVM_SLOTS_COUNTER + 1];
 };
 
 #endif /* _ASM_X86_KVM_PEBS_H */

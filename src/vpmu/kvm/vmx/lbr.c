@@ -25,10 +25,12 @@ static DEFINE_PER_CPU(struct kvm_vcpu *, last_lbr_vcpu);
 /* The MSR that goes with ->saved[@i], or 0 after the last. */
 static u32 lbr_msr(const struct x86_pmu_lbr *records, unsigned int i)
 {
-	if (i < 2)
-		return i ? MSR_LBR_TOS : MSR_LBR_SELECT;
+	if (!kvm_caps.has_arch_lbr) {
+		if (i < 2)
+			return i ? MSR_LBR_TOS : MSR_LBR_SELECT;
+		i -= 2;
+	}
 
-	i -= 2;
 	if (i < records->nr)
 		return records->from + i;
 
@@ -94,6 +96,29 @@ bool vmx_lbr_claim(struct kvm_vcpu *vcpu)
 	lbr->state.switches = switches;
 	lbr->state.loaded = true;
 	return true;
+}
+
+/* Whether the guest has them on, frozen or not. */
+bool vmx_lbr_is_recording(struct kvm_vcpu *vcpu)
+{
+	if (kvm_caps.has_arch_lbr)
+		return vcpu_to_lbr_desc(vcpu)->state.ctl & ARCH_LBR_CTL_LBREN;
+
+	return (vmx_guest_debugctl_read() | vmx_pmu_v5_debugctl(vcpu)) & DEBUGCTLMSR_LBR;
+}
+
+/* Before each VM entry of a vCPU that has LBR. */
+void vmx_lbr_enter(struct kvm_vcpu *vcpu)
+{
+	bool owner;
+
+	vmx_passthrough_lbr_msrs(vcpu);
+	owner = vcpu_to_lbr_desc(vcpu)->msr_passthrough && !is_guest_mode(vcpu);
+
+	if (kvm_caps.has_arch_lbr)
+		vmx_arch_lbr_enter(vcpu, owner);
+	if (!owner && vmx_lbr_is_recording(vcpu))
+		vcpu->stat.lbr_withheld++;
 }
 
 /* Without this event, the guest's branches are lost at each task switch. */

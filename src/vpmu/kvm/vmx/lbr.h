@@ -14,11 +14,31 @@ struct vmx_lbr_state {
 	/* It fires when the vCPU's thread is about to be switched out. */
 	struct perf_event *switch_event;
 
-	/* LBR_SELECT, LBR_TOS and the entries.  Zero unless saved. */
+	/* The guest's LBR_CTL, with architectural LBR. */
+	u64 ctl;
+
+	/* The entries, and any LBR_SELECT and LBR_TOS.  Zero unless saved. */
 	u64 saved[2 + 3 * VMX_MAX_NR_LBRS];
 };
 
+/* At INIT, at a #DB, and at an interrupt of a PMU without a freeze bit. */
+static inline void vmx_arch_lbr_stop(struct vmx_lbr_state *state)
+{
+	state->ctl &= ~ARCH_LBR_CTL_LBREN;
+}
+
+/* arch_lbr.c */
+bool vmx_arch_lbr_setup(u64 host_perf_cap);
+void vmx_arch_lbr_refresh(struct kvm_vcpu *vcpu);
+bool vmx_arch_lbr_is_valid_msr(struct kvm_vcpu *vcpu, u32 msr);
+u64 vmx_arch_lbr_get_msr(struct kvm_vcpu *vcpu, u32 msr);
+int vmx_arch_lbr_set_msr(struct kvm_vcpu *vcpu, u32 msr, u64 data);
+void vmx_arch_lbr_enter(struct kvm_vcpu *vcpu, bool owner);
+
+/* lbr.c */
+bool vmx_lbr_is_recording(struct kvm_vcpu *vcpu);
 bool vmx_lbr_claim(struct kvm_vcpu *vcpu);
+void vmx_lbr_enter(struct kvm_vcpu *vcpu);
 void vmx_lbr_event_created(struct kvm_vcpu *vcpu);
 void vmx_lbr_event_released(struct kvm_vcpu *vcpu);
 void vmx_lbr_reset(struct kvm_vcpu *vcpu);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What PEBS a host offers, and what a vCPU has taken.
+ * What a host offers beyond stock KVM's PMU, and what a vCPU has taken.
  */
 #include <linux/kvm_host.h>
 #include <linux/module.h>
@@ -16,6 +16,26 @@
 static bool __ro_after_init adaptive_pebs;
 module_param(adaptive_pebs, bool, 0444);
 MODULE_PARM_DESC(adaptive_pebs, "Offer adaptive PEBS and load latency (experimental)");
+
+static bool __ro_after_init offcore;
+module_param(offcore, bool, 0444);
+MODULE_PARM_DESC(offcore, "With adaptive PEBS, offer off-core response events (experimental)");
+
+static bool __ro_after_init frontend;
+module_param(frontend, bool, 0444);
+MODULE_PARM_DESC(frontend, "With adaptive PEBS, offer front-end events (experimental)");
+
+static bool __ro_after_init topdown;
+module_param(topdown, bool, 0444);
+MODULE_PARM_DESC(topdown, "With adaptive PEBS, offer the top-down metrics (experimental)");
+
+static bool __ro_after_init arch_lbr;
+module_param(arch_lbr, bool, 0444);
+MODULE_PARM_DESC(arch_lbr, "Offer architectural LBR (experimental)");
+
+static bool __ro_after_init full_pmu;
+module_param(full_pmu, bool, 0444);
+MODULE_PARM_DESC(full_pmu, "Offer every experimental PMU feature that the host has");
 
 static int refuse_to_set(const char *value, const struct kernel_param *kp)
 {
@@ -35,8 +55,10 @@ static unsigned int pebsprobe_version = PEBSPROBE_VERSION;
 module_param_cb(pebsprobe_version, &report_ops, &pebsprobe_version, 0444);
 MODULE_PARM_DESC(pebsprobe_version, "The version of pebsprobe's code (read-only)");
 
+/* Each parameter ends up saying what is in effect. */
 void __init vmx_pebs_hardware_setup(void)
 {
+	unsigned int extra_regs = vmx_extra_regs_setup();
 	struct x86_pmu_capability host;
 	u64 host_perf_cap = 0;
 
@@ -46,16 +68,35 @@ void __init vmx_pebs_hardware_setup(void)
 	if (boot_cpu_has(X86_FEATURE_PDCM))
 		rdmsrl(MSR_IA32_PERF_CAPABILITIES, host_perf_cap);
 
+	if (full_pmu) {
+		adaptive_pebs = true;
+		offcore = true;
+		frontend = true;
+		topdown = true;
+		arch_lbr = true;
+	}
+
 	if (!vmx_pebs_supported() || host.version < 5 ||
 	    !(host_perf_cap & PERF_CAP_PEBS_BASELINE))
 		adaptive_pebs = false;
 
+	offcore &= adaptive_pebs && (extra_regs & EXTRA_OFFCORE_REGS);
+	frontend &= adaptive_pebs && (extra_regs & EXTRA_FRONTEND_REGS);
+	topdown &= adaptive_pebs && (host_perf_cap & PERF_CAP_METRICS) &&
+		   host.num_counters_fixed > KVM_SLOTS_COUNTER;
+	arch_lbr = arch_lbr && enable_pmu && vmx_arch_lbr_setup(host_perf_cap);
+
 	kvm_caps.has_pebs_latency = adaptive_pebs;
+	kvm_caps.has_offcore = offcore;
+	kvm_caps.has_frontend = frontend;
+	kvm_caps.has_topdown = topdown;
+	kvm_caps.has_arch_lbr = arch_lbr;
 }
 
 u64 __init vmx_pebs_adjust_capabilities(u64 perf_cap)
 {
-	return adaptive_pebs ? perf_cap | PERF_CAP_PEBS_BASELINE : perf_cap;
+	return perf_cap | (adaptive_pebs ? PERF_CAP_PEBS_BASELINE : 0) |
+	       (topdown ? PERF_CAP_METRICS : 0);
 }
 
 /*
@@ -72,6 +113,16 @@ bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap)
 	return !((perf_cap ^ kvm_caps.supported_perf_cap) & must_match);
 }
 
+/* A guest that sees the metrics' bit uses them, so it must have all they need. */
+bool vmx_topdown_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap)
+{
+	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
+
+	return !(perf_cap & PERF_CAP_METRICS) ||
+	       ((perf_cap & PERF_CAP_PEBS_FORMAT) && (perf_cap & PERF_CAP_PEBS_BASELINE) &&
+		pmu->nr_arch_fixed_counters >= KVM_SLOTS_COUNTER);
+}
+
 void vmx_pebs_refresh(struct kvm_vcpu *vcpu)
 {
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
@@ -79,10 +130,18 @@ void vmx_pebs_refresh(struct kvm_vcpu *vcpu)
 
 	pmu->pebs.offered = pmu->pebs_enable_rsvd != U64_MAX;
 
+	if (arch_lbr)
+		vmx_arch_lbr_refresh(vcpu);
 	if (vcpu_to_lbr_records(vcpu)->nr == VMX_MAX_NR_LBRS)
 		groups |= PEBS_LBR_GROUP | PEBS_LBR_DEPTH;
 	pmu->pebs_data_cfg_rsvd |= ~groups;
 
-	if (pmu->version > 1 && pmu->pebs_data_cfg_rsvd != U64_MAX)
-		vmx_pmu_v5_refresh(vcpu);
+	if (pmu->version < 2 || pmu->pebs_data_cfg_rsvd == U64_MAX)
+		return;
+
+	if ((vcpu->arch.perf_capabilities & PERF_CAP_METRICS) &&
+	    pmu->nr_arch_fixed_counters == KVM_SLOTS_COUNTER)
+		vmx_topdown_refresh(pmu);
+	vmx_extra_regs_refresh(pmu);
+	vmx_pmu_v5_refresh(vcpu);
 }

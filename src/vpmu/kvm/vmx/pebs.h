@@ -8,11 +8,13 @@
 
 #define MSR_PERF_GLOBAL_STATUS_SET	0x391
 #define MSR_PERF_GLOBAL_INUSE		0x392
+#define PERF_CAP_METRICS		BIT_ULL(PERF_CAP_METRICS_IDX)
 
 /* pebs.c */
 void vmx_pebs_hardware_setup(void);
 u64 vmx_pebs_adjust_capabilities(u64 perf_cap);
 bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap);
+bool vmx_topdown_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap);
 void vmx_pebs_refresh(struct kvm_vcpu *vcpu);
 
 /* pmu_v5.c */
@@ -22,6 +24,19 @@ int vmx_pmu_v5_get_msr(struct kvm_vcpu *vcpu, struct msr_data *msr_info);
 int vmx_pmu_v5_set_msr(struct kvm_vcpu *vcpu, struct msr_data *msr_info);
 void vmx_pmu_v5_freeze(struct kvm_vcpu *vcpu);
 void vmx_pmu_v5_sync_debugctl(struct kvm_vcpu *vcpu);
+
+/* extra_regs.c */
+unsigned int vmx_extra_regs_setup(void);
+void vmx_extra_regs_refresh(struct kvm_pmu *pmu);
+bool vmx_extra_regs_is_valid_msr(struct kvm_pmu *pmu, u32 msr);
+u64 vmx_extra_regs_get_msr(struct kvm_pmu *pmu, u32 msr);
+int vmx_extra_regs_set_msr(struct kvm_pmu *pmu, u32 msr, u64 data);
+void vmx_extra_regs_account(struct kvm_pmu *pmu, u64 counters);
+
+/* topdown.c */
+void vmx_topdown_refresh(struct kvm_pmu *pmu);
+void vmx_topdown_enter(struct kvm_pmu *pmu, u64 hardware);
+void vmx_topdown_exit(struct kvm_pmu *pmu);
 
 /* pebs_entry.c */
 struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr);
@@ -37,6 +52,19 @@ void vmx_set_perf_status_at_entry(struct kvm_vcpu *vcpu, u64 bits);
 static inline bool perf_event_is_here(struct perf_event *event)
 {
 	return event && READ_ONCE(event->oncpu) == smp_processor_id();
+}
+
+static inline struct perf_event *pmc_ready_event(struct kvm_pmc *pmc)
+{
+	return pmc_to_pmu(pmc)->pebs.ready & BIT_ULL(pmc->idx) ?
+	       pmc->perf_event : NULL;
+}
+
+static inline bool pmc_is_scheduled(struct kvm_pmc *pmc)
+{
+	struct perf_event *event = pmc_ready_event(pmc);
+
+	return perf_event_is_here(event) && !(event->hw.state & PERF_HES_STOPPED);
 }
 
 static inline bool pmc_has_own_index(struct kvm_pmc *pmc)

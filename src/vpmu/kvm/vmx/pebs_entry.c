@@ -31,19 +31,6 @@ static bool pmc_is_adaptive(struct kvm_pmc *pmc)
 				      pmc->idx - KVM_FIXED_PMC_BASE_IDX);
 }
 
-static struct perf_event *pmc_ready_event(struct kvm_pmc *pmc)
-{
-	return pmc_to_pmu(pmc)->pebs.ready & BIT_ULL(pmc->idx) ?
-	       pmc->perf_event : NULL;
-}
-
-static bool pmc_is_scheduled(struct kvm_pmc *pmc)
-{
-	struct perf_event *event = pmc_ready_event(pmc);
-
-	return perf_event_is_here(event) && !(event->hw.state & PERF_HES_STOPPED);
-}
-
 /* Those of @counters that have the hardware counter with their own index. */
 static u64 counters_in_place(struct kvm_pmu *pmu, u64 counters)
 {
@@ -132,7 +119,7 @@ static noinline void account(struct kvm_pmu *pmu, u64 withheld,
 			     const struct pebs_plan *plan, u64 without_helper)
 {
 	struct kvm_vcpu *vcpu = pmu_to_vcpu(pmu);
-	bool has_filter = rcu_access_pointer(vcpu->kvm->arch.pmu_event_filter);
+	bool has_filter = kvm_pmu_has_filter(pmu);
 	struct kvm_vcpu_stat *stat = &vcpu->stat;
 	u64 *const statistics[] = {
 		[PEBS_NESTED] = &stat->pebs_nested,
@@ -232,7 +219,7 @@ struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr)
 	 */
 	if (active && !is_guest_mode(vcpu)) {
 		plan = pebs_plan_entry(active, adaptive, pmu->pebs.data_cfg,
-				       rcu_access_pointer(vcpu->kvm->arch.pmu_event_filter),
+				       kvm_pmu_has_filter(pmu),
 				       vcpu_to_lbr_desc(vcpu)->msr_passthrough);
 		pmu->pebs_data_cfg = plan.data_cfg;
 
@@ -257,6 +244,12 @@ struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr)
 		load_counters(vcpu, running);
 	if (unlikely(running != active))
 		account(pmu, active & ~running, &plan, without_helper);
+
+	enabled &= pmu->pebs.programmed;
+	if (enabled & pmu->pebs.with_extra_reg)
+		vmx_extra_regs_account(pmu, enabled & pmu->pebs.with_extra_reg);
+	if (enabled & GLOBAL_CTRL_SLOTS)
+		vmx_topdown_enter(pmu, msrs[0].guest);
 	return msrs;
 }
 

@@ -5,8 +5,7 @@
  * Below version 5, Linux enables load latency on counter N with bit 32 + N of
  * PEBS_ENABLE.  With adaptive PEBS it then takes that bit for fixed counter N,
  * and intel_pmu_pebs_event_update_no_drain() follows a NULL event.  So a vCPU
- * that has adaptive PEBS is shown version 5, and no other is.  The VMM's CPUID
- * entries stay as they are, since a later KVM_SET_CPUID2 must equal them.
+ * that has adaptive PEBS is shown version 5, and no other is.
  */
 #include <linux/kvm_host.h>
 

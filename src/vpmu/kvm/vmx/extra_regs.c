@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The off-core response and front-end registers.
+ *
+ * A guest's value is only stored, and goes to perf with the event that takes
+ * it.  So the host's events and the guest's share the hardware's registers by
+ * perf's rules.  A PMU event filter cannot see the value, and so denies these
+ * events altogether.
+ */
+#include <linux/kvm_host.h>
+
+#include <asm/cpu_device_id.h>
+
+#include "pebs.h"
+#include "vmx.h"
+
+static const struct x86_cpu_id known_cores[] __initconst = {
+	X86_MATCH_VFM(INTEL_ICELAKE_X, EXTRA_SUNNY_COVE),
+	X86_MATCH_VFM(INTEL_ICELAKE_D, EXTRA_SUNNY_COVE),
+	X86_MATCH_VFM(INTEL_SAPPHIRERAPIDS_X, EXTRA_GOLDEN_COVE),
+	X86_MATCH_VFM(INTEL_EMERALDRAPIDS_X, EXTRA_GOLDEN_COVE),
+	X86_MATCH_VFM(INTEL_GRANITERAPIDS_X, EXTRA_REDWOOD_COVE),
+	X86_MATCH_VFM(INTEL_GRANITERAPIDS_D, EXTRA_REDWOOD_COVE),
+	X86_MATCH_VFM(INTEL_ATOM_CRESTMONT_X, EXTRA_CRESTMONT),
+	X86_MATCH_VFM(INTEL_ATOM_CRESTMONT, EXTRA_CRESTMONT),
+	{}
+};
+
+static enum extra_core __ro_after_init host_core;
+
+/* Returns the registers that this CPU is known to have. */
+unsigned int __init vmx_extra_regs_setup(void)
+{
+	const struct x86_cpu_id *id = x86_match_cpu(known_cores);
+
+	if (!id)
+		return 0;
+
+	host_core = id->driver_data;
+	return EXTRA_OFFCORE_REGS |
+	       (extra_reg_rule(host_core, EXTRA_FRONTEND)->bits ? EXTRA_FRONTEND_REGS : 0);
+}
+
+void vmx_extra_regs_refresh(struct kvm_pmu *pmu)
+{
+	pmu->pebs.has.core = host_core;
+	pmu->pebs.has.extra_regs = (kvm_caps.has_offcore ? EXTRA_OFFCORE_REGS : 0) |
+				   (kvm_caps.has_frontend ? EXTRA_FRONTEND_REGS : 0);
+}
+
+static enum extra_msr extra_reg_of_msr(u32 msr)
+{
+	switch (msr) {
+	case MSR_OFFCORE_RSP_0:
+		return EXTRA_OFFCORE_0;
+	case MSR_OFFCORE_RSP_1:
+		return EXTRA_OFFCORE_1;
+	case MSR_PEBS_FRONTEND:
+		return EXTRA_FRONTEND;
+	default:
+		return NR_EXTRA_REGS;
+	}
+}
+
+bool vmx_extra_regs_is_valid_msr(struct kvm_pmu *pmu, u32 msr)
+{
+	return pmu->pebs.has.extra_regs & BIT(extra_reg_of_msr(msr));
+}
+
+u64 vmx_extra_regs_get_msr(struct kvm_pmu *pmu, u32 msr)
+{
+	return pmu->pebs.extra_regs[extra_reg_of_msr(msr)];
+}
+
+int vmx_extra_regs_set_msr(struct kvm_pmu *pmu, u32 msr, u64 data)
+{
+	u64 counters = pmu->pebs.with_extra_reg, changed = 0;
+	enum extra_msr reg = extra_reg_of_msr(msr);
+	struct kvm_pmc *pmc;
+
+	if (data & ~extra_reg_rule(host_core, reg)->bits)
+		return 1;
+	if (pmu->pebs.extra_regs[reg] == data)
+		return 0;
+
+	pmu->pebs.extra_regs[reg] = data;
+	while ((pmc = kvm_next_pmc(pmu, &counters)))
+		if (pmc_extra_reg(pmc) == reg)
+			changed |= BIT_ULL(pmc->idx);
+	kvm_pebs_controls_changed(pmu, changed);
+	return 0;
+}
+
+/* At VM entry, for the enabled @counters that take an extra register. */
+void vmx_extra_regs_account(struct kvm_pmu *pmu, u64 counters)
+{
+	struct kvm_vcpu_stat *stat = &pmu_to_vcpu(pmu)->stat;
+	struct kvm_pmc *pmc;
+
+	while ((pmc = kvm_next_pmc(pmu, &counters))) {
+		if (pmc_is_scheduled(pmc))
+			continue;
+
+		if (pmc_extra_reg(pmc) == EXTRA_FRONTEND)
+			stat->frontend_withheld++;
+		else
+			stat->offcore_withheld++;
+	}
+}
