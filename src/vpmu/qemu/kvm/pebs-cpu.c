@@ -12,6 +12,7 @@
 #include "kvm_i386.h"
 
 #define PMU_LEAF 0xa
+#define LBR_LEAF 0x1c
 
 /* KVM wants the host's model, since the guest drives the real counters. */
 static bool adopt_from_host(X86CPU *cpu, const char *name, int value,
@@ -63,7 +64,10 @@ bool kvm_pebs_expand_features(X86CPU *cpu, Error **errp)
     env->cpuid_min_level = MAX(env->cpuid_min_level, PMU_LEAF);
 
     /* LBR comes with it, unless lbr-fmt says otherwise later. */
-    offered &= PERF_CAP_PEBS_BITS | PERF_CAP_LBR_FMT;
+    offered &= PERF_CAP_TAKEN;
+    if (perf_cap_is_arch_lbr(offered)) {
+        env->cpuid_min_level = MAX(env->cpuid_min_level, LBR_LEAF);
+    }
     host_cpu_vendor_fms(vendor, &family, &model, NULL);
     return add_features(env, FEAT_1_EDX, CPUID_DTS, errp) &&
            add_features(env, FEAT_1_ECX, CPUID_EXT_DTES64 | CPUID_EXT_PDCM,

@@ -19,10 +19,11 @@
  */
 static const char *const abi_names[] = {
     "CPU family and model",
-    "PEBS and LBR capabilities",
+    "PEBS, LBR and top-down capabilities",
     "PMU version and general counters",
     "fixed counters",
     "load latency support",
+    "off-core and front-end support",
 };
 
 static void abi_describe(uint32_t *abi)
@@ -31,10 +32,10 @@ static void abi_describe(uint32_t *abi)
     uint32_t unused;
 
     abi[0] = cpu->env.cpuid_version & ~0xf; /* any stepping will do */
-    abi[1] = x86_perf_capabilities(cpu) &
-             (PERF_CAP_PEBS_BITS | PERF_CAP_LBR_FMT);
+    abi[1] = x86_perf_capabilities(cpu) & PERF_CAP_TAKEN;
     cpu_x86_cpuid(&cpu->env, 0xa, 0, &abi[2], &unused, &unused, &abi[3]);
-    abi[4] = cpu->has_pebs_ld_lat;
+    abi[4] = cpu->pebs_has.ld_lat;
+    abi[5] = cpu->pebs_has.offcore | cpu->pebs_has.frontend << 1;
 }
 
 #if QEMU_VERSION_MAJOR >= 10
@@ -111,6 +112,11 @@ static const VMStateField pebs_fields[] = {
     VMSTATE_UINT64_ARRAY(pebs.lbr_from, X86CPU, PEBS_LBR_DEPTH),
     VMSTATE_UINT64_ARRAY(pebs.lbr_to, X86CPU, PEBS_LBR_DEPTH),
     VMSTATE_UINT64_ARRAY(pebs.lbr_info, X86CPU, PEBS_LBR_DEPTH),
+    VMSTATE_UINT64(pebs.lbr_ctl, X86CPU),
+    VMSTATE_UINT64_ARRAY(pebs.offcore, X86CPU, 2),
+    VMSTATE_UINT64(pebs.frontend, X86CPU),
+    VMSTATE_UINT64(pebs.slots, X86CPU),
+    VMSTATE_UINT64(pebs.metrics, X86CPU),
     VMSTATE_END_OF_LIST()
 };
 

@@ -10,12 +10,17 @@
 #include "hw/i386/apic_internal.h"
 #include "trace.h"
 
+#define MSR_OFFCORE_0               0x1a6
+#define MSR_OFFCORE_1               0x1a7
 #define MSR_LBR_SELECT              0x1c8
 #define MSR_LBR_TOS                 0x1c9
 #define MSR_DEBUGCTL                0x1d9
+#define MSR_SLOTS                   0x30c
+#define MSR_METRICS                 0x329
 #define MSR_PEBS_ENABLE             0x3f1
 #define MSR_PEBS_DATA_CFG           0x3f2
 #define MSR_PEBS_LD_LAT             0x3f6
+#define MSR_FRONTEND                0x3f7
 #define MSR_DS_AREA                 0x600
 #define MSR_LBR_FROM                0x680
 #define MSR_LBR_TO                  0x6c0
@@ -27,6 +32,7 @@
 
 #define DEBUGCTL_LBR                BIT(0)
 #define DEBUGCTL_FREEZE_LBRS        BIT(11)
+#define LBR_CTL_ENABLE              BIT(0)
 #define DATA_CFG_LBR                BIT(3)
 #define EVTSEL_INTERRUPT            BIT(20)
 #define EVTSEL_ENABLE               BIT(22)
@@ -35,6 +41,7 @@
 #define STATUS_LBRS_FROZEN          BIT_ULL(58)
 #define STATUS_BUFFER_OVERFLOW      BIT_ULL(62)
 #define FIRST_FIXED_COUNTER         32
+#define SLOTS_COUNTER               3
 #define COUNTER_WIDTH               48
 
 /* Counter 0 and fixed counter 0 of Sapphire Rapids take no shorter period. */
@@ -86,12 +93,22 @@ static int list_transfer_all(X86CPU *cpu, const MsrList *list, bool to_kvm)
     return MIN(done, 0);
 }
 
-static bool probe_msr(X86CPU *cpu, uint32_t index, uint64_t *value)
+static bool access_msr(X86CPU *cpu, uint32_t index, uint64_t *value,
+                       bool to_kvm)
 {
     MsrList list = { 0 };
 
     list_add(&list, index, value);
-    return list_transfer(cpu, &list, false) == 1;
+    return list_transfer(cpu, &list, to_kvm) == 1;
+}
+
+/* With ignore_msrs, an unknown register reads as 0 and takes any value. */
+static bool has_msr(X86CPU *cpu, uint32_t index)
+{
+    uint64_t value = 0, reserved = UINT64_MAX;
+
+    return access_msr(cpu, index, &value, false) &&
+           !access_msr(cpu, index, &reserved, true);
 }
 
 static bool is_adaptive(X86CPU *cpu)
@@ -101,16 +118,17 @@ static bool is_adaptive(X86CPU *cpu)
 
 void kvm_pebs_init_vcpu(X86CPU *cpu)
 {
-    uint64_t value = 0;
-
     if (!x86_has_pebs(cpu)) {
         return;
     }
-    cpu->has_pebs_ld_lat = is_adaptive(cpu) &&
-                           probe_msr(cpu, MSR_PEBS_LD_LAT, &value);
-    /* With ignore_msrs, any register reads as 0. */
-    cpu->has_pebs_owed = probe_msr(cpu, MSR_KVM_PEBS_OWED, &value) &&
-                         (value & PEBS_OWED_VALID);
+    cpu->pebs_has = (X86PebsSupport) {
+        .ld_lat = is_adaptive(cpu) && has_msr(cpu, MSR_PEBS_LD_LAT),
+        .offcore = is_adaptive(cpu) && has_msr(cpu, MSR_OFFCORE_0),
+        .frontend = is_adaptive(cpu) && has_msr(cpu, MSR_FRONTEND),
+        .arch_lbr = perf_cap_is_arch_lbr(x86_perf_capabilities(cpu)) &&
+                    has_msr(cpu, MSR_ARCH_LBR_CTL),
+        .owed_records = has_msr(cpu, MSR_KVM_PEBS_OWED),
+    };
     kvm_pebs_register_abi();
 }
 
@@ -127,8 +145,23 @@ static void add_controls(X86CPU *cpu, MsrList *list)
     if (is_adaptive(cpu)) {
         list_add(list, MSR_PEBS_DATA_CFG, &pebs->data_cfg);
     }
-    if (cpu->has_pebs_ld_lat) {
+    if (cpu->pebs_has.ld_lat) {
         list_add(list, MSR_PEBS_LD_LAT, &pebs->ld_lat);
+    }
+    if (cpu->pebs_has.offcore) {
+        list_add(list, MSR_OFFCORE_0, &pebs->offcore[0]);
+        list_add(list, MSR_OFFCORE_1, &pebs->offcore[1]);
+    }
+    if (cpu->pebs_has.frontend) {
+        list_add(list, MSR_FRONTEND, &pebs->frontend);
+    }
+    if (x86_perf_capabilities(cpu) & PERF_CAP_METRICS) {
+        /* In this order, since the metrics are shares of the slots. */
+        list_add(list, MSR_SLOTS, &pebs->slots);
+        list_add(list, MSR_METRICS, &pebs->metrics);
+    }
+    if (cpu->pebs_has.arch_lbr) {
+        list_add(list, MSR_ARCH_LBR_CTL, &pebs->lbr_ctl);
     }
     list_add(list, MSR_PEBS_ENABLE, &pebs->enable);
     list_add(list, MSR_DEBUGCTL, &pebs->debugctl);
@@ -142,19 +175,25 @@ static void add_lbrs(X86CPU *cpu, MsrList *list)
 {
     X86PebsState *pebs = &cpu->pebs;
     uint64_t format = x86_perf_capabilities(cpu) & PERF_CAP_LBR_FMT;
+    bool arch = perf_cap_is_arch_lbr(format);
+    uint32_t from = arch ? MSR_ARCH_LBR_FROM_0 : MSR_LBR_FROM;
+    uint32_t to = arch ? MSR_ARCH_LBR_TO_0 : MSR_LBR_TO;
+    uint32_t info = arch ? MSR_ARCH_LBR_INFO_0 : MSR_LBR_INFO;
     int i;
 
-    if (!format || format == PERF_CAP_LBR_FMT ||
+    if (!format || (arch && !cpu->pebs_has.arch_lbr) ||
         !((pebs->debugctl & (DEBUGCTL_LBR | DEBUGCTL_FREEZE_LBRS)) ||
-          (pebs->enable && (pebs->data_cfg & DATA_CFG_LBR)))) {
+          pebs->lbr_ctl || (pebs->enable && (pebs->data_cfg & DATA_CFG_LBR)))) {
         return;
     }
-    list_add(list, MSR_LBR_SELECT, &pebs->lbr_select);
-    list_add(list, MSR_LBR_TOS, &pebs->lbr_tos);
+    if (!arch) {
+        list_add(list, MSR_LBR_SELECT, &pebs->lbr_select);
+        list_add(list, MSR_LBR_TOS, &pebs->lbr_tos);
+    }
     for (i = 0; i < PEBS_LBR_DEPTH; i++) {
-        list_add(list, MSR_LBR_FROM + i, &pebs->lbr_from[i]);
-        list_add(list, MSR_LBR_TO + i, &pebs->lbr_to[i]);
-        list_add(list, MSR_LBR_INFO + i, &pebs->lbr_info[i]);
+        list_add(list, from + i, &pebs->lbr_from[i]);
+        list_add(list, to + i, &pebs->lbr_to[i]);
+        list_add(list, info + i, &pebs->lbr_info[i]);
     }
 }
 
@@ -168,7 +207,7 @@ int kvm_pebs_get(X86CPU *cpu)
     }
     cpu->pebs = (X86PebsState) { 0 };
     add_controls(cpu, &controls);
-    if (cpu->has_pebs_owed) {
+    if (cpu->pebs_has.owed_records) {
         list_add(&controls, MSR_KVM_PEBS_OWED, &cpu->pebs.owed_records);
     }
     ret = list_transfer_all(cpu, &controls, false);
@@ -187,7 +226,7 @@ static uint64_t counters_with(CPUX86State *env, uint64_t evtsel, uint64_t fixed)
             counters |= BIT_ULL(i);
         }
     }
-    for (i = 0; i < MAX_FIXED_COUNTERS; i++) {
+    for (i = 0; i <= SLOTS_COUNTER; i++) {
         if ((env->msr_fixed_ctr_ctrl >> (4 * i)) & fixed) {
             counters |= BIT_ULL(FIRST_FIXED_COUNTER + i);
         }
@@ -214,22 +253,23 @@ static void add_owed_records(X86CPU *cpu, MsrList *list)
     for (; candidates; candidates &= candidates - 1) {
         int bit = ctz64(candidates), n = bit % FIRST_FIXED_COUNTER;
         bool fixed = bit >= FIRST_FIXED_COUNTER;
-        uint64_t *counter = fixed ? &env->msr_fixed_counters[n]
-                                  : &env->msr_gp_counters[n];
+        uint64_t *counter = !fixed ? &env->msr_gp_counters[n] :
+                            n == SLOTS_COUNTER ? &pebs->slots :
+                            &env->msr_fixed_counters[n];
 
         if (*counter & BIT_ULL(COUNTER_WIDTH - 1)) {
             continue;
         }
         trace_kvm_pebs_owed_record(bit, *counter);
         owed |= BIT_ULL(bit);
-        if (!cpu->has_pebs_owed) {
+        if (!cpu->pebs_has.owed_records) {
             *counter = BIT_ULL(COUNTER_WIDTH) - (n ? 1 : PDIST_SHORTEST_PERIOD);
             list_add(list,
                      n + (fixed ? MSR_CORE_PERF_FIXED_CTR0 : MSR_P6_PERFCTR0),
                      counter);
         }
     }
-    if (cpu->has_pebs_owed) {
+    if (cpu->pebs_has.owed_records) {
         pebs->owed_records = owed | PEBS_OWED_VALID;
         list_add(list, MSR_KVM_PEBS_OWED, &pebs->owed_records);
     }
@@ -268,6 +308,7 @@ static void deliver_owed_interrupt(X86CPU *cpu, MsrList *list)
         list_add(list, MSR_CORE_PERF_GLOBAL_STATUS, &env->msr_global_status);
     } else if (cpu->pebs.debugctl & DEBUGCTL_FREEZE_LBRS) {
         cpu->pebs.debugctl &= ~DEBUGCTL_LBR;
+        cpu->pebs.lbr_ctl &= ~LBR_CTL_ENABLE;
     }
 }
 

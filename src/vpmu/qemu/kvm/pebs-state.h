@@ -14,8 +14,13 @@ typedef struct X86PebsState {
     uint64_t enable;
     uint64_t data_cfg;
     uint64_t ld_lat;
+    uint64_t offcore[2];
+    uint64_t frontend;
+    uint64_t slots;
+    uint64_t metrics;
     uint64_t owed_records; /* as MSR_KVM_PEBS_OWED; 0 if KVM cannot tell */
     uint64_t debugctl;
+    uint64_t lbr_ctl;
     uint64_t lbr_select;
     uint64_t lbr_tos;
     uint64_t lbr_from[PEBS_LBR_DEPTH];
@@ -23,5 +28,14 @@ typedef struct X86PebsState {
     uint64_t lbr_info[PEBS_LBR_DEPTH];
     bool loaded; /* it came from a stream, and KVM does not have it yet */
 } X86PebsState;
+
+/* The registers that only some KVMs have. */
+typedef struct X86PebsSupport {
+    bool ld_lat;
+    bool offcore;
+    bool frontend;
+    bool arch_lbr;
+    bool owed_records;
+} X86PebsSupport;
 
 #endif

@@ -22,6 +22,17 @@
                                      PERF_CAP_PEBS_ADAPTIVE | \
                                      BIT(6) | BIT(7) | BIT(17))
 
+#define PERF_CAP_METRICS            BIT(15)
+/* All that pebs=on takes. */
+#define PERF_CAP_TAKEN              (PERF_CAP_PEBS_BITS | PERF_CAP_METRICS | \
+                                     PERF_CAP_LBR_FMT)
+
+/* KVM gives architectural LBR by this format, and then fills in CPUID. */
+static inline bool perf_cap_is_arch_lbr(uint64_t capabilities)
+{
+    return (capabilities & PERF_CAP_LBR_FMT) == PERF_CAP_LBR_FMT;
+}
+
 static inline uint64_t x86_perf_capabilities(X86CPU *cpu)
 {
     return cpu->enable_pmu ? cpu->env.features[FEAT_PERF_CAPABILITIES] : 0;
