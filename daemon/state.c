@@ -43,7 +43,8 @@ static void update_policy(struct daemon_state *state, bool force)
         return;
     state->policy_stamp = stamp;
 
-    context_load(&(struct context_options){ CONTEXT_DEFINE }, &fresh, &error);
+    context_load(&(struct context_options){ CONTEXT_DEFINE, .live = &state->facts }, &fresh,
+                 &error);
     if (!fresh.policy.broken || fresh.dry_run) {
         free(state->capture_path);
         state->capture_path = fresh.dry_run ? strdup(fresh.dry_run) : NULL;

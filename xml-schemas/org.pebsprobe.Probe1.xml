@@ -31,6 +31,9 @@
     <property name="Pt" type="s" access="read"/>
     <property name="PebsViaPt" type="s" access="read"/>
     <property name="PebsMigratable" type="s" access="read"/>
+    <property name="Offcore" type="s" access="read"/>
+    <property name="Frontend" type="s" access="read"/>
+    <property name="Topdown" type="s" access="read"/>
     <property name="PolicyError" type="s" access="read"/>
   </interface>
 </node>

@@ -42,6 +42,36 @@ static void write_host(const struct verdict *verdict, struct buffer *out)
                          *verdict->kernel ? verdict->kernel : "unknown", source));
 }
 
+static bool needs_a_no(const struct verdict *verdict, enum capability capability)
+{
+    for (enum capability needed = 0; needed < capability; needed++)
+        if (capability_in(capability_with_needs(capability), needed) &&
+            verdict->capability[needed].state == STATE_NO)
+            return true;
+    return false;
+}
+
+/* Those that only follow from another's "no" share a line, so that the report stays on one screen.
+ */
+static void write_capabilities(const struct verdict *verdict, struct buffer *out)
+{
+    AUTO_BUFFER others = { 0 };
+
+    FOR_EACH_CAPABILITY(capability) {
+        if (needs_a_no(verdict, capability))
+            buffer_printf(&others, "%s %s",
+                          others.size ? "," : "Therefore also no:", capability_names[capability]);
+        else
+            write_row(capability_names[capability], &verdict->capability[capability], out);
+    }
+    if (others.size) {
+        buffer_puts(out, "  ");
+        cli_wrap(out, 2, 4, others.data);
+    }
+    out->failed |= others.failed;
+    write_row("pebs-via-pt, on host", &verdict->host_pebs_via_pt, out);
+}
+
 /* One in full; the rest by id, so that the report stays on one screen. */
 static void write_warnings(const struct reasons *warnings, struct buffer *out)
 {
@@ -74,9 +104,7 @@ void report_write_text(const struct verdict *verdict, struct buffer *out)
 
     buffer_puts(out, "\n");
     write_host(verdict, out);
-    FOR_EACH_CAPABILITY(capability)
-        write_row(capability_names[capability], &verdict->capability[capability], out);
-    write_row("  on the host itself", &verdict->host_pebs_via_pt, out);
+    write_capabilities(verdict, out);
 
     buffer_puts(out, "\n");
     write_warnings(&verdict->warnings, out);

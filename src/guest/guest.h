@@ -47,6 +47,7 @@ struct guest {
     /* STATE_UNKNOWN where the user did not say. */
     enum state migratable, pmu, ds, dtes64, pdcm, invtsc, intel_pt;
     bool fixed_tsc;
+    bool hides_lbr_leaf; /* CPUID's leaf for architectural LBR */
     bool sets_lbr_format;
     uint64_t lbr_format;    /* what it then insists on; 0 is no LBR */
     char pmu_obstacle[128]; /* an argument that leaves it without a working PMU, or empty */

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#define LBR_LEAF 0x1c
 #define PMU_LEAF 0xa
 
 /* "+x" overrules "x=", and "-x" both, wherever they stand. */
@@ -61,7 +62,10 @@ void qemu_cpu_read(const char *cpu, struct guest *guest)
         text_format(guest->override, sizeof(guest->override), "-cpu pebs-fmt=%s", option.value);
         guest->override_unmasks = true;
     }
-    if (qemu_cpu_find(cpu, "level", &option) && strtoull(option.value, NULL, 0) < PMU_LEAF)
+    uint64_t level =
+        qemu_cpu_find(cpu, "level", &option) ? strtoull(option.value, NULL, 0) : UINT64_MAX;
+    guest->hides_lbr_leaf = level < LBR_LEAF;
+    if (level < PMU_LEAF)
         text_format(guest->pmu_obstacle, sizeof(guest->pmu_obstacle),
                     "-cpu level=%s hides CPUID leaf 0xA", option.value);
 }

@@ -14,6 +14,10 @@ const struct loss_cause loss_causes[LOSS_COUNT] = {
     { "pebs_nested", REASON_LOSS_NESTED },
     { "pebs_without_lbr", REASON_LOSS_WITHOUT_LBR },
     { "pebs_record_lost", REASON_LOSS_RECORD_LATE },
+    { "offcore_withheld", REASON_LOSS_OFFCORE },
+    { "frontend_withheld", REASON_LOSS_FRONTEND },
+    { "lbr_withheld", REASON_LOSS_LBR },
+    { "topdown_withheld", REASON_LOSS_TOPDOWN },
 };
 
 struct losses losses_of_all_guests(void)

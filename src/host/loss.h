@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-/* The per-vCPU statistics in which pebsprobe's KVM modules count suppressed PEBS. */
+/* The per-vCPU statistics in which pebsprobe's KVM modules count what they withhold from a guest.
+ */
 
 #include <stdint.h>
 
 #include "model/reason.h"
 
-#define LOSS_COUNT 9
+#define LOSS_COUNT 13
 
 struct loss_cause {
     const char *statistic; /* KVM's name for it */

@@ -4,8 +4,11 @@
 #include "base/text.h"
 #include "host/cpu-model.h"
 
-/* The formats of LBR and PEBS; trap-like, saves registers; adaptive; timed. */
-#define GUEST_VISIBLE_CAPABILITIES (0xfffU | PERF_CAP_BASELINE | 1U << 17)
+/* The formats of LBR and PEBS; trap-like, saves registers; adaptive; top-down; timed. */
+#define GUEST_VISIBLE_CAPABILITIES (0xfffU | PERF_CAP_BASELINE | PERF_CAP_METRICS | 1U << 17)
+
+#define POOL_OFFCORE 1U
+#define POOL_FRONTEND 2U
 
 struct pool_key pool_key_from_facts(const struct facts *facts)
 {
@@ -20,6 +23,8 @@ struct pool_key pool_key_from_facts(const struct facts *facts)
             [POOL_CAPABILITIES] = (uint32_t)offer->number & GUEST_VISIBLE_CAPABILITIES,
             [POOL_COUNTERS] = leaf_a->leaf[EAX],
             [POOL_FIXED_COUNTERS] = leaf_a->leaf[EDX],
+            [POOL_EXTRA_REGISTERS] = (facts_flag(facts, FACT_OFFCORE) == STATE_YES ? POOL_OFFCORE : 0) |
+                                     (facts_flag(facts, FACT_FRONTEND) == STATE_YES ? POOL_FRONTEND : 0),
         },
     };
 }
@@ -31,12 +36,34 @@ static const char *cpu_name(const struct pool_key *key)
     return model ? model->name : "another CPU";
 }
 
+/* What an operator can switch on or off in our modules. */
+static const struct pool_switch {
+    enum pool_field field;
+    uint32_t mask;
+    const char *name;
+} switches[] = {
+    { POOL_CAPABILITIES, PERF_CAP_BASELINE, "adaptive PEBS" },
+    { POOL_CAPABILITIES, PERF_CAP_METRICS, "top-down" },
+    { POOL_CAPABILITIES, PERF_CAP_LBR_FORMAT(~0U), "LBR" },
+    { POOL_EXTRA_REGISTERS, POOL_OFFCORE, "off-core counting" },
+    { POOL_EXTRA_REGISTERS, POOL_FRONTEND, "front-end counting" },
+};
+
+static const struct pool_switch *find_switched(enum pool_field field, uint32_t had, uint32_t has)
+{
+    FOR_EACH(item, switches)
+        if (item->field == field && !(had & item->mask) != !(has & item->mask))
+            return item;
+    return NULL;
+}
+
 bool pool_keys_differ(const struct pool_key *guest, const struct pool_key *host,
                       char out[static 160])
 {
     static const char *const names[POOL_FIELD_COUNT] = { "the CPU", "MSR 0x345",
                                                          "the PMU's version and counters",
-                                                         "the fixed counters" };
+                                                         "the fixed counters",
+                                                         "the extra registers" };
     const uint32_t *had = guest->value, *has = host->value;
     enum pool_field field = 0;
 
@@ -45,14 +72,15 @@ bool pool_keys_differ(const struct pool_key *guest, const struct pool_key *host,
     if (!guest->known || !host->known || field == POOL_FIELD_COUNT)
         return false;
 
+    const struct pool_switch *switched = find_switched(field, had[field], has[field]);
     if (field == POOL_CPU)
         text_format(out, 160, "it booted on %s, model 0x%x, and this is %s, model 0x%x",
                     cpu_name(guest), cpu_model_number(had[field]), cpu_name(host),
                     cpu_model_number(has[field]));
-    else if (field == POOL_CAPABILITIES && (had[field] ^ has[field]) & PERF_CAP_BASELINE)
-        text_format(out, 160, "it booted %s adaptive PEBS, and this host's KVM has it %s",
-                    had[field] & PERF_CAP_BASELINE ? "with" : "without",
-                    has[field] & PERF_CAP_BASELINE ? "on" : "off");
+    else if (switched)
+        text_format(out, 160, "it booted %s %s, and this host's KVM has it %s",
+                    had[field] & switched->mask ? "with" : "without", switched->name,
+                    has[field] & switched->mask ? "on" : "off");
     else
         text_format(out, 160, "%s: it booted with 0x%x, and this host has 0x%x", names[field],
                     had[field], has[field]);

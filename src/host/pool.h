@@ -9,10 +9,11 @@
 #include "host/facts.h"
 
 enum pool_field {
-    POOL_CPU,            /* CPUID's signature without the stepping */
-    POOL_CAPABILITIES,   /* the bits for PEBS and LBR in KVM's MSR 0x345 */
-    POOL_COUNTERS,       /* EAX of KVM's leaf 0xA */
-    POOL_FIXED_COUNTERS, /* its EDX */
+    POOL_CPU,             /* CPUID's signature without the stepping */
+    POOL_CAPABILITIES,    /* the bits for PEBS, LBR and top-down in KVM's MSR 0x345 */
+    POOL_COUNTERS,        /* EAX of KVM's leaf 0xA */
+    POOL_FIXED_COUNTERS,  /* its EDX */
+    POOL_EXTRA_REGISTERS, /* bit 0 for the off-core ones, and bit 1 for the front end's */
     POOL_FIELD_COUNT,
 };
 

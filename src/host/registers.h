@@ -27,8 +27,10 @@ enum cpuid_register {
 
 #define MSR_PERF_CAPABILITIES 0x345
 #define PERF_CAP_LBR_FORMAT(value) ((unsigned)((value)&0x3f))
+#define LBR_FORMAT_ARCHITECTURAL 0x3f
 #define PERF_CAP_PEBS_FORMAT(value) ((unsigned)((value) >> 8 & 0xf))
 #define PERF_CAP_BASELINE (1U << 14)
+#define PERF_CAP_METRICS (1U << 15)
 #define PERF_CAP_PEBS_VIA_PT (1U << 16)
 
 #define PEBS_FORMAT_ARCHITECTURAL 15

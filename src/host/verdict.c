@@ -288,6 +288,24 @@ static void examine_migratable(struct findings *findings, const struct traits *h
         need_fact(findings, host, FACT_QEMU_PEBS);
 }
 
+static void examine_offcore(struct findings *findings, const struct traits *host)
+{
+    inherit(findings);
+    block_if(findings, !host->our_offcore, REASON_NO_OFFCORE);
+}
+
+static void examine_frontend(struct findings *findings, const struct traits *host)
+{
+    inherit(findings);
+    block_if(findings, !host->our_frontend, REASON_NO_FRONTEND);
+}
+
+static void examine_topdown(struct findings *findings, const struct traits *host)
+{
+    inherit(findings);
+    block_if(findings, !host->our_topdown, REASON_NO_TOPDOWN);
+}
+
 /* intel_ds_init() */
 static void decide_host_via_pt(const struct traits *host, struct answer *answer)
 {

@@ -21,3 +21,9 @@ CAPABILITY(PEBS_VIA_PT, "pebs-via-pt", "PebsViaPt", NEEDS(PEBS) | NEEDS(PT), exa
            TRIAL(PEBS_VIA_PT))
 CAPABILITY(PEBS_MIGRATABLE, "pebs-migratable", "PebsMigratable", NEEDS(PEBS), examine_migratable,
            NO_TRIAL)
+CAPABILITY(OFFCORE, "offcore", "Offcore", NEEDS(PEBS_ADAPTIVE), examine_offcore,
+           TRIAL(OFFCORE))
+CAPABILITY(FRONTEND, "frontend", "Frontend", NEEDS(PEBS_ADAPTIVE), examine_frontend,
+           TRIAL(FRONTEND))
+CAPABILITY(TOPDOWN, "topdown", "Topdown", NEEDS(PEBS_ADAPTIVE), examine_topdown,
+           TRIAL(TOPDOWN))

@@ -50,10 +50,10 @@ REASON(HYBRID, "hybrid-cpu",
        "Since Linux 6.1.13 KVM turns its PMU off when CPUID has the hybrid bit. That bit can "
        "stay set when the firmware disables the efficiency cores.")
 REASON(ARCH_LBR, "arch-lbr",
-       "The CPU has architectural LBR, which KVM cannot give a guest.",
-       "Record branches on the host, or use an Ice Lake Xeon.",
-       "KVM passes on only the older, model-specific LBR. Guests on Sapphire Rapids and later "
-       "have none. BOLT can work without LBR, from plain samples or by instrumentation.")
+       "The CPU has architectural LBR, which this KVM does not give a guest.",
+       "Record branches on the host, or give the host pebsprobe-kvm-dkms with full_pmu=1.",
+       "Stock KVM passes on only the older, model-specific LBR, so its guests on Sapphire Rapids "
+       "and later have none. BOLT can work without LBR, from plain samples or by instrumentation.")
 REASON(NO_PT, "cpu-no-pt",
        "The CPU has no Intel PT.",
        "Use a CPU with Intel PT.",
@@ -113,6 +113,22 @@ REASON(NO_LOAD_LATENCY, "kvm-no-load-latency",
        "Run perf mem on the host, or give the host pebsprobe-kvm-dkms with adaptive_pebs=1.",
        "perf mem and perf c2c need MSR 0x3F6 as well as adaptive PEBS. In a guest their event "
        "fails with ENXIO.")
+REASON(NO_OFFCORE, "kvm-no-offcore",
+       "KVM does not offer off-core response events.",
+       "Count them on the host, or give the host pebsprobe-kvm-dkms with full_pmu=1.",
+       "The OCR events, and LLC-loads in perf stat -d, need MSR 0x1A6 or 0x1A7. In a guest "
+       "without them they are 'not supported'. The modules know these registers on the Xeons from "
+       "Ice Lake to Granite Rapids, and on Sierra Forest.")
+REASON(NO_FRONTEND, "kvm-no-frontend",
+       "KVM does not offer front-end events.",
+       "Count them on the host, or give the host pebsprobe-kvm-dkms with full_pmu=1.",
+       "The FRONTEND_RETIRED events need MSR 0x3F7. In a guest without it they are 'not "
+       "supported'. The Xeons from Ice Lake to Granite Rapids have it, and Sierra Forest does not.")
+REASON(NO_TOPDOWN, "kvm-no-topdown",
+       "KVM does not offer the top-down metrics.",
+       "Run perf stat --topdown on the host, or give the host pebsprobe-kvm-dkms with full_pmu=1.",
+       "perf stat --topdown and the TMA metrics need a fourth fixed counter and MSR 0x329, which "
+       "stock KVM hides. Large cores have them from Ice Lake on, and Sierra Forest does not.")
 REASON(KVM_NO_LBR, "kvm-no-lbr",
        "KVM does not offer LBR on this host.",
        "Record branches on the host, or use a CPU from Haswell to Ice Lake.",
@@ -229,7 +245,8 @@ REASON(SHORT_PERIOD, "kvm-short-period",
        "stops for good.")
 REASON(EXPERIMENTAL, "adaptive-experimental",
        "Adaptive PEBS comes from pebsprobe's KVM modules, which have not run on silicon.",
-       "Keep it to hosts where a crash can be borne, or load kvm_intel with adaptive_pebs=0.",
+       "Keep it to hosts where a crash can be borne, or load kvm_intel without full_pmu and "
+       "adaptive_pebs.",
        "The modules have been tested on an emulated host only.")
 REASON(PT_BROKEN, "kvm-pt-broken",
        "KVM offers Intel PT through a mode that Linux has since marked broken.",
@@ -380,6 +397,25 @@ REASON(LOSS_RECORD_LATE, "loss-record-late",
        "If this is frequent, use a longer period, and keep the guest's memory locked.",
        "A counter that has overflowed takes its sample at the next event. A VM exit can put that "
        "off, and the sample is lost if the guest rewrites the counter first.")
+REASON(LOSS_OFFCORE, "loss-offcore",
+       "An off-core event of the guest's did not count.",
+       "Stop the host's pinned off-core events on the guest's CPUs, and set no PMU event filter.",
+       "A CPU has two registers for these events, which the host and the guest share. A filter "
+       "cannot see their values, so under one the events are denied.")
+REASON(LOSS_FRONTEND, "loss-frontend",
+       "A front-end event of the guest's did not count.",
+       "Stop the host's pinned front-end events on the guest's CPUs, and set no PMU event filter.",
+       "A CPU has one register for these events, which the host and the guest share. A filter "
+       "cannot see its value, so under one the events are denied.")
+REASON(LOSS_LBR, "loss-lbr",
+       "The guest's branches were not recorded for a time.",
+       "Stop tracing with Intel PT or BTS on the host, and run no nested guest while recording.",
+       "A guest records branches only while it owns the LBR, and otherwise reads zeros there.")
+REASON(LOSS_TOPDOWN, "loss-topdown",
+       "The guest's slots or top-down metrics were not measured for a time.",
+       "Stop the host's pinned top-down events on the guest's CPUs, and set no PMU event filter.",
+       "A CPU has one slots counter. The metrics tell of events that a filter may deny, so under "
+       "one they read zero.")
 
 /* Seen from inside, by selftest */
 
@@ -401,7 +437,8 @@ REASON(PEBS_HIDDEN, "pebs-not-passed-on",
 REASON(LBR_HIDDEN, "lbr-not-passed-on",
        "The hypervisor passes on no LBR.",
        "Ask the operator whether 'pebsprobe check lbr' says yes; BOLT can also work without.",
-       "KVM passes on LBR only with migratable=off or lbr-fmt, and only on CPUs up to Ice Lake.")
+       "KVM passes on LBR only with migratable=off or lbr-fmt. On CPUs after Ice Lake it also "
+       "takes pebsprobe's modules.")
 REASON(KERNEL_UNAWARE, "guest-kernel-too-old",
        "This kernel does not know the CPU's model, and so has no precise events for it.",
        "Upgrade this kernel: Ice Lake needs Linux 5.4, Sapphire Rapids 5.12, later ones newer.",

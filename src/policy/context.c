@@ -37,7 +37,10 @@ int context_load(const struct context_options *options, struct context *context,
             return r;
     } else if (options->use != CONTEXT_DEFINE || !context->dry_run ||
                !load_dry_run(context, &facts)) {
-        (options->probe ? options->probe : probe_host)(&facts);
+        if (options->live)
+            facts = *options->live;
+        else
+            (options->probe ? options->probe : probe_host)(&facts);
     }
 
     verdict_decide(&facts, &context->host);

@@ -17,6 +17,7 @@ struct context_options {
     const char *policy;                 /* a path, or NULL for the system's */
     const char *host_file, *kernel;     /* as for facts_load(), or NULL */
     void (*probe)(struct facts *facts); /* in place of probe_host(), except at a start; or NULL */
+    const struct facts *live;           /* what the caller has probed already, or NULL */
 };
 
 struct context {

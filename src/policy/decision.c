@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "base/buffer.h"
 #include "policy/rules-memory.h"
 #include "policy/rules.h"
 
@@ -59,27 +60,41 @@ void decision_check_lowest_tier(const struct inputs *inputs, struct decision *de
     refuse_all(decision);
 }
 
+/* A reason is listed once, so it names them all. */
+static void add_reason_for(struct reasons *reasons, enum reason_code code, capability_set set)
+{
+    AUTO_BUFFER names = { 0 };
+
+    FOR_EACH_CAPABILITY(capability)
+        if (capability_in(set, capability))
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", capability_names[capability]);
+    if (set)
+        reasons_add_detail(reasons, code, "%s", buffer_text(&names));
+}
+
 void decision_check_opt_outs(const struct inputs *inputs, const struct guest *result,
                              struct decision *decision)
 {
-    FOR_EACH_CAPABILITY(capability) {
-        enum reason_code code = REASON_COUNT;
+    capability_set forbidden = 0, unmet = 0;
 
+    FOR_EACH_CAPABILITY(capability) {
         if (!capability_in(requests_declined(&decision->requests), capability))
             continue;
-        /* PEBS that is not wanted has a stricter check of its own. */
-        if (capability != CAPABILITY_PEBS && guest_is_configured_for(result, capability) &&
-            inputs->host->capability[capability].state != STATE_NO)
-            code = REASON_OPT_OUT_UNMET;
-        if (decision->requests.policy[capability] == REQUEST_FORBID && result->kvm &&
-            host_has(inputs, capability))
-            code = REASON_FORBIDDEN;
 
-        bool refused = code != REASON_COUNT && inputs->arrival != ARRIVAL_RESTORE;
+        bool is_forbidden = decision->requests.policy[capability] == REQUEST_FORBID &&
+                            result->kvm && host_has(inputs, capability);
+        /* PEBS that is not wanted has a stricter check of its own. */
+        bool is_unmet = capability != CAPABILITY_PEBS &&
+                        guest_is_configured_for(result, capability) &&
+                        inputs->host->capability[capability].state != STATE_NO;
+        bool refused = (is_forbidden || is_unmet) && inputs->arrival != ARRIVAL_RESTORE;
+
         if (refused)
-            reasons_add_detail(&decision->reasons, code, "%s", capability_names[capability]);
+            *(is_forbidden ? &forbidden : &unmet) |= capability_bit(capability);
         decision_set(decision, capability, refused ? OUTCOME_REFUSED : OUTCOME_OPTED_OUT);
     }
+    add_reason_for(&decision->reasons, REASON_FORBIDDEN, forbidden);
+    add_reason_for(&decision->reasons, REASON_OPT_OUT_UNMET, unmet);
 }
 
 void decision_finish(const struct inputs *inputs, const struct guest *result,

@@ -52,6 +52,8 @@ static void check_lbr(const struct inputs *inputs, struct reasons *obstacles)
         reasons_add(obstacles, REASON_POLICY_DENIES_LBR);
     if (guest->sets_lbr_format && guest->lbr_format == 0)
         reasons_add_detail(obstacles, REASON_LBR_FORMAT, "lbr-fmt=0");
+    if (guest->hides_lbr_leaf && inputs->host->lbr_format == LBR_FORMAT_ARCHITECTURAL)
+        reasons_add_detail(obstacles, REASON_QEMU_OVERRIDE, "-cpu level hides CPUID leaf 0x1C");
     if (inputs->with_pebs)
         return;
     if (!host_may_offer_pebs(inputs)) {

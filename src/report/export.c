@@ -69,7 +69,7 @@ static void write_prometheus(const struct verdict *verdict, const struct losses 
         return;
     /* No counter, since it drops when a guest stops. */
     begin_gauge("suppressed_entries",
-                "VM entries of the running guests at which PEBS was suppressed.", out);
+                "VM entries of the running guests at which a part of the PMU was withheld.", out);
     for (size_t i = 0; i < LOSS_COUNT; i++)
         if (losses->known[i])
             buffer_printf(out, "pebsprobe_suppressed_entries{reason=\"%s\"} %" PRIu64 "\n",

@@ -64,6 +64,17 @@ static enum reason_code blame_precise(const struct evidence *evidence, enum tria
                : REASON_PEBS_SUPPRESSED;
 }
 
+static enum reason_code blame_counting(const struct evidence *evidence, enum trial trial)
+{
+    if (!kernel_knows_cpu(evidence))
+        return REASON_KERNEL_UNAWARE;
+    if (!in_guest(evidence) || !evidence->seen->trial[trial].error)
+        return REASON_NO_SAMPLES;
+    return trial == TRIAL_OFFCORE    ? REASON_NO_OFFCORE
+           : trial == TRIAL_FRONTEND ? REASON_NO_FRONTEND
+                                     : REASON_NO_TOPDOWN;
+}
+
 static enum reason_code blame(const struct evidence *evidence, enum trial trial)
 {
     const struct traits *machine = &evidence->machine;
@@ -93,7 +104,8 @@ static enum reason_code blame(const struct evidence *evidence, enum trial trial)
         return !kernel_knows_cpu(evidence) ? REASON_KERNEL_UNAWARE
                : guest                     ? REASON_LBR_HIDDEN
                                            : REASON_NO_SAMPLES;
-    return blame_precise(evidence, trial);
+    return trial >= TRIAL_OFFCORE ? blame_counting(evidence, trial)
+                                  : blame_precise(evidence, trial);
 }
 
 static const struct layer {
@@ -119,6 +131,9 @@ static const struct layer {
       "host." },
     { REASON_NO_LOAD_LATENCY, "hypervisor" },
     { REASON_LBR_HIDDEN, "hypervisor" },
+    { REASON_NO_OFFCORE, "hypervisor" },
+    { REASON_NO_FRONTEND, "hypervisor" },
+    { REASON_NO_TOPDOWN, "hypervisor" },
     { REASON_KVM_NO_PT, "hypervisor" },
     { REASON_KVM_NO_PEBS_VIA_PT, "hypervisor" },
     { REASON_KERNEL_UNAWARE, "guest-kernel" },

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "host/probe.h"
 #include "host/traits.h"
+#include "selftest/counting.h"
 #include "selftest/event.h"
 #include "selftest/workload.h"
 
@@ -24,9 +25,9 @@
 #define SAMPLES_WANTED 50
 
 const char *const trial_names[TRIAL_COUNT] = {
-    "counting",    "sampling",     "loads:pp",    "instructions:pp", "cycles:pp",
-    "branches:pp", "data-address", "registers",   "load-latency",    "instructions:ppp",
-    "lbr",         "pt",           "pebs-via-pt",
+    "counting",     "sampling",  "loads:pp",     "instructions:pp",  "cycles:pp", "branches:pp",
+    "data-address", "registers", "load-latency", "instructions:ppp", "lbr",       "offcore",
+    "frontend",     "topdown",   "pt",           "pebs-via-pt",
 };
 
 static _Alignas(WORKLOAD_BYTES) char memory[WORKLOAD_BYTES];
@@ -170,22 +171,6 @@ static void burst(const struct event *leader)
     ioctl(leader->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-static int try_counting(struct observation *observation)
-{
-    CLEANUP(event_close) struct event event = EVENT_NONE;
-    const uint64_t expected = (uint64_t)BURST * WORKLOAD_INSTRUCTIONS;
-
-    int r = event_open(&event, (struct perf_event_attr){ HARDWARE(INSTRUCTIONS, 0, 0) }, NULL);
-    if (r < 0)
-        return r;
-    burst(&event);
-    if (read(event.fd, &observation->seen, sizeof(observation->seen)) < 0)
-        return -errno;
-    if (observation->seen >= expected && observation->seen < expected + expected / 4)
-        observation->right = observation->seen;
-    return 0;
-}
-
 static int sample_burst(enum trial trial, struct observation *observation)
 {
     CLEANUP(event_close) struct event event = EVENT_NONE, helper = EVENT_NONE;
@@ -308,6 +293,33 @@ static void name_hypervisor(char out[static 16])
                                                 : "unknown");
 }
 
+static int run_trial(enum trial trial, const char *pmu_name, struct observation *observation)
+{
+    char text[128];
+
+    switch (trial) {
+    case TRIAL_COUNTING:
+        return count_instructions(observation);
+    /* Where the kernel lacks these files, the events' numbers mean something else. */
+    case TRIAL_OFFCORE:
+        return read_pmu_line("format/offcore_rsp", text, sizeof(text))
+                   ? count_offcore_reads(observation)
+                   : -ENOENT;
+    case TRIAL_FRONTEND:
+        return read_pmu_line("format/frontend", text, sizeof(text))
+                   ? count_frontend_misses(pmu_name, observation)
+                   : -ENOENT;
+    case TRIAL_TOPDOWN:
+        return read_pmu_line("events/slots", text, sizeof(text)) ? count_topdown_slots(observation)
+                                                                 : -ENOENT;
+    case TRIAL_PT:
+    case TRIAL_PEBS_VIA_PT:
+        return try_trace(trial == TRIAL_PEBS_VIA_PT, observation);
+    default:
+        return try_sampling(trial, observation);
+    }
+}
+
 void trials_run(struct observations *observations)
 {
     char text[16];
@@ -316,6 +328,7 @@ void trials_run(struct observations *observations)
     memset(memory, 1, sizeof(memory));
     stay_on_one_cpu();
     probe_host(&observations->facts);
+    read_pmu_line("caps/pmu_name", observations->pmu_name, sizeof(observations->pmu_name));
 
     const struct traits traits = traits_from_facts(&observations->facts);
     bool intel_guest = traits.intel == STATE_YES && traits.nested == STATE_YES;
@@ -330,18 +343,13 @@ void trials_run(struct observations *observations)
         /* Intel's event numbers mean something else on other CPUs. */
         if (traits.intel != STATE_YES && trial > TRIAL_SAMPLING)
             observation->error = ENODEV;
-        else if (trial == TRIAL_COUNTING)
-            observation->error = -try_counting(observation);
-        else if (samplings[trial].is_right)
-            observation->error = -try_sampling(trial, observation);
         else
-            observation->error = -try_trace(trial == TRIAL_PEBS_VIA_PT, observation);
+            observation->error = -run_trial(trial, observations->pmu_name, observation);
     }
 
     if (observations->silent_before > 0)
         observations->silent_after = count_silent_counters();
     observations->paranoid = read_integer("/proc/sys/kernel/perf_event_paranoid", 0);
-    read_pmu_line("caps/pmu_name", observations->pmu_name, sizeof(observations->pmu_name));
     /* It reads 0 until a hardware event has been created. */
     observations->max_precise =
         read_pmu_line("caps/max_precise", text, sizeof(text)) ? (int)strtol(text, NULL, 10) : 0;

@@ -19,6 +19,9 @@ enum trial {
     TRIAL_LOAD_LATENCY,
     TRIAL_INSTRUCTIONS_PPP,
     TRIAL_LBR,
+    TRIAL_OFFCORE,
+    TRIAL_FRONTEND,
+    TRIAL_TOPDOWN,
     TRIAL_PT,
     TRIAL_PEBS_VIA_PT,
     TRIAL_COUNT,
@@ -28,7 +31,7 @@ extern const char *const trial_names[TRIAL_COUNT];
 
 struct observation {
     int error;      /* the errno if the event could not be set up */
-    uint64_t seen;  /* samples; instructions when counting; bytes of trace */
+    uint64_t seen;  /* samples; events when counting; bytes of trace */
     uint64_t right; /* how many of those are what the workload did */
 };
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-/* A loop whose every instruction, address and register value is known. */
+/* Loops whose every instruction, address and register value is known. */
 
 #include <stdint.h>
 
@@ -15,5 +15,8 @@ static inline uint64_t workload_offset(uint64_t remaining)
 {
     return remaining % 64 * 64;
 }
+
+/* Each iteration misses every cache once for MEMORY, and once for its own code. */
+void workload_miss(uint64_t iterations, const char *memory);
 
 extern const char workload_load[], workload_branch[], workload_end[];

@@ -45,6 +45,9 @@ def test_the_json_has_the_promised_keys():
         "pt",
         "pebs-via-pt",
         "pebs-migratable",
+        "offcore",
+        "frontend",
+        "topdown",
     ]
     assert report["capabilities"]["pebs"] == {"state": "yes", "basis": "measured", "reasons": []}
     [reason] = report["capabilities"]["pebs-adaptive"]["reasons"]
@@ -177,3 +180,8 @@ def test_public_dumps(name, cpu, state):
     report = pebsprobe_json("--from", PUBLIC_DATA / "dumps" / name, "--kernel", "6.12.122")
     pebs = report["capabilities"]["pebs"]
     assert (report["host"]["cpu"], pebs["state"], pebs["basis"]) == (cpu, state, "predicted")
+
+
+def test_the_text_report_names_every_capability():
+    words = pebsprobe("--from", SKYLAKE).stdout.replace(",", " ").split()
+    assert set(pebsprobe_json("--from", SKYLAKE)["capabilities"]) <= set(words)

@@ -38,7 +38,7 @@ def test_the_example_builds_against_the_installed_library():
     program = build(ROOT / "contrib/examples/capabilities.c")
     assert "\npebs: yes\n" in run(program, ICE_LAKE).stdout
     assert "\npebs: The CPU's PEBS is not EPT-friendly" in run(program, SKYLAKE).stdout
-    assert len(run(program).stdout.splitlines()) == 8
+    assert len(run(program).stdout.splitlines()) == 11
     assert "No such file" in run(program, "missing", status=1).stderr
 
 

@@ -140,6 +140,8 @@ def test_fleet_says_where_a_running_guest_can_move():
         "alike": (INSTALLED, source, None),
         "no-package": ({"qemu.pebs": "0"}, source, "qemu-no-pebs"),
         "other-modules": (INSTALLED | adaptive, source, "other-pool"),
+        "other-registers": (INSTALLED | {"kvm_intel.offcore": "1"}, source, "other-pool"),
+        "other-metrics": (INSTALLED | {"kvm.msr.0x345": "0xa4c5"}, source, "other-pool"),
         "other-cpu": (INSTALLED, SAPPHIRE_RAPIDS, "other-pool"),
         "unsafe": (INSTALLED | {"kvm_intel.ept": "0"}, source, "ept-disabled"),
     }
@@ -148,7 +150,7 @@ def test_fleet_says_where_a_running_guest_can_move():
     counters, _, _, fixed = facts["kvm.cpuid.0xa"].split()
     note = (
         "<pool xmlns='urn:pebsprobe:pool' version='1' cpu='0x606a0' capabilities='0x4c5' "
-        f"counters='{counters}' fixed-counters='{fixed}'/></metadata>"
+        f"counters='{counters}' fixed-counters='{fixed}' extra-registers='0x0'/></metadata>"
     )
     stored = decide(guest())["xml"]
     Path("running.xml").write_text(stored.replace("</metadata>", note))

@@ -29,9 +29,16 @@ OUR_MODULES = {
     "kvm_intel.adaptive_pebs": "1",
     "kvm.msr.0x345": "0x64c5",
 }
+FULL_PMU = OUR_MODULES | {
+    "kvm_intel.offcore": "1",
+    "kvm_intel.frontend": "1",
+    "kvm.msr.0x345": "0xe4ff",
+}
 
 
 def host_named(name):
+    if name == "full":
+        return with_facts(FULL_PMU, SAPPHIRE_RAPIDS)
     hosts = {"stock": ICE_LAKE, "skylake": SKYLAKE, "no-lbr": SAPPHIRE_RAPIDS}
     return hosts.get(name) or with_facts(OUR_MODULES)
 
@@ -62,6 +69,14 @@ def decide(xml, host):
             "requests-contradict",
         ),
         ("lbr=forbid", "stock", "refused", "none", "request-forbids"),
+        ("offcore=require", "full", "granted", "pebs", None),
+        ("frontend=require topdown=require", "full", "granted granted", "pebs", None),
+        ("offcore=require", "ours", "refused", "none", "kvm-no-offcore"),
+        ("frontend=optional", "ours", "degraded", "pebs", "kvm-no-frontend"),
+        ("topdown=require", "ours", "refused", "none", "kvm-no-topdown"),
+        ("pebs=require topdown=disable", "full", "granted refused", "none", "opt-out-unmet"),
+        ("pebs=require lbr=require", "full", "granted granted", "pebs", None),
+        ("lbr=require", "full", "granted", "lbr", None),
         ("counters=require", "skylake", "granted", "counters", None),
         ("pt=require", "stock", "refused", "none", "kvm-no-pt"),
     ],
@@ -157,3 +172,19 @@ def test_a_flavor_rule_asks_for_a_set():
         "pebs-mem": "degraded",
         "lbr": "granted",
     }
+
+
+def test_architectural_lbr_needs_its_cpuid_leaf():
+    def rewrite(level, status):
+        command = ["qemu-system-x86_64", "-enable-kvm", "-cpu", f"host,lbr=on,level={level}"]
+        return pebsprobe(
+            "qemu", "--print", "--from", host_named("full"), "--", *command, status=status
+        )
+
+    assert "lbr-fmt=63" in rewrite(28, 0).stdout
+    assert "hides CPUID leaf 0x1C" in rewrite(27, 1).stderr
+
+
+def test_a_refusal_names_every_opt_out_that_cannot_be_met():
+    [reason] = decide(asking("pebs=require offcore=disable topdown=disable"), "full")["reasons"]
+    assert reason["id"] == "opt-out-unmet" and "offcore, topdown" in reason["message"]

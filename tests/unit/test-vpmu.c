@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The pure logic of the kernel code. */
 #include "test.h"
+#include "vpmu/include/asm/kvm_extra_regs.h"
 #include "vpmu/include/asm/kvm_pebs_count.h"
+#include "vpmu/include/asm/kvm_topdown.h"
 #include "vpmu/kvm/pebs_rules.h"
 
 #define MASK ((1ULL << 48) - 1)
@@ -181,4 +183,40 @@ TEST(an_emulated_event_can_overflow_a_counter)
     guest.value = pebs_count_emulate(&guest.count, guest.value, MASK);
     run(&guest, 2, PEBS_EXIT_OTHER);
     CU_ASSERT(guest.hardware.records == 1 && guest.value == BEFORE_OVERFLOW(1000));
+}
+
+TEST(an_event_takes_an_extra_register_only_where_its_core_has_one)
+{
+    const __u64 enabled = 0x430000;
+
+    CU_ASSERT(extra_reg_of_event(EXTRA_SUNNY_COVE, 7, enabled | 0x01bb) == EXTRA_OFFCORE_1);
+    CU_ASSERT(extra_reg_of_event(EXTRA_REDWOOD_COVE, 7, 0x04c2) == EXTRA_FRONTEND);
+    /* On Golden Cove this is the event for a busy AMX unit. */
+    CU_ASSERT(extra_reg_of_event(EXTRA_CRESTMONT, 3, 0x02b7) == EXTRA_OFFCORE_1);
+    CU_ASSERT(extra_reg_of_event(EXTRA_GOLDEN_COVE, 7, 0x02b7) == NR_EXTRA_REGS);
+    CU_ASSERT(extra_reg_of_event(EXTRA_GOLDEN_COVE, 7, enabled) == NR_EXTRA_REGS);
+    CU_ASSERT(extra_reg_of_event(EXTRA_GOLDEN_COVE, 4, 0x012a) == NR_EXTRA_REGS);
+    CU_ASSERT(extra_reg_of_event(EXTRA_GOLDEN_COVE, 3, 0x01c6) == NR_EXTRA_REGS);
+}
+
+TEST(short_runs_move_the_metrics_of_a_long_one)
+{
+    struct topdown topdown = { .slots = 1000000 };
+
+    topdown_write(&topdown, 0x00ff);
+    for (int run = 0; run < 20000; run++)
+        topdown_add(&topdown, 100, 0xff00);
+    CU_ASSERT(topdown_read(&topdown) == 0xaa55);
+}
+
+TEST(the_metrics_read_back_as_written)
+{
+    for (__u64 slots = 1; slots <= MASK; slots = slots * 2 + 1) {
+        struct topdown topdown = { .slots = slots };
+
+        topdown_write(&topdown, 0xff807f0100fe55aa);
+        EXPECT(topdown_read(&topdown) == 0xff807f0100fe55aa, "%llx slots", slots);
+        CU_ASSERT(topdown_is_measuring(&topdown) == (slots <= MASK / 2));
+    }
+    CU_ASSERT(topdown_read(&(struct topdown){ 0 }) == 0);
 }

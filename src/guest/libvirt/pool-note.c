@@ -5,7 +5,7 @@
 #include "guest/libvirt/namespace.h"
 
 static const char *const attributes[POOL_FIELD_COUNT] = { "cpu", "capabilities", "counters",
-                                                          "fixed-counters" };
+                                                          "fixed-counters", "extra-registers" };
 
 xmlNode *pool_note_find(xmlNode *metadata)
 {

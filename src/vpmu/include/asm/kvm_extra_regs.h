@@ -16,8 +16,6 @@ enum extra_msr {
 	NR_EXTRA_REGS,
 };
 
-#define EXTRA_OFFCORE_REGS	(1U << EXTRA_OFFCORE_0 | 1U << EXTRA_OFFCORE_1)
-#define EXTRA_FRONTEND_REGS	(1U << EXTRA_FRONTEND)
 #define MAX_EXTRA_EVENTS	4
 
 enum extra_core {

@@ -15,8 +15,8 @@
 
 #define TOPDOWN_METRICS		8
 
-/* A counter from here on is there to overflow, and that is perf's business. */
-#define TOPDOWN_MAX_SLOTS	(1ULL << 47)
+/* A counter in its upper half is there to overflow, which is perf's business. */
+#define TOPDOWN_MAX_SLOTS	0x800000000000ULL
 
 struct topdown {
 	__u64 slots;			/* as written, and measured since */
