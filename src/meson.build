@@ -14,13 +14,16 @@ core_sources = files(
   'guest/guest.c', 'guest/plan.c', 'guest/qemu-arguments.c', 'guest/qemu-cpu.c',
   'guest/qemu-option.c', 'guest/request.c',
   'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/dump-text.c', 'host/facts.c',
-  'host/kernel.c', 'host/load.c', 'host/loss.c', 'host/pool.c', 'host/probe.c',
+  'host/kernel.c', 'host/load.c', 'host/loss.c', 'host/perf-users.c', 'host/pool.c', 'host/probe.c',
   'host/traits.c', 'host/verdict.c',
+  'model/phrase.c',
   'policy/decide-define.c', 'policy/decide-start.c', 'policy/decision.c', 'policy/planner.c',
   'policy/policy.c', 'policy/rules-capability.c', 'policy/rules-cpu.c', 'policy/rules-memory.c',
   'report/decision-json.c', 'report/decision-text.c', 'report/export.c', 'report/host-json.c',
   'selftest/counting.c', 'selftest/diagnosis.c', 'selftest/event.c', 'selftest/trial.c',
   'selftest/workload.c',
+  'verify/evidence.c', 'verify/findings.c', 'verify/isolation.c', 'verify/record.c',
+  'verify/session.c', 'verify/trials.c', 'verify/vm.c',
 )
 
 # Adds libxml2.
@@ -74,7 +77,7 @@ if get_option('b_sanitize').contains('address')
   xdr_for_asan = '-Wl,--push-state,--no-as-needed,-l:libtirpc.so.3,--pop-state'
 endif
 executable('pebsprobe', 'cli/main.c', 'cli/explain.c', 'cli/export.c', 'cli/host.c',
-           'cli/selftest.c', dependencies: cli, link_args: xdr_for_asan, install: true)
+           'cli/selftest.c', 'cli/verify.c', dependencies: cli, link_args: xdr_for_asan, install: true)
 if can_link_statically
   executable('pebsprobe-selftest', 'cli/selftest-main.c', 'cli/selftest.c', 'cli/cli.c',
              'cli/report-text.c', dependencies: [base, json_c_headers], link_with: libcore,
@@ -88,8 +91,8 @@ cli_modules = {
     [xml],
   ],
   'libvirt': [
-    files('cli/connection.c', 'cli/doctor.c', 'cli/domains.c', 'cli/domains-fix.c',
-          'cli/domains-report.c',
+    files('cli/connection.c', 'cli/doctor.c', 'cli/doctor-host.c', 'cli/domains.c',
+          'cli/domains-fix.c', 'cli/domains-losses.c', 'cli/domains-report.c',
           'cli/libvirt-daemon.c', 'cli/planning.c'),
     [xml, protocol, libvirt],
   ],

@@ -40,7 +40,7 @@ struct invocation {
 typedef int command_function(const struct invocation *call);
 
 command_function command_host, command_check, command_explain, command_capture, command_selftest,
-    command_export;
+    command_verify, command_export;
 
 /* Prints one line on stderr and returns EXIT_USAGE. */
 int cli_fail(const char *format, ...) PRINTF(1);

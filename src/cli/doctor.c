@@ -4,34 +4,17 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/text.h"
-#include "cli/connection.h"
-#include "cli/libvirt-daemon.h"
+#include "cli/doctor.h"
+#include "cli/host-facts.h"
 #include "cli/module.h"
 #include "config.h"
 #include "hook/protocol.h"
-#include "host/probe.h"
 #include "policy/context.h"
 #include "report/host-json.h"
 
 /* Where a distribution's libvirt looks, whatever our prefix is. */
 #define HOOK_DIRECTORY "/etc/libvirt/hooks/qemu.d"
 #define HOOK_LINK HOOK_DIRECTORY "/pebsprobe"
-
-struct check_result {
-    enum state state;
-    char message[1024], fix[1024];
-};
-
-struct doctor_context {
-    struct libvirt_daemon daemon;
-    struct error connection; /* why libvirt does not answer, or empty */
-};
-
-#define SET_RESULT(result, outcome, ...) \
-    ((result)->state = (outcome),        \
-     text_format((result)->message, sizeof((result)->message), __VA_ARGS__))
-#define SET_FIX(result, ...) text_format((result)->fix, sizeof((result)->fix), __VA_ARGS__)
 
 static void check_hook(const struct doctor_context *context, struct check_result *result)
 {
@@ -138,8 +121,8 @@ static void check_policy(const struct doctor_context *context, struct check_resu
     const struct policy *policy = &loaded.policy;
     struct error error;
 
-    (void)context;
-    context_load(&(struct context_options){ CONTEXT_DEFINE }, &loaded, &error);
+    context_load(&(struct context_options){ CONTEXT_DEFINE, .live = &context->facts }, &loaded,
+                 &error);
     if (policy->broken) {
         bool denied = policy->broken == -EACCES;
 
@@ -151,31 +134,6 @@ static void check_policy(const struct doctor_context *context, struct check_resu
     } else {
         SET_RESULT(result, STATE_YES, "%s",
                    policy->rule_count ? "The policy is valid." : "The default policy is in force.");
-    }
-}
-
-static void check_qemu(const struct doctor_context *context, struct check_result *result)
-{
-    struct facts facts;
-
-    (void)context;
-    probe_host(&facts);
-
-    const struct emulator emulator = emulator_from_facts(&facts);
-    if (emulator.has_pebs == STATE_NO) {
-        SET_RESULT(result, STATE_YES,
-                   "Guests with PEBS use the stock QEMU, and cannot be saved or moved live.");
-    } else if (emulator.has_pebs == STATE_UNKNOWN) {
-        SET_RESULT(result, STATE_NO, "pebsprobe's QEMU is only partly installed: %s.",
-                   facts.item[FACT_QEMU_PEBS].text);
-        SET_FIX(result, OUR_QEMU_BUILD_COMMAND);
-    } else if (emulator.outdated) {
-        SET_RESULT(result, STATE_NO, "pebsprobe's QEMU is %s, and the stock one is %s.",
-                   emulator.version, emulator.stock_version);
-        SET_FIX(result, OUR_QEMU_BUILD_COMMAND);
-    } else {
-        SET_RESULT(result, STATE_YES, "pebsprobe's QEMU is %s, and not behind the stock one.",
-                   emulator.version);
     }
 }
 
@@ -250,12 +208,21 @@ static void check_selinux(const struct doctor_context *context, struct check_res
 
 static const struct check {
     const char *id;
-    void (*run)(const struct doctor_context *context, struct check_result *result);
+    doctor_check *run;
 } checks[] = {
-    { "libvirt", check_libvirt }, { "hook", check_hook },         { "hook-seen", check_hook_seen },
-    { "worker", check_worker },   { "shim", check_shim },         { "policy", check_policy },
-    { "bus", check_bus },         { "apparmor", check_apparmor }, { "selinux", check_selinux },
+    { "libvirt", check_libvirt },
+    { "hook", check_hook },
+    { "hook-seen", check_hook_seen },
+    { "worker", check_worker },
+    { "shim", check_shim },
+    { "policy", check_policy },
+    { "bus", check_bus },
+    { "apparmor", check_apparmor },
+    { "selinux", check_selinux },
     { "qemu", check_qemu },
+    { "watchdog", check_watchdog },
+    { "modules", check_modules },
+    { "shutdown", check_shutdown },
 };
 
 static const char *const result_names[STATE_COUNT] = {
@@ -298,14 +265,16 @@ int module_doctor(const struct invocation *call)
     AUTO_BUFFER out = { 0 };
 
     /* This also wakes a socket-activated daemon, and keeps it up while we look at it. */
-    virConnect *connection = connection_open(&system, false, &context.connection);
+    context.libvirt = connection_open(&system, false, &context.connection);
     context.daemon = libvirt_daemon_find();
+    cli_probe_host(&context.facts);
+    verdict_decide(&context.facts, &context.verdict);
 
     for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
         checks[i].run(&context, &results[i]);
         overall = state_and(overall, results[i].state);
     }
-    connection_release(&connection);
+    connection_release(&context.libvirt);
 
     (call->option[OPTION_JSON] ? write_json : write_text)(results, &out);
     return cli_print(&out, cli_status(overall));

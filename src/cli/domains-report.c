@@ -35,12 +35,88 @@ static void write_notes(const struct domain_row *row, struct buffer *out)
     write_group(row->name, "needs attention", &audit->trouble, out);
 }
 
-void domains_write_text(const struct domain_row *rows, size_t count, struct buffer *out)
+static uint64_t locked_now(const struct domains_report *report)
 {
+    uint64_t total = 0;
+
+    for (size_t i = 0; i < report->count; i++)
+        total =
+            add_saturated(total, report->rows[i].active ? report->rows[i].audit.locked_bytes : 0);
+    return total;
+}
+
+static void write_field(const char *label, const char *text, struct buffer *out)
+{
+    buffer_printf(out, "  %-16s", label);
+    cli_wrap(out, 18, 18, text);
+}
+
+static const char *describe_losses(const struct domains_report *report)
+{
+    const struct domain_row *row = report->rows;
+    bool earlier = false;
+
+    for (size_t i = 0; i < LOSS_COUNT; i++) {
+        if (row->recent.entries[i])
+            return "yes, see below";
+        earlier |= row->losses.entries[i] != 0;
+    }
+    if (row->losses.known[0])
+        return earlier ? "not now, though it has since it started" : "no";
+    if (!report->perf_users)
+        return "not known, since this KVM or libvirt does not count losses";
+    if (report->perf_users->count)
+        return "possibly, see below";
+    return report->perf_users->complete
+               ? "probably not: this KVM counts no losses, but no process of the host uses perf"
+               : "not known: this KVM counts no losses, and only root sees who else uses perf";
+}
+
+static void write_in_full(const struct domains_report *report, struct buffer *out)
+{
+    const struct domain_row *row = report->rows;
+    const struct audit *audit = &row->audit;
+    const char *label = "Requests";
+    char text[128];
+
+    buffer_printf(out, "%s%s%s is %s.\n", cli_bold(), PRINTABLE(row->name), cli_plain(),
+                  row->active ? "active" : "inactive");
+    FOR_EACH_CAPABILITY(each) {
+        if (audit->requests.policy[each] == REQUEST_NONE)
+            continue;
+        write_field(label,
+                    text_format(text, sizeof(text), "%s (%s): %s", capability_names[each],
+                                request_names[audit->requests.policy[each]],
+                                audit->translated ? outcome_names[audit->outcomes[each]]
+                                                  : "not translated"),
+                    out);
+        label = "";
+    }
+    if (*label)
+        write_field(label, "none", out);
+    if (audit->translated)
+        write_field("Tier", tier_names[audit->tier], out);
+    if (row->active && row->running_tier != audit->tier)
+        write_field("Running with", tier_names[row->running_tier], out);
+    write_field("Next start", next_start_names[audit->next_start], out);
+    write_field("Save and move",
+                audit->movable    ? "yes"
+                : audit->saveable ? "it can be saved, but then loses its PEBS"
+                                  : "no; see 'pebsprobe explain invtsc'",
+                out);
+    write_field("Locked memory", audit->locked_bytes ? SIZE_TEXT(audit->locked_bytes) : "none",
+                out);
+    if (row->active && row->running_tier >= TIER_LBR)
+        write_field("Losing samples", describe_losses(report), out);
+}
+
+static void write_list(const struct domains_report *report, struct buffer *out)
+{
+    const struct domain_row *rows = report->rows;
     struct table table = { 0 };
 
     TABLE_ROW(&table, "NAME", "STATE", "ASKED", "GRANTED", "NEXT START", "");
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < report->count; i++) {
         const struct audit *audit = &rows[i].audit;
 
         TABLE_ROW(&table, rows[i].name, rows[i].active ? "active" : "inactive",
@@ -50,19 +126,52 @@ void domains_write_text(const struct domain_row *rows, size_t count, struct buff
                   audit->source != SOURCE_LIVE ? "(decided from a file)" : "");
     }
     table_write_text(&table, out);
-    for (size_t i = 0; i < count; i++)
-        write_notes(&rows[i], out);
+    if (locked_now(report) && report->host->memory_total)
+        buffer_printf(out, "\nThe running guests lock %s of the host's %s.\n",
+                      SIZE_TEXT(locked_now(report)), SIZE_TEXT(report->host->memory_total));
 }
 
-void domains_write_json(const struct domain_row *rows, size_t count, const struct verdict *verdict,
-                        struct buffer *out)
+void domains_write_text(const struct domains_report *report, struct buffer *out)
+{
+    (report->in_full && report->count ? write_in_full : write_list)(report, out);
+    for (size_t i = 0; i < report->count; i++)
+        write_notes(&report->rows[i], out);
+}
+
+static void add_losses(struct json_builder *json, json_object *item, const char *key,
+                       const struct losses *losses)
+{
+    json_object *object = json_add_object(json, item, key);
+
+    for (size_t i = 0; i < LOSS_COUNT; i++)
+        if (losses->known[i])
+            json_add_number(json, object, loss_causes[i].statistic, losses->entries[i]);
+}
+
+static void add_perf_users(struct json_builder *json, const struct perf_users *users)
+{
+    json_object *list = json_add_array(json, json->root, "perf_users");
+
+    for (size_t i = 0; i < users->count; i++) {
+        json_object *item = json_add_object(json, list, NULL);
+
+        json_add_number(json, item, "pid", users->item[i].pid);
+        json_add_string(json, item, "name", users->item[i].name);
+    }
+}
+
+void domains_write_json(const struct domains_report *report, struct buffer *out)
 {
     struct json_builder json = json_begin(REPORT_SCHEMA);
 
-    report_add_host(&json, json.root, verdict);
+    report_add_host(&json, json.root, report->host);
+    json_add_number(&json, json.root, "locked_bytes", locked_now(report));
+    json_add_number(&json, json.root, "memory_bytes", report->host->memory_total);
+    if (report->perf_users)
+        add_perf_users(&json, report->perf_users);
 
     json_object *list = json_add_array(&json, json.root, "domains");
-    for (const struct domain_row *row = rows; row < rows + count; row++) {
+    for (const struct domain_row *row = report->rows; row < report->rows + report->count; row++) {
         const struct audit *audit = &row->audit;
         json_object *item = json_add_object(&json, list, NULL);
 
@@ -77,11 +186,11 @@ void domains_write_json(const struct domain_row *rows, size_t count, const struc
         json_add_string(&json, item, "next_start", next_start_names[audit->next_start]);
         report_add_reasons(&json, item, "start_reasons", &audit->start_reasons);
         report_add_reasons(&json, item, "trouble", &audit->trouble);
-        json_object *suppressed = json_add_object(&json, item, "suppressed");
-        for (size_t i = 0; i < LOSS_COUNT; i++)
-            if (row->losses.known[i])
-                json_add_number(&json, suppressed, loss_causes[i].statistic,
-                                row->losses.entries[i]);
+        add_losses(&json, item, "suppressed", &row->losses);
+        add_losses(&json, item, "suppressed_now", &row->recent);
+        json_add_number(&json, item, "locked_bytes", audit->locked_bytes);
+        json_add_bool(&json, item, "saveable", audit->saveable);
+        json_add_bool(&json, item, "movable", audit->movable);
         json_add_bool(&json, item, "fixed", row->fixed);
         json_add_string(&json, item, "error", *row->error.message ? row->error.message : NULL);
     }

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/domains.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "cli/domains-fix.h"
 #include "cli/module.h"
@@ -25,32 +23,15 @@ static int audit(const struct domains_context *context, virDomain *handle, unsig
     return r;
 }
 
-/* libvirt passes KVM's statistics on from QEMU, as "vcpu.N.NAME.sum". */
-static void add_statistic(const virTypedParameter *parameter, struct domain_row *row)
+/* A running guest keeps what it was started with, whatever has been defined since. */
+static void add_running(struct domain_row *row, const struct audit *running)
 {
-    for (size_t i = 0; i < LOSS_COUNT; i++) {
-        if (parameter->type == VIR_TYPED_PARAM_ULLONG &&
-            strstr(parameter->field, loss_causes[i].statistic)) {
-            row->losses.entries[i] += parameter->value.ul;
-            row->losses.known[i] = true;
-        }
-    }
-}
-
-static void read_losses(virDomain *handle, struct domain_row *row)
-{
-    virDomainStatsRecord **records = NULL;
-
-    if (virDomainListGetStats((virDomain *[]){ handle, NULL }, VIR_DOMAIN_STATS_VCPU, &records,
-                              VIR_CONNECT_GET_ALL_DOMAINS_STATS_NOWAIT) == 1)
-        for (int i = 0; i < records[0]->nparams; i++)
-            add_statistic(&records[0]->params[i], row);
-    virDomainStatsRecordListFree(records);
-
-    for (size_t i = 0; i < LOSS_COUNT; i++)
-        if (row->losses.entries[i])
-            reasons_add_detail(&row->audit.trouble, loss_causes[i].reason,
-                               "at %" PRIu64 " VM entries", row->losses.entries[i]);
+    row->running_tier = running->tier;
+    row->audit.locked_bytes = running->locked_bytes;
+    row->audit.saveable = running->saveable;
+    row->audit.movable = running->movable;
+    if (!reasons_contain(&running->trouble, REASON_UNTRANSLATED))
+        reasons_extend(&row->audit.trouble, &running->trouble);
 }
 
 static int examine(const struct domains_context *context, virDomain *handle, struct domain_row *row)
@@ -58,6 +39,7 @@ static int examine(const struct domains_context *context, virDomain *handle, str
     const char *name = virDomainGetName(handle);
     struct audit running;
 
+    row->handle = handle;
     snprintf(row->name, sizeof(row->name), "%s", name ? name : "");
     virDomainGetUUIDString(handle, row->uuid);
     row->active = virDomainGetID(handle) != (unsigned)-1;
@@ -71,12 +53,8 @@ static int examine(const struct domains_context *context, virDomain *handle, str
             r = audit(context, handle, VIR_DOMAIN_XML_INACTIVE, &row->audit, &row->error);
     }
 
-    /* A running guest keeps what it was started with, whatever has been defined since. */
-    if (r == 0 && row->active && (r = audit(context, handle, 0, &running, &row->error)) == 0 &&
-        !reasons_contain(&running.trouble, REASON_UNTRANSLATED))
-        reasons_extend(&row->audit.trouble, &running.trouble);
-    if (r == 0 && row->active)
-        read_losses(handle, row);
+    if (r == 0 && row->active && (r = audit(context, handle, 0, &running, &row->error)) == 0)
+        add_running(row, &running);
     return r;
 }
 
@@ -86,36 +64,66 @@ static int compare_names(const void *a, const void *b)
                   virDomainGetName(*(virDomain *const *)b));
 }
 
-static int report(const struct domains_context *context, bool json)
+/* All of them, or the one that is named. Returns how many there are. */
+static int list_domains(virConnect *connection, const char *name, virDomain ***handles)
+{
+    if (!name)
+        return virConnectListAllDomains(connection, handles, 0);
+
+    *handles = calloc(1, sizeof(virDomain *));
+    if (*handles)
+        **handles = virDomainLookupByName(connection, name)
+                        ?: virDomainLookupByUUIDString(connection, name);
+    return *handles && **handles ? 1 : -1;
+}
+
+/* Only on stock KVM, which counts no losses, and only where the guest is on this very host. */
+static bool suspects_perf_users(const struct domains_report *report)
+{
+    const struct domain_row *row = report->rows;
+
+    return report->in_full && report->count && report->host->source == SOURCE_LIVE && row->active &&
+           row->running_tier == TIER_PEBS && !row->losses.known[0];
+}
+
+static int report_domains(const struct domains_context *context, const char *name, bool json)
 {
     AUTO_FREE virDomain **handles = NULL;
     AUTO_BUFFER out = { 0 };
+    struct perf_users users;
     int status = EXIT_YES;
-    size_t count = 0;
 
-    int total = virConnectListAllDomains(context->connection, &handles, 0);
+    int total = list_domains(context->connection, name, &handles);
+    if (total < 0 && name)
+        return cli_fail("no domain is named '%s'; 'pebsprobe domains' lists them", name);
     if (total < 0)
         return cli_fail("cannot list the domains: %s", virGetLastErrorMessage());
     qsort(handles, (size_t)total, sizeof(virDomain *), compare_names);
 
     AUTO_FREE struct domain_row *rows = calloc((size_t)total + 1, sizeof(*rows));
-    for (int i = 0; i < total; i++) {
-        int r =
-            rows ? examine(context, handles[i], memset(&rows[count], 0, sizeof(*rows))) : -ENOMEM;
+    struct domains_report report = { &context->forecast->host, rows, .in_full = name };
+    for (int i = 0; rows && i < total; i++) {
+        int r = examine(context, handles[i], memset(&rows[report.count], 0, sizeof(*rows)));
 
         /* One that was undefined meanwhile is simply gone. */
-        count += r != -ENOENT;
+        report.count += r != -ENOENT;
         if (r < 0 && r != -ENOENT)
             status = EXIT_NO;
-        virDomainFree(handles[i]);
     }
+    domains_watch_losses(rows, report.count);
+    for (int i = 0; i < total; i++)
+        virDomainFree(handles[i]);
     if (!rows)
         return cli_fail("out of memory");
 
-    if (json)
-        domains_write_json(rows, count, &context->forecast->host, &out);
-    else
-        domains_write_text(rows, count, &out);
+    if (suspects_perf_users(&report)) {
+        users = perf_users_find();
+        report.perf_users = &users;
+        if (users.count)
+            reasons_add_detail(&rows->audit.trouble, REASON_PERF_USERS, "%s",
+                               perf_users_describe(&users, (char[256]){ 0 }));
+    }
+    (json ? domains_write_json : domains_write_text)(&report, &out);
     return cli_print(&out, status);
 }
 
@@ -141,5 +149,6 @@ int module_domains(const struct invocation *call)
 
     const struct domains_context context = { connection, fix && same_host ? &defining : &forecast,
                                              fix ? &defining : NULL };
-    return report(&context, call->option[OPTION_JSON]);
+    return report_domains(&context, call->argument_count ? call->arguments[0] : NULL,
+                          call->option[OPTION_JSON]);
 }

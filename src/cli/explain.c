@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/cli.h"
+#include "model/phrase.h"
 #include "report/host-json.h"
 
 static void add_definition(struct json_builder *json, json_object *item,
@@ -11,12 +12,17 @@ static void add_definition(struct json_builder *json, json_object *item,
     json_add_string(json, item, "explanation", reason->explanation);
 }
 
-static void write_json(const struct reason_definition *only, struct buffer *out)
+/* The likeliest is at the top level, and the ids of the others are under "also". */
+static void write_json(const struct reasons *found, struct buffer *out)
 {
     struct json_builder json = json_begin(REPORT_SCHEMA);
 
-    if (only) {
-        add_definition(&json, json.root, only);
+    if (found->count) {
+        add_definition(&json, json.root, &reason_definitions[found->item[0].code]);
+
+        json_object *others = json_add_array(&json, json.root, "also");
+        for (size_t i = 1; i < found->count; i++)
+            json_add_string(&json, others, NULL, reason_id(&found->item[i]));
     } else {
         json_object *list = json_add_array(&json, json.root, "reasons");
 
@@ -44,24 +50,33 @@ static void write_list(struct buffer *out)
     }
 }
 
+static void write_found(const struct reasons *found, struct buffer *out)
+{
+    FOR_EACH_REASON(reason, found) {
+        if (reason != found->item)
+            buffer_puts(out, "\nOr: ");
+        write_one(&reason_definitions[reason->code], out);
+    }
+}
+
 int command_explain(const struct invocation *call)
 {
-    const struct reason_definition *reason = NULL;
+    struct reasons found = { 0 };
+    AUTO_BUFFER text = { 0 };
     AUTO_BUFFER out = { 0 };
 
-    if (call->argument_count) {
-        int code = reason_find(call->arguments[0]);
-
-        if (code < 0)
-            return cli_fail("unknown reason '%s'; 'pebsprobe explain' lists them",
-                            call->arguments[0]);
-        reason = &reason_definitions[code];
-    }
+    /* A message is often pasted without quotes. */
+    for (size_t i = 0; i < call->argument_count; i++)
+        buffer_printf(&text, "%s%s", i ? " " : "", call->arguments[i]);
+    phrase_find_reasons(buffer_text(&text), &found);
+    if (call->argument_count && !found.count)
+        return cli_fail("unknown reason or message '%s'; 'pebsprobe explain' lists the reasons",
+                        buffer_text(&text));
 
     if (call->option[OPTION_JSON])
-        write_json(reason, &out);
-    else if (reason)
-        write_one(reason, &out);
+        write_json(&found, &out);
+    else if (found.count)
+        write_found(&found, &out);
     else
         write_list(&out);
     return cli_print(&out, EXIT_YES);

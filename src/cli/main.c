@@ -41,8 +41,8 @@ static const struct command {
       TAKES(JSON) | TAKES(XML) | TAKES_SOURCE, 0, 0, command_host },
     { "check", "CAPABILITY...", "the same, as an exit status",
       TAKES(JSON) | TAKES(XML) | TAKES_SOURCE, 1, ANY_NUMBER, command_check },
-    { "explain", "[REASON]", "a reason at length, or a list of all", TAKES(JSON), 0, 1,
-      command_explain },
+    { "explain", "[REASON|MESSAGE]", "a reason or an error at length, or a list", TAKES(JSON), 0,
+      ANY_NUMBER, command_explain },
     { "capture", "", "the raw facts as JSON, to replay elsewhere", TAKES(JSON) | TAKES_SOURCE, 0, 0,
       command_capture },
     { "translate", "[FILE]", "domain XML in, stock libvirt XML out",
@@ -53,8 +53,10 @@ static const struct command {
       .symbol = "module_qemu" },
     { "selftest", "", "what really works here, found by sampling", TAKES(JSON), 0, 0,
       command_selftest },
-    { "domains", "", "each domain: asked, granted, and trouble ahead",
-      TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(CONNECT) | TAKES(FIX), 0, 0,
+    { "verify", "", "proves the verdict with a tiny guest of its own", TAKES(JSON), 0, 0,
+      command_verify },
+    { "domains", "[NAME]", "each domain, or one in full",
+      TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(CONNECT) | TAKES(FIX), 0, 1,
       .module = "libvirt", .symbol = "module_domains" },
     { "doctor", "", "whether the libvirt integration is wired up", TAKES(JSON), 0, 0,
       .module = "libvirt", .symbol = "module_doctor" },
@@ -75,6 +77,7 @@ static const enum option_id exclusive[][2] = {
 static int print_help(const struct command *only)
 {
     AUTO_BUFFER out = { 0 };
+    AUTO_BUFFER names = { 0 };
     char left[64];
 
     buffer_puts(
@@ -97,12 +100,13 @@ static int print_help(const struct command *only)
         buffer_printf(&out, "  %-20s %s\n", left, option->help);
     }
     buffer_puts(&out, "  -h, --help           print this, or a command's own options\n"
-                      "  --version            print the version\n\nCapabilities:");
+                      "  --version            print the version\n\n");
+    buffer_puts(&names, "Capabilities:");
     FOR_EACH(name, capability_names)
-        buffer_printf(&out, " %s", *name);
+        buffer_printf(&names, " %s", *name);
+    cli_wrap(&out, 0, 2, buffer_text(&names));
     buffer_puts(
-        &out,
-        "\nExit status: 0 yes or granted, 1 no or refused, 2 bad usage or input, 3 unknown\n");
+        &out, "Exit status: 0 yes or granted, 1 no or refused, 2 bad usage or input, 3 unknown\n");
     return cli_print(&out, EXIT_YES);
 }
 
@@ -202,15 +206,15 @@ int main(int argc, char **argv)
         return print_version();
 
     const struct command *command = call.argument_count ? find_command(call.arguments[0]) : NULL;
+    if (call.argument_count && !command)
+        return cli_fail("unknown command '%s'; see 'pebsprobe --help'", call.arguments[0]);
     if (global_flags.help)
         return print_help(command);
-    if (!call.argument_count) {
-        command = &commands[0];
-    } else if (command) {
+    if (command) {
         call.arguments++;
         call.argument_count--;
     } else {
-        return cli_fail("unknown command '%s'; see 'pebsprobe --help'", call.arguments[0]);
+        command = &commands[0];
     }
     if (check_usage(command, &call) != EXIT_YES)
         return EXIT_USAGE;

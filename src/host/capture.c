@@ -27,27 +27,33 @@ static const char *format_value(enum fact_type type, const struct fact *fact, ch
     return fact->text;
 }
 
-int capture_write(const struct facts *facts, struct buffer *out)
+void capture_add(struct json_builder *json, json_object *root, const struct facts *facts)
 {
-    struct json_builder json = json_begin(CAPTURE_SCHEMA);
-
+    json_add_number(json, root, "schema", CAPTURE_SCHEMA);
     /* Facts that came from a dump are still predicted from, wherever they are replayed. */
-    json_add_string(&json, json.root, "kind", facts->source == SOURCE_DUMP ? "dump" : "capture");
-    json_add_string(&json, json.root, "origin", origin_names[facts->origin]);
+    json_add_string(json, root, "kind", facts->source == SOURCE_DUMP ? "dump" : "capture");
+    json_add_string(json, root, "origin", origin_names[facts->origin]);
 
-    json_object *values = json_add_object(&json, json.root, "facts");
-    json_object *unread = json_add_object(&json, json.root, "unread");
+    json_object *values = json_add_object(json, root, "facts");
+    json_object *unread = json_add_object(json, root, "unread");
     for (enum fact_id id = 0; id < FACT_COUNT; id++) {
         const struct fact_definition *definition = &fact_definitions[id];
         const struct fact *fact = &facts->item[id];
         char text[64];
 
         if (fact->read)
-            json_add_string(&json, values, definition->name,
+            json_add_string(json, values, definition->name,
                             format_value(definition->type, fact, text));
         else
-            json_add_string(&json, unread, definition->name, fact->text);
+            json_add_string(json, unread, definition->name, fact->text);
     }
+}
+
+int capture_write(const struct facts *facts, struct buffer *out)
+{
+    struct json_builder json = json_begin(CAPTURE_SCHEMA);
+
+    capture_add(&json, json.root, facts);
     return json_finish(&json, out);
 }
 
@@ -141,16 +147,18 @@ static int parse_json(const char *name, const char *text, json_object **ret, str
 
 int capture_parse(const char *name, const char *text, struct facts *facts, struct error *error)
 {
-    CLEANUP(json_release) json_object *root = NULL;
+    CLEANUP(json_release) json_object *document = NULL;
 
     if (strlen(text) > CAPTURE_SIZE_MAX)
         return error_set(error, -EFBIG, "%s: larger than a capture's limit of %lu KiB", name,
                          CAPTURE_SIZE_MAX / 1024);
 
-    int r = parse_json(name, text, &root, error);
+    int r = parse_json(name, text, &document, error);
     if (r < 0)
         return r;
 
+    /* The report of `verify` has one in it. */
+    json_object *root = json_object_object_get(document, "capture") ?: document;
     json_object *schema = json_object_object_get(root, "schema");
     int source = TEXT_LOOKUP(source_names, string_of(json_object_object_get(root, "kind")));
     int origin = TEXT_LOOKUP(origin_names, string_of(json_object_object_get(root, "origin")));

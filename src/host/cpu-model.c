@@ -73,6 +73,7 @@ static const struct cpu_model models[] = {
       { 0xad, 0xae },
       SINCE_LINUX_6(3),
       .format = 5,
+      .flags = MODEL_REDWOOD_COVE,
       .qemu_models = { "GraniteRapids" } },
     { "Diamond Rapids",
       19,

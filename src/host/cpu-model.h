@@ -17,6 +17,7 @@ enum {
     MODEL_PEBS_VIA_PT = 1 << 1,
     MODEL_FEW_EVENTS = 1 << 2,       /* next to no PEBS events without adaptive PEBS */
     MODEL_SHORT_PERIOD_BUG = 1 << 3, /* it is in KVM's vmx_pebs_pdist_cpu */
+    MODEL_REDWOOD_COVE = 1 << 4,     /* its front-end event has another unit mask */
 };
 
 struct cpu_model {

@@ -25,6 +25,31 @@ enum cpuid_register {
 #define MSR_MISC_ENABLE 0x1a0
 #define MISC_ENABLE_NO_PEBS (1U << 12)
 
+#define MSR_PMC0 0xc1
+#define MSR_EVTSEL0 0x186
+#define MSR_OFFCORE_0 0x1a6
+#define MSR_OFFCORE_1 0x1a7
+#define MSR_DEBUGCTL 0x1d9
+#define MSR_FIXED_COUNTER0 0x309
+#define MSR_SLOTS 0x30c
+#define MSR_METRICS 0x329
+#define MSR_FIXED_CTRL 0x38d
+#define MSR_GLOBAL_CTRL 0x38f
+#define MSR_PEBS_ENABLE 0x3f1
+#define MSR_PEBS_DATA_CFG 0x3f2
+#define MSR_LOAD_LATENCY 0x3f6
+#define MSR_FRONTEND 0x3f7
+#define MSR_DS_AREA 0x600
+#define MSR_LBR_FROM 0x680
+#define MSR_LBR_TO 0x6c0
+#define MSR_ARCH_LBR_CTL 0x14ce
+#define MSR_ARCH_LBR_FROM 0x1500
+#define MSR_ARCH_LBR_TO 0x1600
+
+/* Counters are numbered by their bits in GLOBAL_CTRL. */
+#define FIRST_FIXED_COUNTER 32
+#define COUNTER_MASK ((UINT64_C(1) << 48) - 1)
+
 #define MSR_PERF_CAPABILITIES 0x345
 #define PERF_CAP_LBR_FORMAT(value) ((unsigned)((value)&0x3f))
 #define LBR_FORMAT_ARCHITECTURAL 0x3f

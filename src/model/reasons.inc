@@ -465,6 +465,37 @@ REASON(NO_SAMPLES, "no-right-samples",
        "Try the event with 'perf record -v', and stop other users of the counters.",
        "The CPU or the kernel does not have this event, or another program holds the counter.")
 
+/* Seen by verify */
+
+REASON(GUEST_FAILED, "kvm-cannot-run-guest",
+       "KVM could not run a minimal guest.",
+       "Look into the kernel's log; on a virtual machine, use a bare-metal host instead.",
+       "verify's guest has a few instructions in real mode, and no devices. It gives up after a "
+       "second of CPU time.")
+REASON(NEEDS_ROOT, "needs-root",
+       "This check was not run, since this user may not do what it takes.",
+       "Run 'sudo pebsprobe verify'.",
+       "To look for the host's branches, verify has to record some, which Debian's default of "
+       "kernel.perf_event_paranoid allows only to root. PEBS also takes 256 KiB of locked memory.")
+REASON(NOT_RUN, "check-not-run",
+       "This check could not be run.",
+       "Deal with the other reasons first, and run verify again.",
+       "A check needs a guest that runs on an Intel CPU, and samples or registers to examine.")
+REASON(WRONG_SAMPLES, "wrong-samples",
+       "The guest's samples are too few, or are not what its code did.",
+       "Do not trust profiles from guests here, and send us the output of 'pebsprobe verify --json'.",
+       "The guest runs a known loop, so the number of samples and their addresses are known too.")
+REASON(HOST_DATA, "host-data-in-guest",
+       "The guest found a value of the host's in a register or in a PEBS record.",
+       "Give no untrusted guest a PMU here, and send us the output of 'pebsprobe verify --json'.",
+       "The guest runs in real mode, so any wide value in its records is the host's.")
+REASON(STALE_ADDRESS, "cpu-stale-address",
+       "This CPU leaves an address of the host's in the record of an event that is no load.",
+       "Load kvm_intel without full_pmu and adaptive_pebs, and send us the output of 'pebsprobe "
+       "verify --json'.",
+       "A guest with adaptive PEBS can ask for a data address with any event. Intel's manual does "
+       "not say what that holds when the event has none.")
+
 /* The policy, and starting */
 
 REASON(FORBIDDEN, "request-forbids",
@@ -537,6 +568,18 @@ REASON(LIVE_MIGRATION, "live-migration",
        "Shut it down, and use 'virsh migrate --offline --persistent'; or install pebsprobe-qemu.",
        "The stock QEMU does not migrate the PEBS registers, and the guest would oops when it next "
        "samples.")
+REASON(CANNOT_SAVE, "guest-cannot-be-saved",
+       "The stock QEMU cannot save, dump or move a guest with PEBS.",
+       "Shut the guest down instead; or run pebsprobe-build-qemu, and define the guest again.",
+       "With the stock QEMU, PEBS takes migratable='off'. That brings the CPU feature invtsc, and "
+       "QEMU names it when it refuses virsh save, managedsave, dump, a snapshot of memory or a "
+       "live migration. Do not disable invtsc, since a restored guest would have lost its PEBS.")
+REASON(PERF_USERS, "host-uses-perf",
+       "Processes of the host hold perf events, which can cost the guest its samples.",
+       "If the guest gets no samples, stop them; 'pebsprobe verify' shows whether they matter.",
+       "Stock KVM counts no losses. A precise event of the host's stops all guest PEBS on its CPU, "
+       "and a pinned one can take the guest's counter. Linux does not tell which kind a process "
+       "holds.")
 REASON(OTHER_POOL, "other-pool",
        "This host's PEBS differs from the one that the guest booted with.",
        "Choose a host of the same pool, which 'pebsprobe fleet --domain' lists; or boot it afresh.",

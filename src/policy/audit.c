@@ -2,6 +2,7 @@
 #include "policy/audit.h"
 
 #include "guest/libvirt/inspect.h"
+#include "policy/rules-memory.h"
 #include "policy/translate.h"
 
 const char *const next_start_names[] = { "unguarded", "allowed", "refused" };
@@ -26,6 +27,11 @@ void domain_audit(const struct domain *domain, const struct verdict *verdict,
     domain_inspect(domain, &guest);
     *audit = (struct audit){ .requests = domain_has_feature(domain) ? domain->requests
                                                                     : domain->record.requests };
+
+    audit->locked_bytes = guest.locked && !guest.memory_unknown ? lock_size(&guest) : 0;
+    audit->saveable = !guest_blocks_migration(&guest) || verdict->offers_invtsc == STATE_NO;
+    audit->movable = audit->saveable && (guest.pebs_property || verdict->offers_pebs == STATE_NO ||
+                                         !guest_is_configured_for(&guest, CAPABILITY_PEBS));
 
     if (domain_has_feature(domain)) {
         audit->next_start = START_REFUSED;

@@ -20,6 +20,9 @@ struct audit {
     enum source source;
     struct reasons reasons; /* why it has that tier */
 
+    uint64_t locked_bytes;  /* 0 if it is not locked, or if the size is not known */
+    bool saveable, movable; /* at all; and with its PEBS, if it has any */
+
     enum next_start next_start;
     struct reasons start_reasons;
     struct reasons trouble;

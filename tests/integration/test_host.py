@@ -95,6 +95,9 @@ def test_check_answers_with_its_exit_status():
         ["check"],
         ["check", "bogus"],
         ["explain", "bogus"],
+        ["explain", "at 0x3f1000"],
+        ["bogus", "--help"],
+        ["verify", "--from", ICE_LAKE],
         ["host", "--diff"],
         ["--json", "--xml"],
         ["--kernel", "6.1"],
@@ -120,6 +123,59 @@ def test_every_reason_can_be_explained():
     assert len(reasons) > 50
     for reason in reasons:
         assert reason["fix"] in " ".join(pebsprobe("explain", reason["id"]).stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("message", "reason"),
+    [
+        ("invtsc", "guest-cannot-be-saved"),
+        (
+            "error: State blocked by non-migratable CPU device (invtsc flag)",
+            "guest-cannot-be-saved",
+        ),
+        ("0x3F1", "kvm-no-adaptive"),
+        (
+            "unchecked MSR access error: WRMSR to 0x3f1 (tried to write 0x100000000)",
+            "kvm-no-adaptive",
+        ),
+        ("error: unsupported configuration: unknown CPU feature: pebs", "untranslated"),
+        ("Performance Events: PEBS fmt0-, Icelake events", "guest-format-0"),
+        (
+            "'precise' request may not be supported. Try removing 'p' modifier.",
+            "pebs-not-passed-on",
+        ),
+        (
+            "cycles: PMU Hardware or event type doesn't support branch stack sampling.",
+            "lbr-not-passed-on",
+        ),
+        (
+            "Access to performance monitoring and observability operations is limited.",
+            "perf-not-permitted",
+        ),
+        ("failed: memory events not supported", "kvm-no-load-latency"),
+        ("System does not support topdown", "kvm-no-topdown"),
+        ("PEBS refused for 'invtsc'. [skylake-class] The CPU's", "skylake-class"),
+    ],
+)
+def test_explain_takes_the_words_that_people_see(message, reason):
+    assert pebsprobe_json("explain", message)["id"] == reason
+    assert pebsprobe("explain", *message.split()).stdout.startswith(f"{reason}\n")
+
+
+def test_explain_gives_every_cause_that_a_message_can_have():
+    message = "PMU Hardware doesn't support sampling/overflow-interrupts"
+    assert pebsprobe_json("explain", message)["also"] == ["kvm-no-adaptive", "no-vpmu"]
+    assert pebsprobe("explain", message).stdout.count("\nOr: ") == 2
+
+
+def test_verify_without_kvm_says_so_and_its_report_is_a_capture():
+    result = pebsprobe("verify", "--json", status=None)
+    report = json.loads(result.stdout)
+    assert result.returncode == {"no": 1, "unknown": 3}[report["state"]]
+    assert [reason["id"] for reason in report["guest"]["reasons"]] == ["kvm-not-asked"]
+    assert not report["pebs_enabled"] and report["isolation"] == {}
+    assert pebsprobe_json("capture", "--from", "-", input=result.stdout) == report["capture"]
+    assert "[kvm-not-asked]" in pebsprobe("verify", status=None).stdout
 
 
 def test_the_probe_needs_no_root_and_agrees_with_cpuid():

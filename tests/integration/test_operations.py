@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """domains and doctor."""
 
+import shutil
+from pathlib import Path
+
 import libvirt
 import pytest
 from support import (
@@ -93,6 +96,22 @@ def test_fix_redefines_only_the_missed_and_keeps_their_secrets(unshimmed):
     assert "guest-pmu-off" in rows["stubborn"]["error"] and stubborn.XMLDesc() == before
 
 
+def test_one_domain_in_full(unshimmed):
+    unshimmed.defineXML(translate(domain(name="web")).stdout).create()
+    unshimmed.defineXML(translate(domain(name="idle")).stdout)
+    [row] = survey("web").values()
+    assert (row["saveable"], row["movable"], row["suppressed_now"]) == (False, False, {})
+    assert list(survey(row["uuid"])) == ["web"]
+    assert survey("test")["test"]["movable"] and survey("test")["test"]["locked_bytes"] == 0
+
+    command = ["domains", "-c", TEST_DRIVER, "--from", ICE_LAKE]
+    text = pebsprobe(*command, "web").stdout
+    assert "pebs (require): granted" in text and "explain invtsc" in text
+    assert pebsprobe_json(*command)["locked_bytes"] == row["locked_bytes"] > 0
+    assert "The running guests lock " in pebsprobe(*command).stdout
+    assert "no domain is named 'wbe'" in pebsprobe(*command, "wbe", status=2).stderr
+
+
 def test_a_name_stays_text(unshimmed):
     unshimmed.defineXML(domain(name='a"\u009b2J'))
     assert 'a"\u009b2J' in survey()
@@ -147,3 +166,60 @@ def test_doctors_command_mends_a_missing_hook(pebsprobed, libvirtd):
 
 def test_doctor_without_libvirt():
     assert examine()["libvirt"]["fix"] == "systemctl start libvirtd"
+
+
+@pytest.fixture
+def write_file():
+    """Writes into the sandbox's own /etc and /usr, and takes it away again."""
+    made = []
+
+    def write(name, text=""):
+        path = Path(name)
+        made.append(next((p for p in [*reversed(path.parents), path] if not p.exists()), None))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+    yield write
+    for path in filter(None, reversed(made)):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+@pytest.mark.parametrize(
+    ("line", "is_fault"),
+    [
+        ("options kvm_intel full_pmu=1", True),
+        ("options kvm-intel nested=1 adaptive_pebs=Y", True),
+        ("options kvm_intel full_pmu=1\noptions kvm_intel full_pmu=0", False),
+        ("# options kvm_intel full_pmu=1", False),
+        ("options kvm_intel not_full_pmu=1", False),
+    ],
+)
+def test_doctor_finds_modules_that_are_set_up_but_not_loaded(write_file, line, is_fault):
+    write_file("/etc/modprobe.d/zz-test.conf", line + "\n")
+    check = examine().get("modules")
+    assert bool(check) == is_fault
+    assert not check or ("zz-test.conf" in check["message"] and "dkms autoinstall" in check["fix"])
+
+
+def test_doctor_finds_the_package_without_its_modules(write_file):
+    write_file("/usr/src/pebsprobe-kvm-2/dkms.conf", "PACKAGE_NAME=pebsprobe-kvm\n")
+    assert "not built for this kernel" in examine()["modules"]["message"]
+
+
+def test_doctor_finds_guests_that_a_shutdown_could_not_save(libvirtd, write_file):
+    write_file("/etc/systemd/system/multi-user.target.wants/libvirt-guests.service")
+    write_file("/etc/default/libvirt-guests", "#ON_SHUTDOWN=shutdown\nON_SHUTDOWN='suspend'\n")
+    assert "shutdown" not in examine()
+
+    # This machine may have no KVM, without which libvirt defines no such domain.
+    libvirtd.stop()
+    xml = translate(domain(name="web")).stdout
+    write_file(
+        "/etc/libvirt/qemu/web.xml",
+        xml.replace("</devices>", "<emulator>/usr/bin/qemu-system-x86_64</emulator></devices>"),
+    )
+    libvirtd.restart()
+    check = examine()["shutdown"]
+    assert check["result"] == "failed" and "(web)" in check["message"]
+    run("sh", "-c", check["fix"])
+    assert "shutdown" not in examine()

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "verify/session.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#define EVTSEL_RING_0_ENABLED 0x420000
+#define FIXED_RING_0 UINT64_C(1)
+#define FIXED_ADAPTIVE (UINT64_C(1) << 32)
+#define ARCH_LBR_ALL_BRANCHES 0x7f0007
+#define LBR_DEPTH_MAX 32
+
+bool session_has(const struct session *session, enum capability capability)
+{
+    const struct answer *answer = &session->verdict->capability[capability];
+
+    return answer->state == STATE_YES && answer->measured &&
+           session->verdict->source == SOURCE_LIVE;
+}
+
+bool session_program(struct session *session, unsigned counter, uint64_t event, uint64_t period)
+{
+    struct vm *vm = &session->vm;
+    unsigned fixed = counter - FIRST_FIXED_COUNTER;
+
+    vm_set_reload(vm, session->host->format, counter, period);
+    if (counter >= FIRST_FIXED_COUNTER)
+        return vm_wrmsr(vm, MSR_FIXED_COUNTER0 + fixed, -period & COUNTER_MASK) &&
+               vm_wrmsr(vm, MSR_FIXED_CTRL,
+                        (FIXED_RING_0 | (event & EVENT_ADAPTIVE ? FIXED_ADAPTIVE : 0))
+                            << 4 * fixed);
+
+    /* The guest starts with GLOBAL_CTRL on. The CPU extends the counter's sign. */
+    return vm_wrmsr(vm, MSR_GLOBAL_CTRL, 0) &&
+           vm_wrmsr(vm, MSR_PMC0 + counter, (uint32_t)-period) &&
+           vm_wrmsr(vm, MSR_EVTSEL0 + counter, event | EVTSEL_RING_0_ENABLED);
+}
+
+uint64_t session_count(struct session *session, uint64_t event, enum vm_routine loop,
+                       uint64_t iterations)
+{
+    uint64_t count = 0;
+
+    if (session_program(session, 0, event, 0) && vm_wrmsr(&session->vm, MSR_GLOBAL_CTRL, 1)) {
+        vm_run(&session->vm, loop, iterations);
+        vm_rdmsr(&session->vm, MSR_PMC0, &count);
+    }
+    return count;
+}
+
+void session_start_pebs(struct session *session, uint64_t counters, uint64_t precise)
+{
+    struct vm *vm = &session->vm;
+
+    if (vm->error || !session_has(session, CAPABILITY_PEBS))
+        return;
+    if (mlock(vm->memory, vm->memory_size) < 0) {
+        vm->error = errno;
+        vm->failed = "mlock";
+        return;
+    }
+    session->pebs_enabled = true;
+    vm_wrmsr(vm, MSR_PEBS_ENABLE, precise);
+    vm_wrmsr(vm, MSR_GLOBAL_CTRL, counters);
+}
+
+void session_read_records(struct session *session, bool (*is_right)(const struct pebs_record *),
+                          struct measurement *measurement)
+{
+    struct pebs_record record;
+    size_t count;
+
+    for (const uint64_t *words = vm_take_records(&session->vm, &count);
+         pebs_record_next(&words, &count, &record);) {
+        measurement->seen++;
+        measurement->right += !is_right || is_right(&record);
+        measurement->foreign += record.foreign;
+    }
+}
+
+void session_start_lbr(struct session *session)
+{
+    if (session->host->arch_lbr == STATE_YES)
+        vm_wrmsr(&session->vm, MSR_ARCH_LBR_CTL, ARCH_LBR_ALL_BRANCHES);
+    else
+        vm_wrmsr(&session->vm, MSR_DEBUGCTL, 1);
+}
+
+/* The first entry that the CPU does not have faults. */
+void session_read_lbr(struct session *session, struct measurement *measurement)
+{
+    bool architectural = session->host->arch_lbr == STATE_YES;
+    uint64_t from, to;
+
+    for (uint32_t i = 0;
+         i < LBR_DEPTH_MAX &&
+         vm_rdmsr(&session->vm, (architectural ? MSR_ARCH_LBR_FROM : MSR_LBR_FROM) + i, &from) &&
+         vm_rdmsr(&session->vm, (architectural ? MSR_ARCH_LBR_TO : MSR_LBR_TO) + i, &to);
+         i++) {
+        measurement->seen++;
+        measurement->right += (uint32_t)from == VM_LOADS_BRANCH && (uint32_t)to == ROUTINE_LOADS;
+        measurement->foreign += branch_is_foreign(from | to);
+    }
+}
