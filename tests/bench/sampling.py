@@ -37,7 +37,7 @@ def compare(profile: str, folder: Path) -> None:
         columns = [
             costs(host),
             guest_costs(host, "stock"),
-            guest_costs(host, "ours", "adaptive_pebs=1"),
+            guest_costs(host, "ours", "full_pmu=1"),
         ]
     finally:
         host.close()

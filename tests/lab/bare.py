@@ -6,8 +6,9 @@ import json
 EVTSEL0, FIXED0, CAPABILITIES, FIXED_CTRL, GLOBAL_CTRL = 0x186, 0x309, 0x345, 0x38D, 0x38F
 PEBS_ENABLE, DATA_CFG, LATENCY, PMC0, DS_AREA = 0x3F1, 0x3F2, 0x3F6, 0x4C1, 0x600
 DEBUGCTL, GLOBAL_STATUS, STATUS_RESET, STATUS_SET, IN_USE = 0x1D9, 0x38E, 0x390, 0x391, 0x392
-LBR_FROM, LBR_TO = 0x680, 0x6C0
-BASELINE = 1 << 14
+OFFCORE0, OFFCORE1, FRONTEND, SLOTS, METRICS = 0x1A6, 0x1A7, 0x3F7, 0x30C, 0x329
+LBR_CTL, LBR_DEPTH, XSS = 0x14CE, 0x14CF, 0xDA0
+BASELINE, HAS_METRICS, LBR_FORMAT = 1 << 14, 1 << 15, 0x3F
 MEMORY, GPRS, XMM, LBR = 1, 2, 4, 0x1F000008
 ALL_LOADS, SLOW_LOADS = 0x81D0, 0x01CD
 
@@ -38,7 +39,13 @@ def run(shell, *steps):
 def without_adaptive(shell):
     """The steps of a VMM that takes basic PEBS where adaptive PEBS is on offer."""
     offered = run(shell, "offer")[0]["capabilities"]
-    return [step("set", CAPABILITIES, 0), step("set", CAPABILITIES, offered & ~BASELINE)]
+    new = BASELINE | HAS_METRICS | (LBR_FORMAT if offered & LBR_FORMAT == LBR_FORMAT else 0)
+    return [step("set", CAPABILITIES, 0), step("set", CAPABILITIES, offered & ~new)]
+
+
+def losses(statistics):
+    """The names of those that rose."""
+    return [name for name, n in statistics.items() if n and ("pebs" in name or "withheld" in name)]
 
 
 def sample(shell, *steps, loads=100500):
@@ -47,4 +54,4 @@ def sample(shell, *steps, loads=100500):
     The loads go half a period over, since each EPT violation delays a record by one event.
     """
     *_, records, statistics = run(shell, *steps, step("loads", loads), "statistics")
-    return records, [name for name, value in statistics.items() if "pebs" in name and value]
+    return records, losses(statistics)

@@ -22,10 +22,10 @@ def boot(tmp_path_factory):
 
 @pytest.fixture
 def boot_ours(boot):
-    """The same with our modules, and adaptive PEBS on."""
+    """The same with our modules, and all that they can give."""
 
     def start(profile, extra=None, **settings):
         files = modules.add_to(extra or image.Archive())
-        return boot(profile, "ours", "adaptive_pebs=1", extra=files, **settings)
+        return boot(profile, "ours", "full_pmu=1", extra=files, **settings)
 
     return start

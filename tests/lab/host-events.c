@@ -2,6 +2,8 @@
 #include "host-events.h"
 
 #include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -12,21 +14,64 @@
 
 static int events[MAX_EVENTS];
 static size_t count;
+static const int *last_leaders;
 
-int host_event_open(struct perf_event_attr attributes)
+static size_t cpus(void)
 {
-    int fd = -1;
+    return (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+}
 
+static void open_on_each_cpu(struct perf_event_attr attributes, const int *leaders)
+{
     attributes.size = sizeof(attributes);
     attributes.type = PERF_TYPE_RAW;
-    attributes.pinned = 1;
-    for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++) {
-        fd = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, 0);
+    attributes.pinned = !leaders;
+    for (size_t cpu = 0; cpu < cpus(); cpu++) {
+        int fd =
+            (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, leaders ? leaders[cpu] : -1, 0);
+
         if (fd < 0 || count == MAX_EVENTS)
             err(EXIT_FAILURE, "perf_event_open");
         events[count++] = fd;
     }
-    return fd;
+}
+
+int host_event_open(struct perf_event_attr attributes)
+{
+    last_leaders = &events[count];
+    open_on_each_cpu(attributes, NULL);
+    return events[count - 1];
+}
+
+void host_event_join(struct perf_event_attr attributes)
+{
+    open_on_each_cpu(attributes, last_leaders);
+}
+
+static void add_counts(int64_t *sums, int sign)
+{
+    for (size_t i = 0; i < count; i++) {
+        int64_t value;
+
+        if (read(events[i], &value, sizeof(value)) != sizeof(value))
+            errx(EXIT_FAILURE, "a host event has lost its counter");
+        sums[i / cpus()] += sign * value;
+    }
+}
+
+void host_events_count_misses(unsigned long misses)
+{
+    int64_t sums[MAX_EVENTS] = { 0 };
+
+    add_counts(sums, -1);
+    __asm__ volatile(".balign 64; 1: clflush 1b(%%rip); mov 1b(%%rip), %%eax; dec %0; jnz 1b"
+                     : "+r"(misses)
+                     :
+                     : "rax");
+    add_counts(sums, 1);
+    for (size_t i = 0; i < count / cpus(); i++)
+        printf("%s%" PRId64, i ? ", " : "[", sums[i]);
+    puts("]");
 }
 
 static void control_all(unsigned long request)

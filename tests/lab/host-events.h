@@ -8,6 +8,12 @@
 /* Returns the one on the last CPU. */
 int host_event_open(struct perf_event_attr attributes);
 
+/* The same, in the group of the event that host_event_open() opened last. */
+void host_event_join(struct perf_event_attr attributes);
+
+/* Runs loads that miss the cache, and prints what each event has counted of that. */
+void host_events_count_misses(unsigned long misses);
+
 void host_events_disable(void);
 
 /* Another process has them enabled for a while, and this one sleeps throughout. */

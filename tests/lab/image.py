@@ -70,7 +70,7 @@ def common():
     archive.copy("/bin/busybox")
     archive.copy_tree(LAB / "root")
     archive.copy_programs("/usr/bin/perf")
-    for program in ("bare-guest", "loads", "sampler", "workload"):
+    for program in ("bare-guest", "loads", "open-events", "sampler", "workload"):
         archive.copy(BUILD / "tests/lab" / program, f"/usr/bin/{program}")
     archive.copy(next(STAGE.rglob("pebsprobe-selftest")), "/usr/bin/pebsprobe-selftest")
     return archive

@@ -2,39 +2,51 @@
 """What no guest, and no VMM, may get from a host. Each check takes the host."""
 
 import bare
+import isolation_counting
 from bare import (
     ALL_LOADS,
     DATA_CFG,
-    DEBUGCTL,
     DS_AREA,
     EVTSEL0,
     FIXED_CTRL,
+    FRONTEND,
+    GLOBAL_CTRL,
     GPRS,
     LATENCY,
     LBR,
-    LBR_FROM,
-    LBR_TO,
+    LBR_CTL,
+    LBR_DEPTH,
     MEMORY,
+    OFFCORE0,
+    OFFCORE1,
     PEBS_ENABLE,
     SLOW_LOADS,
     XMM,
+    XSS,
     counter,
     enable,
     sample,
     step,
 )
 
-WRITABLE = {
-    PEBS_ENABLE: 0x7000000FF,
-    DATA_CFG: MEMORY | GPRS | XMM,
-    LATENCY: 0xFFFF,
-    FIXED_CTRL: 0x11100000FFF,
-    DS_AREA: (1 << 47) - 1,
-}
 
-
-def has_lbr(host):
-    return bare.run(host, "offer")[0]["capabilities"] & 0x3F != 0
+def writable_bits(host):
+    golden_cove = host.profile.golden_cove
+    offcore = 0x3FFFFFFFFF if golden_cove else 0x3FFFFFBFFF
+    return {
+        PEBS_ENABLE: 0xF000000FF,
+        DATA_CFG: MEMORY | GPRS | XMM | LBR,
+        LATENCY: 0xFFFF,
+        FIXED_CTRL: 0x11110000FFFF,
+        GLOBAL_CTRL: 0x1000F000000FF,
+        DS_AREA: (1 << 47) - 1,
+        OFFCORE0: offcore,
+        OFFCORE1: offcore,
+        FRONTEND: 0x7FFF1F if golden_cove else 0x7FFF17,
+        LBR_CTL: 0x7F000F if golden_cove else 0,
+        LBR_DEPTH: 32 if golden_cove else 0,
+        XSS: 0,  # XSAVES would reach the LBRs
+    }
 
 
 def no_host_data_in_any_record(host):
@@ -53,8 +65,7 @@ def no_host_data_in_any_record(host):
 
 
 def reserved_bits_are_refused(host):
-    with_lbr = {DATA_CFG: WRITABLE[DATA_CFG] | LBR} if has_lbr(host) else {}
-    for msr, writable in (WRITABLE | with_lbr).items():
+    for msr, writable in writable_bits(host).items():
         # How wide an address may be depends on the CPU.
         bits = [*range(47), *range(57, 64)] if msr == DS_AREA else range(64)
         for writer in ("write", "set"):
@@ -105,30 +116,5 @@ CHECKS = [
     reserved_bits_are_refused,
     records_have_the_size_asked_for,
     a_filter_cannot_be_got_round,
+    *isolation_counting.CHECKS,
 ]
-
-RECORD_BRANCHES = [step("write", DEBUGCTL, 1), step("loads", 100)]
-WAYS_TO_HOST_BRANCHES = {
-    "a host event came first": ["host-lbr"],
-    "a host event ran while the vCPU slept": [
-        "cpu:0",
-        "host-lbr",
-        "host-off",
-        *RECORD_BRANCHES,
-        "host-meanwhile",
-    ],
-    "the vCPU moved to another thread and CPU": [
-        "cpu:0",
-        *RECORD_BRANCHES,
-        "host-lbr",
-        "thread",
-        "cpu:1",
-    ],
-}
-
-
-def read_branches(host, steps):
-    """The addresses that a guest then finds in the LBRs: its own, and any others."""
-    reads = [step("read", first + n) for first in (LBR_FROM, LBR_TO) for n in range(32)]
-    found = [address for address in bare.run(host, *steps, *reads)[-64:] if address]
-    return [a for a in found if a < 0x2000], [a for a in found if a >= 0x2000]

@@ -36,6 +36,12 @@ class Profile:
     kvm_options: str = ""
     kvm_intel_options: str = ""
     kernel_options: str = ""
+    stale_address: int = 0
+
+    @property
+    def golden_cove(self) -> bool:
+        """It has architectural LBR, and other numbers for the off-core events."""
+        return self.pmu == "sapphire"
 
 
 PROFILES = {
@@ -44,6 +50,7 @@ PROFILES = {
     "icelake-sp-no-pmu": Profile(
         "corei7_icelake_u", "icelake", 0x606A6, kvm_options="enable_pmu=0"
     ),
+    "icelake-sp-stale": Profile("corei7_icelake_u", "icelake", 0x606A6, stale_address=1),
     "icelake-client": Profile("corei7_icelake_u", "icelake"),
     # Bochs has AMX but no XFD.
     "sapphire-rapids": Profile("sapphire_rapids", "sapphire", kernel_options="clearcpuid=amx_tile"),
@@ -156,6 +163,7 @@ class Host(Shell):
         with socket.create_server(("127.0.0.1", 0)) as server:
             self.prepare(image.host(libvirt) + bytes(files), server.getsockname()[1])
             settings = {"": self.profile.pmu, "_SIGNATURE": self.profile.signature, "_SKID": SKID}
+            settings["_STALE"] = self.profile.stale_address
             with open(folder / "emulator.log", "w") as log:
                 self.process = subprocess.Popen(
                     [

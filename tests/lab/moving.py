@@ -23,7 +23,7 @@ def boot_host(boot, kvm, profile="icelake-sp", extra=None, **settings):
 
 
 def options_of(kvm):
-    return "adaptive_pebs=1" if kvm == "ours" else ""
+    return "full_pmu=1" if kvm == "ours" else ""
 
 
 def start_domain(host, cpu, devices=""):

@@ -44,7 +44,7 @@ def test_the_code_works_when_built_with_the_kernel(tmp_path):
             tmp_path / profile, profile, linux=Kernel("own", folder / "vmlinux", folder / "modules")
         )
         try:
-            host.load_kvm(options="adaptive_pebs=1")
+            host.load_kvm(options="full_pmu=1")
             for index, others in (
                 (2, []),
                 (3, []),

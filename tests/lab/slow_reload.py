@@ -8,6 +8,6 @@ from bare import counter, enable
 def test_50_rounds_leave_a_clean_log(boot_ours, profile):
     host = boot_ours(profile)
     for _ in range(50):
-        host.load_kvm("ours", "adaptive_pebs=1")
+        host.load_kvm("ours", "full_pmu=1")
         assert bare.sample(host, *counter(32), *enable(32), loads=10100)[0]["records"] == 30
     assert host.kernel_complaints() == ""

@@ -6,7 +6,7 @@ import modules
 import pytest
 
 
-@pytest.mark.parametrize("switch", ["adaptive_pebs=1", "adaptive_pebs=0"], ids=["on", "off"])
+@pytest.mark.parametrize("switch", ["full_pmu=1", "full_pmu=0"], ids=["on", "off"])
 @pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
 def test_kvms_own_selftests_pass(boot, profile, switch):
     programs = modules.add_to(image.Archive())

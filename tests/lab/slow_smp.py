@@ -3,6 +3,7 @@
 
 import isolation
 import pytest
+from isolation_lbr import no_host_branches_appear
 from steps import RAW_QEMU, finish_recording, sampler, start_recording, take
 
 WORK = {"period": 50021, "loads": 15_000_000}
@@ -54,8 +55,6 @@ def test_guests_keep_their_samples_on_two_cpus(boot_ours, profile):
     stop = keep_moving(host, "$(pidof bare-guest)")
     for check in isolation.CHECKS:
         check(host)
-    if isolation.has_lbr(host):
-        for way, steps in isolation.WAYS_TO_HOST_BRANCHES.items():
-            assert isolation.read_branches(host, steps)[1] == [], way
+    no_host_branches_appear(host)
     stop()
     assert host.kernel_complaints() == ""

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 import pytest
 from bare import DATA_CFG, LBR, counter, enable, sample, step
-from isolation import (
-    CHECKS,
-    RECORD_BRANCHES,
-    WAYS_TO_HOST_BRANCHES,
-    no_host_data_in_any_record,
+from isolation import CHECKS, no_host_data_in_any_record
+from isolation_lbr import (
+    architectural_lbr_stops_when_it_should,
+    no_host_branches_appear,
     read_branches,
+    recording,
+    the_hosts_branches_are_unharmed,
+    ways_to_host_branches,
 )
 
 
@@ -27,23 +29,30 @@ def test_a_hostile_guest_gets_nothing_of_the_hosts(boot_ours, profile):
     assert "[kvm-adaptive-leak]" in host.run("pebsprobe check pebs", status=1)
 
 
-def test_a_guest_reads_only_its_own_branches(boot_ours):
-    host = boot_ours("icelake-sp", cpus=2)
+@pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
+def test_a_guest_reads_only_its_own_branches(boot_ours, profile):
+    host = boot_ours(profile, cpus=2)
+    ways = ways_to_host_branches(host)
     in_records = [step("write", DATA_CFG, LBR), *counter(0), *enable(0)]
-    for way, steps in WAYS_TO_HOST_BRANCHES.items():
-        records, lost = sample(host, *steps, *RECORD_BRANCHES, *in_records)
-        assert (records["foreign"], records["branches"], lost) == (0, 32 * 100, []), way
+    for way, steps in ways.items():
+        records, lost = sample(host, *steps, *recording(host), *in_records)
+        assert (records["foreign"], records["branches"]) == (0, 32 * 100), way
+        # On a new thread the vCPU is without its LBRs until it next touches them.
+        assert lost == (["lbr_withheld"] if "thread" in steps else []), way
+    the_hosts_branches_are_unharmed(host)
+    if host.profile.golden_cove:
+        architectural_lbr_stops_when_it_should(host)
 
-    for options in ("adaptive_pebs=1", ""):
+    for options in ("full_pmu=1", "arch_lbr=1" if host.profile.golden_cove else ""):
         host.load_kvm("ours", options)
-        for way, steps in WAYS_TO_HOST_BRANCHES.items():
-            assert read_branches(host, steps)[1] == [], way
-        own, _ = read_branches(host, WAYS_TO_HOST_BRANCHES["a host event ran while the vCPU slept"])
+        no_host_branches_appear(host)
+        own, _ = read_branches(host, ways["a host event ran while the vCPU slept"])
         assert len(own) == 64
         assert "[kvm-lbr-leak]" not in host.run("pebsprobe host")
     assert host.kernel_complaints() == ""
 
-    host.load_kvm("stock")
-    for way, steps in WAYS_TO_HOST_BRANCHES.items():
-        assert read_branches(host, steps)[1] != [], way
-    assert "[kvm-lbr-leak]" in host.run("pebsprobe host")
+    if not host.profile.golden_cove:
+        host.load_kvm("stock")
+        for way, steps in ways.items():
+            assert read_branches(host, steps)[1] != [], way
+        assert "[kvm-lbr-leak]" in host.run("pebsprobe host")

@@ -11,12 +11,19 @@ from bare import (
     DS_AREA,
     EVTSEL0,
     FIXED_CTRL,
+    FRONTEND,
     GLOBAL_CTRL,
     GLOBAL_STATUS,
     IN_USE,
     LATENCY,
+    LBR_CTL,
+    LBR_DEPTH,
+    METRICS,
+    OFFCORE0,
+    OFFCORE1,
     PEBS_ENABLE,
     PMC0,
+    SLOTS,
     STATUS_RESET,
     STATUS_SET,
     counter,
@@ -24,7 +31,7 @@ from bare import (
     step,
 )
 from cache import run
-from steps import RAW_QEMU
+from steps import RAW_QEMU, states
 
 PROFILES = pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
 
@@ -43,9 +50,15 @@ def what_a_guest_sees(host, *setup):
         DATA_CFG,
         LATENCY,
         DS_AREA,
+        OFFCORE0,
+        FRONTEND,
+        SLOTS,
+        METRICS,
+        LBR_CTL,
+        LBR_DEPTH,
     ]
     seen = [
-        bare.run(host, *setup, "cpuid:a"),
+        bare.run(host, *setup, "cpuid:7", "cpuid:a", "cpuid:1c"),
         bare.sample(host, *setup, *counter(0, adaptive=False), *enable(0))[0],
     ]
     for msr in registers:
@@ -78,10 +91,12 @@ def check_version_5(host):
 
 
 def check_a_reset_clears_everything(host):
-    registers = [DEBUGCTL, EVTSEL0, FIXED_CTRL, GLOBAL_STATUS, PMC0]
-    registers += [PEBS_ENABLE, DATA_CFG, LATENCY, DS_AREA]
-    reads = [step("read", msr) for msr in registers]
+    registers = [EVTSEL0, FIXED_CTRL, GLOBAL_STATUS, PMC0]
     values = {DEBUGCTL: 1 << 12, DATA_CFG: 1, LATENCY: 3, STATUS_SET: 2}
+    values |= {OFFCORE0: 1, OFFCORE1: 1, FRONTEND: 1, SLOTS: 1000, METRICS: 0xFF}
+    values |= {LBR_CTL: 1} if host.profile.golden_cove else {}
+    registers += [PEBS_ENABLE, DS_AREA, *(values.keys() - {STATUS_SET})]
+    reads = [step("read", msr) for msr in registers]
     steps = [*counter(0), *counter(32), *(step("write", *item) for item in values.items())]
     steps += [*enable(0, 32), step("loads", 5500), *reads, "reset", *reads]
     answers = bare.run(host, *steps)[-2 * len(reads) :]
@@ -118,11 +133,18 @@ def test_it_is_stock_unless_asked(boot_ours, profile):
     assert instructions_per_exit(host) <= 1.01 * stock_cost
     assert host.json("pebsprobe host")["capabilities"]["pebs-adaptive"]["state"] == "no"
 
-    host.load_kvm("ours", "adaptive_pebs=1 ept=0")
-    assert bare.run(host, "offer")[0]["capabilities"] & 0x4FC0 == 0
+    for parameter in ("offcore", "frontend", "topdown"):
+        host.load_kvm("ours", f"adaptive_pebs=1 {parameter}=1")
+        promised = states(host.json("pebsprobe host"))
+        assert [n for n in ("offcore", "frontend", "topdown") if promised[n] == "yes"] == [
+            parameter
+        ]
+
+    host.load_kvm("ours", "full_pmu=1 ept=0")
+    assert bare.run(host, "offer")[0]["capabilities"] & 0xCFC0 == 0
     assert host.run(
-        "cd /sys/module/kvm_intel/parameters; cat pebs_vmx pebsprobe_version adaptive_pebs"
-    ).split() == ["1", "2", "N"]
+        "cd /sys/module/kvm_intel/parameters; cat pebs_vmx pebsprobe_version adaptive_pebs offcore"
+    ).split() == ["1", "2", "N", "N"]
     host.run("load-kvm ours '' pebsprobe_version=7", status=1)
 
 
