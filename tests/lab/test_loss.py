@@ -63,11 +63,16 @@ def check_few_events_between_stops(host):
             steps = [*counter(index, period=9), *enable(index), step("loads", 500)]
             steps += [step("write", PMC0 + index, (1 << 48) - 9)]
             restart = [step("write", GLOBAL_CTRL, value) for value in (0, 1 << index)]
-            answers = bare.run(
-                host, *steps, *[*restart, step("loads", loads)] * 60, step("read", PMC0 + index)
-            )
+            steps += [*restart, step("loads", loads)] * 60
+            # An interrupt may delay the records, as check_short_period() allows.
+            for _ in range(20):
+                *answers, value, statistics = bare.run(
+                    host, *steps, step("read", PMC0 + index), "statistics"
+                )
+                if statistics["irq_exits"] == 0:
+                    break
             records = sum(answer["records"] for answer in answers[8::3])
-            assert (records, answers[-1]) == (6 * loads, (1 << 48) - 9), (index, loads)
+            assert (records, value) == (6 * loads, (1 << 48) - 9), (index, loads)
 
 
 def check_short_period(host, profile):
