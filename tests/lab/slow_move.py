@@ -16,6 +16,7 @@ from moving import (
     times_pebs_was_on,
 )
 from our_qemu import PATH
+from recipes import Result, stat
 from steps import lift_throttling
 
 DISK = "<disk><driver type='qcow2'/><source file='/disk'/><target dev='hda'/></disk>"
@@ -203,7 +204,7 @@ def check_qemu_refuses_by_itself(moved, recorder):
         moved.load()
 
 
-def check_branches(moved):
+def check_branches(moved, debugctl=0x801):
     """Every entry is the loop's one branch, so the filter for user space has moved too."""
     guest = moved.guest
     guest.run(
@@ -211,7 +212,7 @@ def check_branches(moved):
         "touch done) & until [ -e loading ]; do usleep 1000; done; usleep 20000"
     )
     moved.save()
-    assert "debugctl=0x801" in moved.load()
+    assert f"debugctl={debugctl:#x}" in moved.load()
     result = guest.run(
         "usleep 200000; killall loads; until [ -e done ]; do usleep 1000; done; cat result"
     )
@@ -219,6 +220,60 @@ def check_branches(moved):
     whole = sum(stack.count(f"/0x{result.split()[0]}/") >= 30 for stack in stacks)
     print(f"  branches: {whole} of the last {len(stacks)} samples are the loop's")
     assert whole >= 98
+
+
+def check_counts(moved, recipe):
+    """The work goes on after the move, with the PMU as the guest had programmed it before."""
+    unmoved = recipe(moved.guest)
+    assert unmoved.is_like(recipe(MovedMidway(moved))), unmoved
+
+
+class MovedMidway:
+    """The guest as a shell, which is moved twice while it runs the workload."""
+
+    def __init__(self, moved):
+        self.moved = moved
+
+    def run(self, command):
+        guest = self.moved.guest
+        if "workload" not in command:
+            return guest.run(command)
+        # Held on a vCPU of its own, the task is never switched out to have its events set again.
+        guest.run(f"rm -f done; (taskset 2 {command} >result 2>&1; touch done) &")
+        guest.run("until pidof workload; do usleep 1000; done")
+        for _ in range(2):
+            self.moved.save()
+            self.moved.load()
+        guest.run("[ ! -e done ]")
+        return guest.run("until [ -e done ]; do usleep 10000; done; cat result")
+
+
+def count_with_extra_registers(shell):
+    events = "LLC-loads:u,cpu/event=0xc6,umask=1,frontend=0x500206,name=frontend/u"
+    counts = stat(shell, f"-e {events} workload stores 3000")
+    assert len(counts) == 2 and min(counts.values()) > 40_000_000
+    return Result(counts, tolerance=0.1)
+
+
+def count_topdown(shell):
+    events = "{slots,topdown-retiring,topdown-fe-bound,topdown-be-bound}:u"
+    counts = stat(shell, f"-e '{events}' workload stores 3000")
+    assert len(counts) == 4 and min(counts.values()) > 40_000_000
+    return Result(counts, tolerance=5)
+
+
+@pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
+def test_counts_and_branches_move_too(boot, profile):
+    host = boot_host(boot, "ours", profile)
+    moved = SharedRamGuest(host)
+    check_counts(moved, count_with_extra_registers)
+    check_counts(moved, count_topdown)
+    check_branches(moved, 0x800 if host.profile.golden_cove else 0x801)
+    assert moved.guest.kernel_complaints() == host.kernel_complaints() == ""
+
+    moved.save()
+    host.load_kvm("ours", "adaptive_pebs=1 topdown=1 arch_lbr=1")
+    assert "off-core and front-end support 0x3 at the source" in moved.load()
 
 
 @BOTH

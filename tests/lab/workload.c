@@ -3,13 +3,17 @@
  * Known work for perf to sample in the lab.
  *
  *   workload split N     N rounds of half a million instructions: 75% in hot_a, 25% in hot_b
- *   workload branches N  N rounds of three jumps, far enough apart that the LBR takes a time slice
- * to fill workload misses N    N passes of loads that all miss the cache workload labels      the
- * addresses to expect
+ *   workload branches N  N rounds of three jumps, so far apart that the LBR fills slowly
+ *   workload misses N    N passes of loads that all miss the cache
+ *   workload stores N    N passes of such loads, each followed by a store
+ *   workload calls N     N rounds of split's two loops, in one function with two callers
+ *   workload syscalls N  N system calls
+ *   workload labels      the addresses to expect
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define FUNCTION(name, body)                                                        \
     __asm__(".text; .globl " #name "; .type " #name ", @function\n" #name ": " body \
@@ -23,7 +27,15 @@ HOT(hot_b);
 FUNCTION(ring, FAR_APART "from_1: jmp to_1; ud2; to_1: " FAR_APART
                          "from_2: jmp to_2; ud2; to_2: " FAR_APART "dec %rdi; from_3: jnz ring");
 FUNCTION(stride, "mov (%rsi), %rax; add $64, %rsi; dec %rdi; jnz stride");
+FUNCTION(update, "mov (%rsi), %rax; mov %rax, 8(%rsi); add $64, %rsi; dec %rdi; jnz update");
+#define FRAMED(name, body) FUNCTION(name, "push %rbp; mov %rsp, %rbp; " body "; pop %rbp")
+FRAMED(leaf, "1: mov (%rsi), %rax; add %rax, %rdx; xor %rdx, %rcx; dec %rdi; jnz 1b");
+FRAMED(caller_a, "call leaf");
+FRAMED(caller_b, "call leaf");
 
+void caller_a(long iterations, const char *cell);
+void caller_b(long iterations, const char *cell);
+void update(long lines, char *start);
 void hot_a(long iterations, const char *cell);
 void hot_b(long iterations, const char *cell);
 void ring(long rounds);
@@ -57,6 +69,18 @@ int main(int argc, char **argv)
         memset(memory, 1, sizeof(memory));
         while (rounds-- > 0)
             stride(LINES, memory);
+    } else if (strcmp(mode, "stores") == 0) {
+        memset(memory, 1, sizeof(memory));
+        while (rounds-- > 0)
+            update(LINES, memory);
+    } else if (strcmp(mode, "calls") == 0) {
+        while (rounds-- > 0) {
+            caller_a(3 * 25208L, memory);
+            caller_b(25208, memory);
+        }
+    } else if (strcmp(mode, "syscalls") == 0) {
+        while (rounds-- > 0)
+            getppid();
     } else if (strcmp(mode, "branches") == 0 && rounds > 0) {
         ring(rounds);
     } else if (strcmp(mode, "labels") == 0) {

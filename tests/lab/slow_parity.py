@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The same uses of perf on the host and in a guest."""
+
+import json
+
+import modules
+import pytest
+from recipes import AT_DEFAULT_RATE, AT_SHORT_PERIODS
+from steps import define, domain, lift_throttling, start
+
+TABLES = {"icelake-sp": "icelakex", "sapphire-rapids": "sapphirerapids"}
+# The tables give these a fixed counter's number. Perf puts the general event in its place.
+FIXED = {"INST_RETIRED.ANY": 0xC0, "CPU_CLK_UNHALTED.THREAD": 0x3C}
+FIELDS = {"EventCode": 0, "UMask": 8, "EdgeDetect": 18, "Invert": 23, "CounterMask": 24}
+
+
+def core_events(profile):
+    """By name, a line for open-events."""
+    folder = modules.debian() / "source/tools/perf/pmu-events/arch/x86" / TABLES[profile]
+    files = [file for file in sorted(folder.glob("*.json")) if "metric" not in file.name]
+    events = {}
+    for event in (event for file in files for event in json.loads(file.read_text())):
+        if (name := event.get("EventName")) and "Unit" not in event:
+            parts = (int(event.get(key, "0").split(",")[0], 0) << at for key, at in FIELDS.items())
+            events[name] = f"{FIXED.get(name, sum(parts)):x} {int(event.get('MSRValue', '0'), 0):x}"
+    return events
+
+
+def opening(shell, events, precision):
+    shell.write("events", "\n".join(events.values()))
+    answers = shell.run(f"open-events {precision} <events")
+    return {name for name, answer in zip(events, answers, strict=True) if answer == "1"}
+
+
+def follow_recipes(shell, may_fail=False):
+    def follow(name, recipe):
+        try:
+            return recipe(shell)
+        except (AssertionError, ValueError) as error:
+            if not may_fail:
+                error.add_note(name)
+                raise
+            return None
+
+    results = {name: follow(name, recipe) for name, recipe in AT_DEFAULT_RATE.items()}
+    lift_throttling(shell)
+    return results | {name: follow(name, recipe) for name, recipe in AT_SHORT_PERIODS.items()}
+
+
+def check_every_event_opens(host, guest, events):
+    for precision, suffix in ((0, ""), (2, " with :pp")):
+        outside, inside = (opening(shell, events, precision) for shell in (host, guest))
+        print(f"Of {len(events)} events{suffix}, host / guest open {len(outside)} / {len(inside)}.")
+        assert inside == outside and len(outside) > len(events) - 5
+
+
+def print_table(outside, inside, stock):
+    print("| perf | Host | Guest | Alike | Alike on stock KVM |\n|---|---|---|---|---|")
+    for name, result in outside.items():
+        alike = [
+            "yes" if got and result.is_like(got) else "no" for got in (inside[name], stock[name])
+        ]
+        print(f"| {name} | {result} | {inside[name]} | {' | '.join(alike)} |")
+
+
+@pytest.mark.parametrize("profile", TABLES)
+def test_a_guest_profiles_as_the_host_does(boot_ours, profile):
+    print(profile)
+    events = core_events(profile)
+    host = boot_ours(profile, libvirt=True)
+    outside = follow_recipes(host)
+
+    host.run("start-libvirtd")
+    define(host, domain())
+    inside = follow_recipes(start(host))
+    differing = {
+        name: (str(result), str(inside[name]))
+        for name, result in outside.items()
+        if not result.is_like(inside[name])
+    }
+    assert not differing, "\n".join(map(str, differing.items()))
+    for name, result in outside.items():
+        assert any(result.counts.values()) or any(result.shares.values()), name
+    check_every_event_opens(host, host.guest, events)
+    [row] = host.json("pebsprobe domains")["domains"]
+    assert {name: n for name, n in row["suppressed"].items() if n} == {}
+    assert host.guest.kernel_complaints() == host.kernel_complaints() == ""
+
+    host.run("virsh -q destroy guest")
+    host.wait_until_kvm_is_unused()
+    host.load_kvm("stock")
+    stock = follow_recipes(start(host), may_fail=True)
+    print_table(outside, inside, stock)
+    # Not with :pp, since Linux oopses at a precise slots event where it has no such counter.
+    print(f"On stock KVM, {len(opening(host.guest, events, 0))} events open.")
+    assert not outside["stat -d"].is_like(stock["stat -d"])
