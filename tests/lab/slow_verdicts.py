@@ -3,9 +3,11 @@ import json
 import os
 from pathlib import Path
 
+import modules
 import pytest
 from cache import ROOT
-from steps import RAW_QEMU, selftest, states
+from image import Archive
+from steps import RAW_QEMU, define, domain, locked_mib, selftest, start, states
 
 CASES = {
     ("icelake-sp", "6.12"): None,
@@ -40,6 +42,7 @@ def test_the_verdict_is_what_a_guest_finds(boot, profile, series):
 
     on_the_host = selftest(host)["tests"]
     assert [name for name, test in on_the_host.items() if test["state"] != "yes"] == [
+        *(["topdown"] if host.profile.pmu == "skylake" else []),
         "pt",
         "pebs-via-pt",
     ]
@@ -53,7 +56,43 @@ def test_the_verdict_is_what_a_guest_finds(boot, profile, series):
         )
         assert f"[{CASES[profile, series]}]" in refusal
         found["pebs"] = "no"
-    assert found == states(report)
+    assert found == states(report) == states(host.json("pebsprobe verify"))
+
+
+@pytest.mark.parametrize(
+    ("profile", "options", "missing"),
+    [
+        ("icelake-sp", "full_pmu=1", []),
+        ("sapphire-rapids", "full_pmu=1", []),
+        ("icelake-sp", "adaptive_pebs=1 offcore=1", ["frontend", "topdown"]),
+        ("sapphire-rapids", "adaptive_pebs=1 frontend=1 topdown=1", ["lbr", "offcore"]),
+    ],
+)
+def test_the_verdict_on_our_modules_is_what_a_guest_finds(boot, profile, options, missing):
+    host = boot(profile, "ours", options, extra=modules.add_to(Archive()))
+    promised = states(host.json("pebsprobe host"))
+    assert {name for name, state in promised.items() if state != "yes"} == {
+        "pt",
+        "pebs-via-pt",
+        *missing,
+    }
+    assert states(selftest(host.start_qemu(RAW_QEMU))) == promised
+    assert states(host.json("pebsprobe verify")) == promised
+
+
+def test_architectural_lbr_needs_no_pebs_and_no_lock(boot):
+    host = boot(
+        "sapphire-rapids", "ours", "arch_lbr=1", extra=modules.add_to(Archive()), libvirt=True
+    )
+    host.run("start-libvirtd")
+    define(host, domain().replace("name='pebs'", "name='lbr'"))
+    found = states(selftest(start(host)))
+    assert (found["lbr"], found["pebs"], locked_mib(host)) == ("yes", "no", 0)
+    assert host.guest.kernel_complaints() == host.kernel_complaints() == ""
+
+    # A guest that asks for nothing gets nothing.
+    host.run("virsh -q destroy guest")
+    assert states(selftest(host.start_qemu("-enable-kvm -cpu host")))["lbr"] == "no"
 
 
 def keep_capture(host, name):

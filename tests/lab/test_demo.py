@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from steps import define, domain, record_split, selftest, share, start, states
+from steps import PRECISE_LOADS, define, domain, record_split, selftest, share, start, states
 
 
 @pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
@@ -47,7 +47,11 @@ def test_adaptive_pebs_works_in_a_guest(boot_ours, profile):
     host.run("profile -a -e instructions:ppp -c 100000007 sleep 600 &")
     host.run("until pidof sleep; do usleep 10000; done")
     assert selftest(guest)["capabilities"]["pebs"]["reasons"][0]["id"] == "pebs-suppressed"
-    assert "[loss-host-in-use]" in host.run("pebsprobe domains")
+    assert "[loss-host-in-use]" not in host.run("pebsprobe domains")
+    assert "not now, though" in host.run("pebsprobe domains guest")
+    guest.run(f"profile -e {PRECISE_LOADS} -c 100003 loads 20000000 >/dev/null &")
+    guest.run("until [ -e loading ]; do usleep 10000; done")
+    assert "[loss-host-in-use]" in host.run("pebsprobe domains guest")
     metrics = host.run("mount -t debugfs none /sys/kernel/debug; pebsprobe export prometheus")
     assert re.search(r'suppressed_entries\{reason="loss-host-in-use"\} [1-9]', metrics)
 

@@ -8,6 +8,7 @@
 //   BOCHS_PMU            skylake, icelake or sapphire
 //   BOCHS_PMU_SIGNATURE  replaces CPUID.1:EAX
 //   BOCHS_PMU_SKID       instructions between an overflow and its interrupt (default 0)
+//   BOCHS_PMU_STALE      if 1, the record of an event with no data address has the last one
 
 #define NEED_CPU_REG_SHORTCUTS 1
 #include "bochs.h"
@@ -85,6 +86,7 @@ struct pmu_state {
     bool recording;               // inside pebs_record(); still set if a fault or VM exit left it
     unsigned latency;             // of the instruction's load
     Bit64u skid, skid_left;
+    bool leaves_address;
 
     // Decoded from the registers above.
     unsigned event[64], step[64];

@@ -36,7 +36,7 @@ static Bit64u *add_memory(Bit64u *out)
     bool accessed = pmu_insn.events & (PMU_LOAD | PMU_STORE);
     Bit64u latency = pmu.latency;
 
-    *out++ = accessed ? pmu_insn.data_address : 0;
+    *out++ = accessed || pmu.leaves_address ? pmu_insn.data_address : 0;
     *out++ = accessed ? data_source() : 0;
     *out++ = pmu.generation->golden_cove ? latency << 32 | latency
                                          : latency; // the cache's; the instruction's

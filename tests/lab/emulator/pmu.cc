@@ -119,6 +119,7 @@ void pmu_reset(unsigned cpu)
     pmu = pmu_state();
     pmu.generation = &pmu_chosen_generation();
     pmu.skid = setting("BOCHS_PMU_SKID");
+    pmu.leaves_address = setting("BOCHS_PMU_STALE");
     signature = setting("BOCHS_PMU_SIGNATURE");
     pmu.misc_enable = 0x40881; // a PMU and PEBS, and no BTS
     pmu.ctrl = pmu.generation->general_mask();
