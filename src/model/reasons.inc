@@ -28,7 +28,7 @@ REASON(NO_PEBS, "cpu-no-pebs",
        "PEBS needs the CPUID bits DS and DTES64, and bit 12 of IA32_MISC_ENABLE clear.")
 REASON(SKYLAKE_CLASS, "skylake-class",
        "The CPU's PEBS is not EPT-friendly, so a guest using it can lock up the host.",
-       "Run the guest on an Ice Lake or later Xeon; locking its memory is no cure.",
+       "Run the guest on an Ice Lake or later Xeon. Locking its memory does not help.",
        "On Skylake, on older CPUs and on client parts such as Ice Lake and Tiger Lake, writing "
        "a PEBS record must not cause an EPT violation. Locked memory fills the host's page "
        "tables but not the EPT, which KVM fills lazily and empties for many reasons. A hostile "
@@ -316,8 +316,8 @@ REASON(NOT_LOCKED, "lock-missing",
        "The guest's memory is not locked.",
        "Add <memoryBacking><locked/></memoryBacking>, or QEMU's -overcommit mem-lock=on.",
        "pebsprobe gives PEBS only with locked memory. On Ice Lake and later that is this "
-       "product's rule, not the CPU's: it keeps swapping away from the guest's PEBS buffer. On "
-       "Skylake a lock is no cure.")
+       "product's rule, not the CPU's: it keeps swapping away from the guest's PEBS buffer. "
+       "Locking memory does not make PEBS safe on Skylake.")
 REASON(LOCK_EXCEEDS_HOST, "lock-exceeds-host",
        "The memory to lock is more than the host has.",
        "Give the guest less memory, or use a larger host.",
