@@ -36,8 +36,8 @@ void check_watchdog(const struct doctor_context *context, struct check_result *r
 {
     if (reasons_contain(&context->verdict.warnings, REASON_NMI_WATCHDOG)) {
         SET_RESULT(result, STATE_UNKNOWN,
-                   "The NMI watchdog is on, and can take the counter that a guest's PEBS needs. "
-                   "'pebsprobe verify' shows whether it does now.");
+                   "The NMI watchdog is on and holds a counter, which can cost a guest that uses "
+                   "several events at once its samples.");
         SET_FIX(result,
                 "echo kernel.nmi_watchdog=0 >/etc/sysctl.d/pebsprobe.conf && sysctl --system");
     } else {

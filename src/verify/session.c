@@ -4,8 +4,9 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#define EVTSEL_RING_0_ENABLED 0x420000
-#define FIXED_RING_0 UINT64_C(1)
+/* Without unrestricted guests, as under ept=0, KVM runs real mode in ring 3. */
+#define EVTSEL_ALL_RINGS_ENABLED 0x430000
+#define FIXED_ALL_RINGS UINT64_C(3)
 #define FIXED_ADAPTIVE (UINT64_C(1) << 32)
 #define ARCH_LBR_ALL_BRANCHES 0x7f0007
 #define LBR_DEPTH_MAX 32
@@ -27,13 +28,13 @@ bool session_program(struct session *session, unsigned counter, uint64_t event, 
     if (counter >= FIRST_FIXED_COUNTER)
         return vm_wrmsr(vm, MSR_FIXED_COUNTER0 + fixed, -period & COUNTER_MASK) &&
                vm_wrmsr(vm, MSR_FIXED_CTRL,
-                        (FIXED_RING_0 | (event & EVENT_ADAPTIVE ? FIXED_ADAPTIVE : 0))
+                        (FIXED_ALL_RINGS | (event & EVENT_ADAPTIVE ? FIXED_ADAPTIVE : 0))
                             << 4 * fixed);
 
     /* The guest starts with GLOBAL_CTRL on. The CPU extends the counter's sign. */
     return vm_wrmsr(vm, MSR_GLOBAL_CTRL, 0) &&
            vm_wrmsr(vm, MSR_PMC0 + counter, (uint32_t)-period) &&
-           vm_wrmsr(vm, MSR_EVTSEL0 + counter, event | EVTSEL_RING_0_ENABLED);
+           vm_wrmsr(vm, MSR_EVTSEL0 + counter, event | EVTSEL_ALL_RINGS_ENABLED);
 }
 
 uint64_t session_count(struct session *session, uint64_t event, enum vm_routine loop,

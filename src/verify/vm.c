@@ -12,6 +12,7 @@
 #include "host/registers.h"
 
 #define CPUID_ENTRIES_MAX 256
+#define TSS_AT 0xfffbd000UL
 #define VECTOR_DB 1
 #define VECTOR_GP 13
 
@@ -127,6 +128,7 @@ void vm_create(struct vm *vm, size_t memory_size)
         fail(vm, errno, "/dev/kvm");
 
     vm->fd = VM_IOCTL(vm, kvm, KVM_CREATE_VM, NULL);
+    VM_IOCTL(vm, fd, KVM_SET_TSS_ADDR, (void *)TSS_AT);
     vm->memory = map(vm, memory_size, MAP_ANONYMOUS, -1);
     if (vm->memory)
         fill_memory(vm);

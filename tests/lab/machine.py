@@ -149,12 +149,14 @@ class Host(Shell):
         extra=None,
         linux=None,
         patience=PATIENCE,
+        kernel_options="",
     ):
         """extra is an image.Archive of further files; linux replaces Debian's kernel."""
         self.folder = folder
         self.cpus = cpus
         self.patience = patience
         self.profile = PROFILES[profile]
+        self.kernel_options = f"{self.profile.kernel_options} {kernel_options}"
         self.linux = linux or kernel(series)
         self.guest = Guest(self)
 
@@ -192,7 +194,7 @@ class Host(Shell):
     def prepare(self, initrd, port):
         base, memory, entry = flatten(self.linux.vmlinux.read_bytes())
         # Bochs's MWAIT can miss another CPU's store, and sleep for good.
-        command_line = f"{image.COMMAND_LINE} panic=-1 idle=halt {self.profile.kernel_options}"
+        command_line = f"{image.COMMAND_LINE} panic=-1 idle=halt {self.kernel_options}"
         (self.folder / "kernel").write_bytes(memory)
         (self.folder / "initrd").write_bytes(initrd)
         (self.folder / "parameters").write_bytes(boot_parameters(entry, len(initrd), command_line))

@@ -22,6 +22,19 @@ def test_a_domain_with_the_feature_takes_precise_samples(boot):
     assert [int(address, 16) for address in addresses] == loads
     assert guest.kernel_complaints() == host.kernel_complaints() == ""
 
+    # Stock KVM counts no losses, so the suspects are named.
+    assert "probably not" in host.run("pebsprobe domains guest")
+    host.run("bare-guest host-precise wait >held & until [ -s held ]; do usleep 1000; done")
+    report = host.json("pebsprobe domains guest")
+    assert [user["name"] for user in report["perf_users"]] == ["bare-guest"]
+    assert [reason["id"] for reason in report["domains"][0]["trouble"]] == ["host-uses-perf"]
+    host.run("killall bare-guest")
+
+    for watchdog, result in ((1, "unknown"), (0, "ok")):
+        host.run(f"echo {watchdog} >/proc/sys/kernel/nmi_watchdog")
+        checks = {check["id"]: check["result"] for check in host.json("pebsprobe doctor")["checks"]}
+        assert checks["watchdog"] == result
+
     # The host changes under the stored grant.
     host.run("virsh -q destroy guest")
     host.load_kvm(options="ept=0")

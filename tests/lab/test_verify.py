@@ -6,8 +6,6 @@ from contextlib import contextmanager
 import pytest
 from bare import ALL_LOADS, step
 
-CYCLES = 0x3C
-
 
 def verify(host, user=""):
     """The exit status, and the reasons of what did not pass."""
@@ -79,22 +77,14 @@ def check_stock_kvm(host):
     with meanwhile(host, pinned):
         moved = host.profile.golden_cove
         assert verify(host) == ((0, {}) if moved else (1, always | {"pebs": ["loss-cross-mapped"]}))
-    if moved:
-        return
-
-    # With its fixed counter taken, the watchdog goes to a general one, and stays there.
-    host.run("echo 0 >/proc/sys/kernel/nmi_watchdog")
-    with meanwhile(host, step("host-pin", CYCLES)):
-        host.run("echo 1 >/proc/sys/kernel/nmi_watchdog")
-    assert verify(host) == (1, always | {"pebs": ["nmi-watchdog"]})
-    host.run("echo 0 >/proc/sys/kernel/nmi_watchdog")
-    assert verify(host)[1] == always
 
 
 @pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
 def test_it_proves_a_sound_host_and_names_what_is_wrong(boot_ours, profile):
     host = boot_ours(profile)
     check_our_modules(host)
+    host.load_kvm("ours", "full_pmu=1 unrestricted_guest=0")
+    assert verify(host) == (0, {})
     host.load_kvm("stock")
     check_stock_kvm(host)
 
@@ -103,11 +93,20 @@ def test_it_proves_a_sound_host_and_names_what_is_wrong(boot_ours, profile):
     assert verify(host)[1]["branch-group"] == ["kvm-adaptive-leak"]
     assert writes_to_pebs_enable(host) == 0
     host.load_kvm("stock", "ept=0")
-    assert verify(host)[0] == 1 and writes_to_pebs_enable(host) == 0
+    status, faults = verify(host)
+    assert status == 1 and "counters" not in faults and writes_to_pebs_enable(host) == 0
 
     host.run("load-kvm stock enable_pmu=0")
     assert "[kvm-pmu-disabled]" in host.run("pebsprobe verify", status=1)
     assert host.kernel_complaints() == ""
+
+
+def test_it_names_a_watchdog_that_is_in_the_way(boot):
+    """By default the watchdog is on a fixed counter, which basic PEBS does not use."""
+    host = boot("icelake-sp", kernel_options=f"nmi_watchdog=r{ALL_LOADS:x}")
+    assert verify(host)[1]["pebs"] == ["nmi-watchdog"]
+    host.run("echo 0 >/proc/sys/kernel/nmi_watchdog")
+    assert "pebs" not in verify(host)[1]
 
 
 def test_it_finds_a_stale_address(boot_ours):
