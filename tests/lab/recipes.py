@@ -194,10 +194,17 @@ def memory(shell, kind, offset):
 
 
 def cache_to_cache(shell):
-    shell.run(f"rm -f perf.data; perf c2c record -u -- {UPDATES}")
+    """On Sapphire Rapids the loads and the stores both need the first counter, and take turns."""
+    record = "perf c2c record -u -- -q -B -N --no-bpf-event -c 4001 workload stores 2000"
+    shell.run(f"rm -f perf.data; {record}")
     report = shell.run("perf c2c report --stats")
-    names = ("Load Operations", "Store Operations", "Load Local DRAM")
-    return Result({name: int(re.search(rf"  {name} +: +(\d+)", report)[1]) for name in names})
+    loads, stores, from_memory = (
+        int(re.search(rf"  {name} +: +(\d+)", report)[1])
+        for name in ("Load Operations", "Store Operations", "Load Local DRAM")
+    )
+    assert loads and stores
+    shares = {"loads": loads / (loads + stores), "of them from DRAM": from_memory / loads}
+    return Result({"samples": loads + stores}, {k: 100 * n for k, n in shares.items()}, tolerance=4)
 
 
 def leader_sampling(shell):
