@@ -103,14 +103,14 @@ REASON(KVM_NO_PEBS, "kvm-no-pebs",
 REASON(NO_ADAPTIVE, "kvm-no-adaptive",
        "KVM does not offer adaptive PEBS.",
        "Use an event that needs none, such as cpu/event=0xd0,umask=0x81/pp; or on the host, "
-       "pebsprobe-kvm-dkms with adaptive_pebs=1.",
+       "pebsprobe-kvm-dkms with full_pmu=1.",
        "Linux turned adaptive PEBS off for guests in 2024 (CVE-2024-26992). Without it a guest "
        "is refused cycles:pp, gets no samples from instructions:ppp, and its records hold no "
        "data addresses or registers. Events 0xd0 to 0xd4 work, and from Sapphire Rapids on so "
        "does instructions:pp.")
 REASON(NO_LOAD_LATENCY, "kvm-no-load-latency",
        "KVM does not emulate the load-latency register.",
-       "Run perf mem on the host, or give the host pebsprobe-kvm-dkms with adaptive_pebs=1.",
+       "Run perf mem on the host, or give the host pebsprobe-kvm-dkms with full_pmu=1.",
        "perf mem and perf c2c need MSR 0x3F6 as well as adaptive PEBS. In a guest their event "
        "fails with ENXIO.")
 REASON(NO_OFFCORE, "kvm-no-offcore",

@@ -47,3 +47,14 @@ install_in() {
     shift
     in_root "$root" apt-get -qq install -y --no-install-recommends "$@" >/dev/null
 }
+
+# new_user_root DIRECTORY: a Debian 12 whose user has sudo and a clone of HEAD.
+new_user_root() {
+    local root=$1
+    new_root bookworm "$root"
+    install_in "$root" sudo
+    in_root "$root" useradd --create-home user
+    echo 'user ALL=(ALL) NOPASSWD: ALL' >"$root/etc/sudoers.d/user"
+    git -c safe.directory='*' clone -q . "$root/home/user/pebsprobe"
+    in_root "$root" chown -R user: /home/user
+}
