@@ -250,15 +250,15 @@ class MovedMidway:
 
 def count_with_extra_registers(shell):
     events = "LLC-loads:u,cpu/event=0xc6,umask=1,frontend=0x500206,name=frontend/u"
-    counts = stat(shell, f"-e {events} workload stores 3000")
-    assert len(counts) == 2 and min(counts.values()) > 40_000_000
+    counts = stat(shell, f"-e {events} workload stores 12000")
+    assert len(counts) == 2 and min(counts.values()) > 160_000_000
     return Result(counts, tolerance=0.1)
 
 
 def count_topdown(shell):
     events = "{slots,topdown-retiring,topdown-fe-bound,topdown-be-bound}:u"
-    counts = stat(shell, f"-e '{events}' workload stores 3000")
-    assert len(counts) == 4 and min(counts.values()) > 40_000_000
+    counts = stat(shell, f"-e '{events}' workload stores 12000")
+    assert len(counts) == 4 and min(counts.values()) > 160_000_000
     return Result(counts, tolerance=5)
 
 
