@@ -54,6 +54,9 @@ PROFILES = {
     "icelake-client": Profile("corei7_icelake_u", "icelake"),
     # Bochs has AMX but no XFD.
     "sapphire-rapids": Profile("sapphire_rapids", "sapphire", kernel_options="clearcpuid=amx_tile"),
+    "sierra-forest": Profile(
+        "sapphire_rapids", "sierra", 0xA06F3, kernel_options="clearcpuid=amx_tile"
+    ),
     "skylake-sp": Profile("corei7_skylake_x", "skylake"),
 }
 

@@ -76,7 +76,11 @@ def record_split(shell, event, period, rounds):
     """The samples that perf takes in each function of the two-function loop."""
     lift_throttling(shell)
     shell.run(f"profile -e {event} -c {period} workload split {rounds}")
-    report = shell.run("perf report -q --stdio -n --sort sym")
+    return reported_samples(shell)
+
+
+def reported_samples(shell, options=""):
+    report = shell.run(f"perf report -q --stdio -n --sort sym {options}")
     return Counter(
         {name: int(count) for count, name in re.findall(r"% +(\d+) +\[.\] (\S+)", report)}
     )

@@ -48,7 +48,8 @@ void pmu_halt()
 void pmu_load_counter(unsigned n, Bit64u value)
 {
     bool prepared = value <= COUNT_MASK + 1 - PDIST_MIN_PERIOD;
-    bool at_once = pmu.generation->golden_cove ? (n == 0 || n == FIXED0) && prepared : n == FIXED0;
+    bool pdist = n == FIXED0 || n == 0 || (n == 1 && pmu.generation->core == CRESTMONT);
+    bool at_once = pmu.generation->core >= GOLDEN_COVE ? pdist && prepared : n == FIXED0;
 
     pmu.count[n] = value;
     pmu.armed &= ~BIT(n);
@@ -73,6 +74,8 @@ static __attribute__((noinline)) void count_events()
 
     if (pmu.skid_left && !--pmu.skid_left)
         deliver_interrupt();
+    if (pmu_insn.counters & PMU_TRACING)
+        pt_after_instruction();
 
     unsigned events = events_caused();
     pmu.recording = false;

@@ -4,8 +4,10 @@
 
 static const Bit64u *offcore_register(unsigned code, unsigned umask)
 {
-    bool golden_cove = pmu.generation->golden_cove;
+    bool golden_cove = pmu.generation->core == GOLDEN_COVE;
 
+    if (pmu.generation->core == CRESTMONT)
+        return code == 0xb7 && (umask == 1 || umask == 2) ? &pmu.offcore[umask - 1] : nullptr;
     if (umask == 1 && code == (golden_cove ? 0x2a : 0xb7))
         return &pmu.offcore[0];
     return umask == 1 && code == (golden_cove ? 0x2b : 0xbb) ? &pmu.offcore[1] : nullptr;
@@ -42,9 +44,11 @@ static unsigned frontend_events(Bit64u value)
 // On a counter that cannot count an event, the event never occurs.
 static bool can_count(unsigned n, unsigned code, unsigned umask)
 {
+    if (pmu.generation->core == CRESTMONT)
+        return code != 0xcd && (code != 0xd0 || umask != 5 || n < 2);
     if (code == 0x03 || (code >= 0xd0 && code <= 0xdf) || offcore_register(code, umask))
         return n < 4;
-    if (code == 0xcd && pmu.generation->golden_cove)
+    if (code == 0xcd && pmu.generation->core == GOLDEN_COVE)
         return umask == 2 ? n == 0 : n > 0;
     return true;
 }
@@ -81,6 +85,8 @@ unsigned events_of(unsigned n, Bit64u evtsel)
     case 0xcd:
         return umask == 1 ? PMU_LOAD : umask == 2 ? PMU_STORE : 0;
     case 0xd0:
+        if (pmu.generation->core == CRESTMONT && (umask == 5 || umask == 6)) // with their latency
+            return umask == 5 ? PMU_LOAD : PMU_STORE;
         return umask & 0x80 ? (umask & 1 ? PMU_LOAD : 0) | (umask & 2 ? PMU_STORE : 0) : 0;
     case 0xd1: // loads that hit in the first level; that miss in the first, second or third
         return (umask & 1 ? PMU_LOAD_HIT : 0) | (umask & 0x38 ? PMU_LOAD_MISS : 0);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 // Last branch records: the model-specific ring of Skylake and Ice Lake, and the architectural
-// stack of Sapphire Rapids. There is one set for host and guest, as in silicon.
+// stack of later CPUs. There is one set for host and guest, as in silicon.
 #include "pmu-model.h"
 
 enum {
@@ -32,7 +32,7 @@ static const struct branch_kind {
 
 static bool architectural()
 {
-    return pmu.generation->golden_cove;
+    return pmu.generation->architectural_lbr();
 }
 
 void lbr_update_enable()
@@ -43,7 +43,7 @@ void lbr_update_enable()
 // Bochs asks this before it resets the model.
 bool pmu_has_architectural_lbr()
 {
-    return pmu_chosen_generation().golden_cove;
+    return pmu_chosen_generation().architectural_lbr();
 }
 
 bool pmu_lbr_control_is_valid(Bit64u value)

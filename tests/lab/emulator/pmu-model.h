@@ -5,7 +5,7 @@
 // the SDM and what Linux's driver expects. This header is shared by its parts.
 //
 // Environment:
-//   BOCHS_PMU            skylake, icelake or sapphire
+//   BOCHS_PMU            skylake, icelake, sapphire or sierra
 //   BOCHS_PMU_SIGNATURE  replaces CPUID.1:EAX
 //   BOCHS_PMU_SKID       instructions between an overflow and its interrupt (default 0)
 //   BOCHS_PMU_STALE      if 1, the record of an event with no data address has the last one
@@ -39,15 +39,33 @@ enum {
 };
 const Bit64u COUNT_MASK = BIT(48) - 1;
 const Bit64u ENABLE_METRICS = BIT(48);
+const Bit64u PEBS_INTERRUPT_EACH = BIT(60), PEBS_TO_PT = BIT(61);
+const Bit64u STATUS_TOPA = BIT(55);
 const Bit64u STATUS_LBR_FROZEN = BIT(58), STATUS_COUNTERS_FROZEN = BIT(59), STATUS_BUFFER = BIT(62);
+
+enum pmu_core {
+    SKYLAKE,
+    SUNNY_COVE,
+    GOLDEN_COVE,
+    CRESTMONT
+};
 
 struct pmu_generation {
     const char *name;
     unsigned version, general, fixed;
     Bit64u capabilities; // IA32_PERF_CAPABILITIES
-    bool golden_cove;    // architectural LBR, two latencies to a record, its own constraints
+    pmu_core core;
     Bit64u offcore_bits, frontend_bits;
+    Bit64u cycle_thresholds; // of PT, or 0 if it has none
 
+    bool architectural_lbr() const
+    {
+        return (capabilities & 0x3f) == 0x3f;
+    }
+    bool pebs_to_pt() const
+    {
+        return capabilities & BIT(16);
+    }
     unsigned format() const
     {
         return capabilities >> 8 & 15;
@@ -58,7 +76,7 @@ struct pmu_generation {
     }
     unsigned metrics() const
     {
-        return !(capabilities & BIT(15)) ? 0 : golden_cove ? METRICS : METRICS / 2;
+        return !(capabilities & BIT(15)) ? 0 : core == GOLDEN_COVE ? METRICS : METRICS / 2;
     }
     Bit64u general_mask() const
     {
@@ -74,17 +92,50 @@ struct pmu_generation {
     }
 };
 
+const Bit64u PT_ENABLE = 1, PT_OS = 4, PT_USER = 8, PT_CR3_FILTER = BIT(7), PT_TOPA = BIT(8),
+             PT_TSC = BIT(10), PT_BRANCHES = BIT(13); // of the control register
+const Bit64u PT_ERROR = BIT(4), PT_STOPPED = BIT(5);  // of the status register
+const unsigned PT_RANGES = 2, PT_PIECES = 8;
+
+struct pt_position {
+    Bit64u base, index, offset; // for a single range, the index is the mask
+};
+
+// Output within one page, whose address has been translated.
+struct pt_piece {
+    pt_position start, next;
+    Bit64u address, size;
+    bool interrupts, stops; // when it is full
+};
+
+struct pt_state {
+    Bit64u ctl, status, bytes_since_psb, cr3_match, ranges[2 * PT_RANGES];
+    pt_position position;
+    pt_piece pieces[PT_PIECES];
+    unsigned prepared; // pieces
+
+    bool flowing;      // the decoder follows the code
+    Bit64u next_ip;    // and has come this far
+    unsigned outcomes; // of conditional branches that are in no packet yet, behind a 1
+};
+
+// One group of a PEBS record.
+struct pt_block {
+    unsigned type, count;
+    const Bit64u *items;
+};
+
 struct pmu_state {
     const pmu_generation *generation;
     Bit64u count[64], evtsel[8], fixed_ctrl, ctrl, status, debugctl;
     Bit64u pebs_enable, data_cfg, latency_threshold, ds_area;
-    Bit64u misc_enable, offcore[2], frontend;
+    Bit64u misc_enable, offcore[2], frontend, reload[64];
     Bit64u metric_slots[METRICS]; // those of each kind, out of fixed counter 3's
     Bit64u armed;                 // PEBS counters that overflowed and still owe a record
     Bit64u at_once;               // those that will record the event that overflows them
     Bit64u condition_met;         // in the last cycle, for edge detection
-    bool recording;               // inside pebs_record(); still set if a fault or VM exit left it
-    unsigned latency;             // of the instruction's load
+    bool recording;   // accessing memory for PEBS or PT; still set if a fault or VM exit left it
+    unsigned latency; // of the instruction's load
     Bit64u skid, skid_left;
     bool leaves_address;
 
@@ -98,6 +149,7 @@ struct pmu_state {
         Bit64u entries[LBR_DEPTH][LBR_FIELDS], top;
         Bit64u filter; // LBR_SELECT or LBR_CTL
     } lbr;
+    pt_state pt;
 };
 
 extern pmu_state pmu_states[PMU_CPUS];
@@ -117,6 +169,22 @@ Bit64u topdown_read();
 void topdown_write(Bit64u value);
 
 void pebs_record(Bit64u counters);
+
+inline bool pt_is_triggered()
+{
+    return (pmu.pt.ctl & PT_ENABLE) && !pmu.pt.status;
+}
+
+void pt_cpuid(Bit32u subleaf, Bit32u registers[4]);
+void pt_vmentry();
+void pt_vmexit();
+int pt_rdmsr(Bit32u index, Bit64u *value);
+int pt_wrmsr(Bit32u index, Bit64u value);
+void pt_after_instruction();
+void pt_end_flow();
+void pt_write_record(const pt_block *blocks, unsigned count);
+void pt_output_prepare();
+void pt_output(Bit64u value, unsigned size);
 
 void lbr_update_enable();
 void lbr_vmentry();

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-// PEBS records of format 3, and the adaptive ones of format 4.
+// PEBS records of format 3, and the adaptive ones of formats 4 and 5.
 #include "pmu-model.h"
 
 enum {
@@ -12,8 +12,12 @@ enum {
     DS_INDEX = 0x28,
     DS_MAXIMUM = 0x30,
     DS_THRESHOLD = 0x38,
-    DS_RELOAD = 0x40,
-    DS_FIXED_SLOT = 8
+    DS_RELOAD = 0x40
+};
+enum {
+    BLOCK_GPRS = 1,
+    BLOCK_BASIC = 4,
+    BLOCK_MEMORY = 5
 };
 enum {
     SOURCE_UNKNOWN = 0,
@@ -25,7 +29,7 @@ enum {
 // intel_pmu_hw_config().
 static Bit64u data_source()
 {
-    if (pmu.generation->golden_cove && (pmu.by_latency & pmu_insn.counters) &&
+    if (pmu.generation->core == GOLDEN_COVE && (pmu.by_latency & pmu_insn.counters) &&
         !(pmu.loads_aux & pmu_insn.counters))
         return SOURCE_UNKNOWN;
     return pmu.latency == MISS_LATENCY ? SOURCE_LOCAL_DRAM : SOURCE_L1;
@@ -38,8 +42,8 @@ static Bit64u *add_memory(Bit64u *out)
 
     *out++ = accessed || pmu.leaves_address ? pmu_insn.data_address : 0;
     *out++ = accessed ? data_source() : 0;
-    *out++ = pmu.generation->golden_cove ? latency << 32 | latency
-                                         : latency; // the cache's; the instruction's
+    *out++ = pmu.generation->core >= GOLDEN_COVE ? latency << 32 | latency
+                                                 : latency; // the cache's; the instruction's
     return out;
 }
 
@@ -85,6 +89,25 @@ static Bit64u *build_format_4(Bit64u *record, Bit64u counters)
     return out;
 }
 
+// The XMM and LBR groups are left out.
+static void record_to_trace(const Bit64u *record, Bit64u counters)
+{
+    pt_block blocks[3] = { { BLOCK_BASIC, 3, record + 1 } }, *block = blocks + 1;
+
+    if (record[0] & GROUP_MEMORY)
+        *block++ = { BLOCK_MEMORY, 4, record + 4 };
+    if (record[0] & GROUP_GPRS)
+        *block++ = { BLOCK_GPRS, 18, record + (record[0] & GROUP_MEMORY ? 8 : 4) };
+    pt_write_record(blocks, block - blocks);
+
+    pmu.status &= ~counters;
+    EACH_BIT(n, counters)
+        pmu_load_counter(n, pmu.reload[n]);
+    // No status bit is known to go with this interrupt.
+    if (pmu.pebs_enable & PEBS_INTERRUPT_EACH)
+        pmu_raise_interrupt();
+}
+
 // The accesses are supervisor-mode and linear, so in a guest they pass through EPT. One that faults
 // does not return here. Nothing is committed before the index is stored, so the counters stay armed
 // and their next event tries again: the record skids by one event, as in EPT-friendly PEBS. What
@@ -95,14 +118,20 @@ void pebs_record(Bit64u counters)
     const Bit64u *end = pmu.generation->format() < 4 ? build_format_3(record, counters)
                                                      : build_format_4(record, counters);
     Bit64u size = 8 * (end - record);
+    unsigned fixed_slot = pmu.generation->format() < 5 ? 8 : FIXED0;
+
+    if (pmu.pebs_enable & PEBS_TO_PT) {
+        record_to_trace(record, counters);
+        return;
+    }
 
     pmu.recording = true;
     Bit64u index = CPU->system_read_qword(ds + DS_INDEX);
     Bit64u threshold = CPU->system_read_qword(ds + DS_THRESHOLD);
     bool fits = index + size <= CPU->system_read_qword(ds + DS_MAXIMUM);
     EACH_BIT(n, counters)
-        reload[n] = CPU->system_read_qword(ds + DS_RELOAD +
-                                           8 * (n < FIXED0 ? n : DS_FIXED_SLOT + n - FIXED0));
+        reload[n] =
+            CPU->system_read_qword(ds + DS_RELOAD + 8 * (n < FIXED0 ? n : fixed_slot + n - FIXED0));
     if (fits) {
         for (Bit64u n = 0; n < size / 8; n++)
             CPU->system_write_qword(index + 8 * n, record[n]);

@@ -24,13 +24,16 @@ enum {
     MSR_FRONTEND = 0x3f7,
     MSR_FULL_PMC0 = 0x4c1,
     MSR_DS_AREA = 0x600,
+    MSR_RELOAD_FIXED0 = 0x1309,
+    MSR_RELOAD_PMC0 = 0x14c1,
 };
 
 // Skylake's capabilities are a real i7-6700K's. The others are constructed.
 static const pmu_generation generations[] = {
-    { "skylake", 4, 4, 3, 0x33c5, false, 0x3fffff8fff, 0x7fff17 },
-    { "icelake", 5, 8, 4, 0xe4c5, false, 0x3fffffbfff, 0x7fff17 },
-    { "sapphire", 5, 8, 4, 0xe4ff, true, 0x3fffffffff, 0x7fff1f },
+    { "skylake", 4, 4, 3, 0x33c5, SKYLAKE, 0x3fffff8fff, 0x7fff17, 0 },
+    { "icelake", 5, 8, 4, 0xe4c5, SUNNY_COVE, 0x3fffffbfff, 0x7fff17, 0x1fff },
+    { "sapphire", 5, 8, 4, 0xe4ff, GOLDEN_COVE, 0x3fffffffff, 0x7fff1f, 0x3f },
+    { "sierra", 5, 8, 3, 0x165ff, CRESTMONT, 0x800ff3ffffffffff, 0, 0x3f },
 };
 
 pmu_state pmu_states[PMU_CPUS];
@@ -48,13 +51,14 @@ static Bit64u setting(const char *name)
     return text ? strtoull(text, nullptr, 0) : 0;
 }
 
-// Bit 63 is no counter. It has pmu_retire() called while an interrupt is on its way.
 void pmu_update_running()
 {
     Bit64u allowed = pmu.status & STATUS_COUNTERS_FROZEN ? 0 : pmu.ctrl;
 
     for (unsigned ring = 0; ring < 2; ring++)
-        pmu_insn.running[ring] = (pmu.enabled[ring] & allowed) | (pmu.skid_left ? BIT(63) : 0);
+        pmu_insn.running[ring] = (pmu.enabled[ring] & allowed) |
+                                 (pmu.skid_left ? PMU_SKIDDING : 0) |
+                                 (pmu.pt.ctl & PT_ENABLE ? PMU_TRACING : 0);
 }
 
 static void configure(unsigned n, unsigned event, bool slots, bool os, bool user, bool pmi,
@@ -74,7 +78,7 @@ static void decode()
     pmu.modified = pmu.by_latency = pmu.loads_aux = 0;
     for (unsigned n = 0; n < pmu.generation->general; n++) {
         Bit64u s = pmu.evtsel[n];
-        bool by_latency = (s & 0xffff) == 0x1cd;
+        bool by_latency = (s & 0xffff) == (pmu.generation->core == CRESTMONT ? 0x5d0 : 0x1cd);
         // The latency event needs PEBS, and before version 5 a second enable bit.
         Bit64u needed = !by_latency                   ? 0
                         : pmu.generation->version < 5 ? BIT(n) | BIT(32 + n)
@@ -107,7 +111,7 @@ const pmu_generation &pmu_chosen_generation()
     for (const pmu_generation &generation : generations)
         if (name && strcmp(name, generation.name) == 0)
             return generation;
-    fputs("Set BOCHS_PMU to skylake, icelake or sapphire.\n", stderr);
+    fputs("Set BOCHS_PMU to skylake, icelake, sapphire or sierra.\n", stderr);
     exit(EXIT_FAILURE);
 }
 
@@ -130,9 +134,17 @@ void pmu_cpuid(Bit32u leaf, Bit32u subleaf, Bit32u registers[4])
 {
     if (leaf == 1 && signature)
         registers[0] = signature;
-    if (leaf == 7 && subleaf == 0 && pmu.generation->golden_cove)
-        registers[3] |= BIT(19);
-    if (leaf == 0x1c && pmu.generation->golden_cove) {
+    if (leaf == 7 && subleaf == 0) {
+        registers[1] |= pmu_has_pt() ? BIT(25) : 0;
+        registers[3] |= pmu.generation->architectural_lbr() ? BIT(19) : 0;
+    }
+    if (leaf == 0xa && pmu.generation->core == CRESTMONT) { // the rest is Sapphire Rapids'
+        registers[2] = BIT(pmu.generation->fixed) - 1;
+        registers[3] = (registers[3] & ~0x1f) | pmu.generation->fixed;
+    }
+    if (leaf == 0x14 && pmu_has_pt())
+        pt_cpuid(subleaf, registers);
+    if (leaf == 0x1c && pmu.generation->architectural_lbr()) {
         registers[0] = BIT(LBR_DEPTH / 8 - 1);
         registers[1] = 7; // filters by ring and by kind, and a call stack
         registers[2] = 4; // the kind is recorded
@@ -159,14 +171,22 @@ static plain_register register_of(Bit32u index)
 
     if (index - MSR_EVTSEL0 < has.general)
         return { &pmu.evtsel[index - MSR_EVTSEL0], 0xffffffff | (has.adaptive() ? BIT(34) : 0) };
+    if (has.pebs_to_pt() && index - MSR_RELOAD_PMC0 < has.general)
+        return { &pmu.reload[index - MSR_RELOAD_PMC0], COUNT_MASK };
+    if (has.pebs_to_pt() && index - MSR_RELOAD_FIXED0 < has.fixed)
+        return { &pmu.reload[FIXED0 + index - MSR_RELOAD_FIXED0], COUNT_MASK };
     switch (index) {
     case MSR_FIXED_CTRL:
-        return { &pmu.fixed_ctrl, has.adaptive() ? Bit64u(0x11110000bbbb) : 0xfff };
+        return { &pmu.fixed_ctrl, has.adaptive()
+                                      ? 0x11110000bbbb & (BIT(4 * has.fixed) - 1) * (1 + BIT(32))
+                                      : 0xfff };
     case MSR_CTRL:
         return { &pmu.ctrl, has.control_mask() };
     case MSR_PEBS_ENABLE:
-        return { &pmu.pebs_enable,
-                 has.adaptive() ? has.counter_mask() : has.general_mask() * (1 + BIT(32)) };
+        return { &pmu.pebs_enable, has.pebs_to_pt()
+                                       ? has.counter_mask() | PEBS_INTERRUPT_EACH | PEBS_TO_PT
+                                   : has.adaptive() ? has.counter_mask()
+                                                    : has.general_mask() * (1 + BIT(32)) };
     case MSR_DATA_CFG:
         return { &pmu.data_cfg, has.adaptive() ? 0xff00000f : 0 };
     case MSR_LATENCY:
@@ -217,7 +237,7 @@ int pmu_rdmsr(Bit32u index, Bit64u *value)
         *value = 0;
     else if (index == MSR_IN_USE)
         *value = in_use();
-    else
+    else if (pt_rdmsr(index, value) < 0)
         return lbr_rdmsr(index, value);
     return 1;
 }
@@ -243,14 +263,18 @@ int pmu_wrmsr(Bit32u index, Bit64u value)
         topdown_write(value);
     } else if (index == MSR_STATUS_RESET || index == MSR_STATUS_SET) {
         // Beside the counters: PT's bit 55, and bits 58 to 62. Bit 63 can only be cleared.
-        Bit64u defined = pmu.generation->control_mask() | BIT(55) | 31 * BIT(58);
+        Bit64u defined = pmu.generation->control_mask() | STATUS_TOPA | 31 * BIT(58);
 
         if (value & ~defined & ~(index == MSR_STATUS_RESET ? BIT(63) : 0))
             return 0;
         pmu.status = index == MSR_STATUS_SET ? pmu.status | value : pmu.status & ~value;
         pmu_update_running();
+    } else if (index == MSR_CAPABILITIES || index == MSR_STATUS) {
+        return 0;
     } else {
-        return index == MSR_CAPABILITIES || index == MSR_STATUS ? 0 : lbr_wrmsr(index, value);
+        int result = pt_wrmsr(index, value);
+
+        return result < 0 ? lbr_wrmsr(index, value) : result;
     }
     return 1;
 }
@@ -278,6 +302,7 @@ void pmu_vmentry()
         pmu.ctrl =
             CPU->VMread64(VMCS_64BIT_GUEST_IA32_PERF_GLOBAL_CTRL) & pmu.generation->control_mask();
     lbr_vmentry();
+    pt_vmentry();
     decode();
 }
 
@@ -298,6 +323,7 @@ void pmu_vmexit(Bit32u reason)
         pmu.ctrl =
             CPU->VMread64(VMCS_64BIT_HOST_IA32_PERF_GLOBAL_CTRL) & pmu.generation->control_mask();
     lbr_vmexit();
+    pt_vmexit();
     pmu.debugctl = 0; // the VMCS has the guest's value still, since KVM intercepts writes to it
     decode();
 }

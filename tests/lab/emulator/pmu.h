@@ -26,6 +26,13 @@ enum {
     PMU_FAR
 }; // branch kinds beside Bochs's BX_INSTR_IS_*
 
+// In the sets of running counters, these have the model called although they are no counters.
+const Bit64u PMU_TRACING = BX_CONST64(1) << 62, PMU_SKIDDING = BX_CONST64(1) << 63;
+
+// The VMX controls that keep a hypervisor's doings out of a trace.
+const Bit32u PMU_PT_CONCEAL_GUEST = 1 << 19, PMU_PT_CONCEAL_ENTRY = 1 << 17,
+             PMU_PT_CONCEAL_EXIT = 1 << 24;
+
 // The CPU that is executing. One thread runs them all in turn.
 #if BX_SUPPORT_SMP
 const unsigned PMU_CPUS = 2;
@@ -41,7 +48,7 @@ extern struct pmu_insn_t {
     // Of the instruction being executed.
     Bit64u counters; // those that were running when it began
     Bit64u ip, data_address, target;
-    unsigned events;
+    unsigned events, kind; // the second is a taken branch's
 } pmu_insns[PMU_CPUS];
 #define pmu_insn pmu_insns[pmu_cpu]
 
@@ -54,6 +61,10 @@ void pmu_lbr_record(unsigned kind, Bit64u from, Bit64u to);
 bool pmu_has_architectural_lbr();
 bool pmu_lbr_control_is_valid(Bit64u value);
 void pmu_debug_exception();
+bool pmu_has_pt();
+bool pmu_pt_control_is_valid(Bit64u ctl);
+bool pmu_pt_allows_vmentry();
+void pt_before_instruction();
 int pmu_rdmsr(Bit32u index, Bit64u *value); // 1 done, 0 #GP, -1 not ours
 int pmu_wrmsr(Bit32u index, Bit64u value);
 bool pmu_rdpmc(Bit32u index, Bit64u *value);
@@ -65,6 +76,7 @@ static inline void pmu_taken_branch(unsigned kind, Bit64u to)
 {
     pmu_insn.events |= PMU_BRANCH | PMU_TAKEN;
     pmu_insn.target = to;
+    pmu_insn.kind = kind;
     if (pmu_insn.lbr_enabled)
         pmu_lbr_record(kind, pmu_insn.ip, to);
 }
@@ -83,8 +95,10 @@ static inline void pmu_taken_branch(unsigned kind, Bit64u to)
 #define BX_INSTR_RESET(cpu, type) ((type) == BX_RESET_HARDWARE ? pmu_reset(cpu) : (void)0)
 #define BX_INSTR_HLT(cpu) pmu_halt()
 #define BX_INSTR_CLFLUSH(cpu, lin, phy) pmu_flush_line(lin)
-#define BX_INSTR_BEFORE_EXECUTION(cpu, i) \
-    (pmu_insn.counters = pmu_insn.running[CPL != 0], pmu_insn.ip = RIP, pmu_insn.events = PMU_INSN)
+#define BX_INSTR_BEFORE_EXECUTION(cpu, i)                               \
+    (pmu_insn.counters = pmu_insn.running[CPL != 0], pmu_insn.ip = RIP, \
+     pmu_insn.events = PMU_INSN,                                        \
+     unlikely(pmu_insn.counters & PMU_TRACING) ? pt_before_instruction() : (void)0)
 #define BX_INSTR_AFTER_EXECUTION(cpu, i) (unlikely(pmu_insn.counters) ? pmu_retire() : (void)0)
 #define BX_INSTR_LIN_ACCESS(cpu, lin, phy, len, memtype, rw)                                \
     (pmu_insn.data_address = (lin), pmu_insn.events |= (rw) == BX_RW ? PMU_LOAD | PMU_STORE \
