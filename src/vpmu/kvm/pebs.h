@@ -10,6 +10,20 @@
 #define MSR_KVM_PEBS_OWED	0x4b564dfe
 #define KVM_PEBS_OWED_VALID	BIT_ULL(63)
 
+#define PEBS_ENABLE_INTERRUPT	BIT_ULL(60)
+#define PEBS_ENABLE_TO_PT	BIT_ULL(61)
+
+/* What KVM offers of Intel PT, which is the least that QEMU accepts. */
+#define PT_LEAF			0x14
+#define PT_OFFER_FEATURES	0xf	/* CR3 and IP filters, CYC, MTC */
+#define PT_OFFER_OUTPUTS	0x7	/* tables, and a single range */
+#define PT_OFFER_RANGES		2
+#define PT_OFFER_MTC_PERIODS	0x249
+#define PT_OFFER_THRESHOLDS	0x1fff
+#define PT_OFFER_PSB_PERIODS	0x3f
+#define PT_LEAF_RANGES		GENMASK(2, 0)
+#define PT_LEAF_LINEAR_IPS	BIT(31)
+
 #define ARCH_LBR_LEAF		0x1c
 #define GLOBAL_CTRL_SLOTS	BIT_ULL(INTEL_PMC_IDX_FIXED_SLOTS)
 #define GLOBAL_CTRL_METRICS	BIT_ULL(GLOBAL_CTRL_EN_PERF_METRICS)
@@ -142,6 +156,8 @@ void kvm_pebs_reset(struct kvm_pmu *pmu);
 void kvm_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx);
 void kvm_arch_lbr_adjust_cpuid(u32 function, u32 index, u32 *eax, u32 *ebx,
 			       u32 *ecx, u32 *edx);
+void kvm_pt_offer_cpuid(struct kvm_cpuid_entry2 *entry);
+void kvm_pt_adjust_cpuid(struct kvm_vcpu *vcpu, u32 index, u32 *eax, u32 *ecx);
 
 fastpath_t kvm_pebs_fastpath_wrmsr(struct kvm_vcpu *vcpu);
 fastpath_t kvm_pebs_fastpath_rdmsr(struct kvm_vcpu *vcpu);

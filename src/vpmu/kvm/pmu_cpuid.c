@@ -3,7 +3,8 @@
  * What CPUID tells a guest of the features that its VMM took by way of
  * PERF_CAPABILITIES.  They are not in KVM_GET_SUPPORTED_CPUID, from where a
  * VMM would copy them to every guest.  The VMM's own entries stay as they are,
- * since a later KVM_SET_CPUID2 must equal them.
+ * since a later KVM_SET_CPUID2 must equal them.  Intel PT is in that list, and
+ * only its details are put right here.
  */
 #include <linux/kvm_host.h>
 
@@ -45,4 +46,34 @@ void kvm_arch_lbr_adjust_cpuid(u32 function, u32 index, u32 *eax, u32 *ebx,
 	*ebx &= GENMASK(2, 0);
 	*ecx &= GENMASK(2, 0);
 	*edx = 0;
+}
+
+/* Leaf 0x14 of KVM_GET_SUPPORTED_CPUID. */
+void kvm_pt_offer_cpuid(struct kvm_cpuid_entry2 *entry)
+{
+	if (entry->index == 0) {
+		entry->eax = 1;
+		entry->ebx = PT_OFFER_FEATURES;
+		entry->ecx = PT_OFFER_OUTPUTS;
+	} else {
+		entry->eax = PT_OFFER_MTC_PERIODS << 16 | PT_OFFER_RANGES;
+		entry->ebx = PT_OFFER_PSB_PERIODS << 16 | PT_OFFER_THRESHOLDS;
+		entry->ecx = 0;
+	}
+	entry->edx = 0;
+}
+
+/*
+ * QEMU drops PT from a named model if KVM announces linear IPs, so only the
+ * guest is told.  And it saves one address range of the two that it announces.
+ */
+void kvm_pt_adjust_cpuid(struct kvm_vcpu *vcpu, u32 index, u32 *eax, u32 *ecx)
+{
+	if (!kvm_caps.has_pt || !guest_cpuid_has(vcpu, X86_FEATURE_INTEL_PT))
+		return;
+
+	if (index == 0)
+		*ecx = (*ecx & ~PT_LEAF_LINEAR_IPS) | (cpuid_ecx(PT_LEAF) & PT_LEAF_LINEAR_IPS);
+	else if (index == 1 && (*eax & PT_LEAF_RANGES))
+		*eax = (*eax & ~PT_LEAF_RANGES) | 1;
 }

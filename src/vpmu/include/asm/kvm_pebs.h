@@ -13,6 +13,7 @@
 struct kvm_pmu_features {
 	bool arch_lbr;
 	bool topdown;
+	bool output_to_pt;
 	u8 extra_regs;	/* a bit for each enum extra_msr */
 	enum extra_core core;
 };
@@ -28,6 +29,8 @@ struct kvm_pebs {
 	/* The guest's registers.  Perf reads another DATA_CFG, the hardware's. */
 	u64 data_cfg;
 	u64 latency;
+	/* The bits of PEBS_ENABLE that are no counter's. */
+	u64 output;
 	u64 extra_regs[NR_EXTRA_REGS];
 	struct topdown topdown;
 	/* Bits that the guest has set in DEBUGCTL, and the hardware lacks. */
@@ -51,6 +54,7 @@ struct kvm_pebs {
 
 	struct kvm_pebs_counter {
 		struct pebs_count count;
+		u64 reload;	/* for output to PT */
 		/* In jiffies: when perf last failed to give it its counter. */
 		unsigned long refused_at;
 		bool refused;

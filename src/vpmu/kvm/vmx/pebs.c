@@ -33,9 +33,14 @@ static bool __ro_after_init arch_lbr;
 module_param(arch_lbr, bool, 0444);
 MODULE_PARM_DESC(arch_lbr, "Offer architectural LBR (experimental)");
 
+/* Not part of full_pmu, since QEMU's "-cpu host" takes PT unasked. */
+static bool __ro_after_init guest_pt;
+module_param(guest_pt, bool, 0444);
+MODULE_PARM_DESC(guest_pt, "Offer Intel PT, and with adaptive PEBS its output to PT (experimental)");
+
 static bool __ro_after_init full_pmu;
 module_param(full_pmu, bool, 0444);
-MODULE_PARM_DESC(full_pmu, "Offer every experimental PMU feature that the host has");
+MODULE_PARM_DESC(full_pmu, "Offer every experimental PMU feature that the host has, except PT");
 
 static int refuse_to_set(const char *value, const struct kernel_param *kp)
 {
@@ -85,18 +90,23 @@ void __init vmx_pebs_hardware_setup(void)
 	topdown &= adaptive_pebs && (host_perf_cap & PERF_CAP_METRICS) &&
 		   host.num_counters_fixed > KVM_SLOTS_COUNTER;
 	arch_lbr = arch_lbr && enable_pmu && vmx_arch_lbr_setup(host_perf_cap);
+	guest_pt = guest_pt && vmx_pt_setup();
 
 	kvm_caps.has_pebs_latency = adaptive_pebs;
 	kvm_caps.has_offcore = offcore;
 	kvm_caps.has_frontend = frontend;
 	kvm_caps.has_topdown = topdown;
 	kvm_caps.has_arch_lbr = arch_lbr;
+	kvm_caps.has_pt = guest_pt;
+	kvm_caps.has_pebs_to_pt = guest_pt && adaptive_pebs &&
+				  (host_perf_cap & PERF_CAP_OUTPUT_TO_PT);
 }
 
 u64 __init vmx_pebs_adjust_capabilities(u64 perf_cap)
 {
 	return perf_cap | (adaptive_pebs ? PERF_CAP_PEBS_BASELINE : 0) |
-	       (topdown ? PERF_CAP_METRICS : 0);
+	       (topdown ? PERF_CAP_METRICS : 0) |
+	       (kvm_caps.has_pebs_to_pt ? PERF_CAP_OUTPUT_TO_PT : 0);
 }
 
 /*
@@ -130,6 +140,8 @@ void vmx_pebs_refresh(struct kvm_vcpu *vcpu)
 
 	pmu->pebs.offered = pmu->pebs_enable_rsvd != U64_MAX;
 
+	if (guest_pt && guest_cpuid_has(vcpu, X86_FEATURE_INTEL_PT))
+		pmu->global_status_rsvd &= ~GLOBAL_STATUS_TRACE_TOPAPMI;
 	if (arch_lbr)
 		vmx_arch_lbr_refresh(vcpu);
 	if (vcpu_to_lbr_records(vcpu)->nr == VMX_MAX_NR_LBRS)
@@ -142,6 +154,10 @@ void vmx_pebs_refresh(struct kvm_vcpu *vcpu)
 	if ((vcpu->arch.perf_capabilities & PERF_CAP_METRICS) &&
 	    pmu->nr_arch_fixed_counters == KVM_SLOTS_COUNTER)
 		vmx_topdown_refresh(pmu);
+	if (vcpu->arch.perf_capabilities & PERF_CAP_OUTPUT_TO_PT) {
+		pmu->pebs.has.output_to_pt = true;
+		pmu->pebs_enable_rsvd &= ~(PEBS_ENABLE_INTERRUPT | PEBS_ENABLE_TO_PT);
+	}
 	vmx_extra_regs_refresh(pmu);
 	vmx_pmu_v5_refresh(vcpu);
 }

@@ -11,6 +11,7 @@
 #define EXTRA_OFFCORE_REGS		(BIT(EXTRA_OFFCORE_0) | BIT(EXTRA_OFFCORE_1))
 #define EXTRA_FRONTEND_REGS		BIT(EXTRA_FRONTEND)
 #define PERF_CAP_METRICS		BIT_ULL(PERF_CAP_METRICS_IDX)
+#define PERF_CAP_OUTPUT_TO_PT		BIT_ULL(PERF_CAP_PT_IDX)
 
 /* pebs.c */
 void vmx_pebs_hardware_setup(void);
@@ -43,6 +44,11 @@ void vmx_topdown_exit(struct kvm_pmu *pmu);
 /* pebs_entry.c */
 struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr);
 void vmx_pebs_exit(struct kvm_vcpu *vcpu);
+
+/* pebs_pt.c */
+struct kvm_pmc *vmx_pebs_pt_reloaded_pmc(struct kvm_pmu *pmu, u32 msr);
+void vmx_pebs_pt_enter(struct kvm_pmu *pmu, u64 counters);
+void vmx_pebs_pt_exit(struct kvm_pmu *pmu);
 
 /* pebs_index.c */
 void vmx_pebs_move_to_own_index(struct kvm_pmu *pmu, u64 counters);

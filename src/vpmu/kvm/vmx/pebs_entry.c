@@ -183,6 +183,8 @@ static void load_counters(struct kvm_vcpu *vcpu, u64 counters)
 	vmcs_write32(VM_EXIT_MSR_STORE_COUNT, 1);
 	if (owed)
 		vmx_set_perf_status_at_entry(vcpu, owed);
+	if (pmu->pebs.output & PEBS_ENABLE_TO_PT)
+		vmx_pebs_pt_enter(pmu, pmu->pebs.running);
 }
 
 /* perf_guest_get_msrs(), for a vCPU with PEBS. */
@@ -205,6 +207,9 @@ struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr)
 		enabled = 0;
 
 	active = pmu->pebs_enable & pmu->pebs.programmed & enabled;
+	/* As with a trace that is off, there is nowhere for the records to go. */
+	if ((pmu->pebs.output & PEBS_ENABLE_TO_PT) && !to_vmx(vcpu)->pt.loaded)
+		active = 0;
 	left = active;
 	while ((pmc = kvm_next_pmc(pmu, &left))) {
 		if (pmc_is_adaptive(pmc))
@@ -276,6 +281,8 @@ void vmx_pebs_exit(struct kvm_vcpu *vcpu)
 	struct kvm_pmc *pmc;
 
 	vmcs_write32(VM_EXIT_MSR_STORE_COUNT, 0);
+	if (pmu->pebs.output & PEBS_ENABLE_TO_PT)
+		vmx_pebs_pt_exit(pmu);
 	if (status & counters)
 		wrmsrl(MSR_CORE_PERF_GLOBAL_OVF_CTRL, status & counters);
 
