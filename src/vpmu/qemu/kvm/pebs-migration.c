@@ -24,6 +24,7 @@ static const char *const abi_names[] = {
     "fixed counters",
     "load latency support",
     "off-core and front-end support",
+    "Intel PT support",
 };
 
 static void abi_describe(uint32_t *abi)
@@ -36,6 +37,7 @@ static void abi_describe(uint32_t *abi)
     cpu_x86_cpuid(&cpu->env, 0xa, 0, &abi[2], &unused, &unused, &abi[3]);
     abi[4] = cpu->pebs_has.ld_lat;
     abi[5] = cpu->pebs_has.offcore | cpu->pebs_has.frontend << 1;
+    abi[6] = !!(cpu->env.features[FEAT_7_0_EBX] & CPUID_7_0_EBX_INTEL_PT);
 }
 
 #if QEMU_VERSION_MAJOR >= 10
@@ -117,6 +119,8 @@ static const VMStateField pebs_fields[] = {
     VMSTATE_UINT64(pebs.frontend, X86CPU),
     VMSTATE_UINT64(pebs.slots, X86CPU),
     VMSTATE_UINT64(pebs.metrics, X86CPU),
+    VMSTATE_UINT64_ARRAY(pebs.gp_reload, X86CPU, PEBS_GP_RELOADS),
+    VMSTATE_UINT64_ARRAY(pebs.fixed_reload, X86CPU, PEBS_FIXED_RELOADS),
     VMSTATE_END_OF_LIST()
 };
 

@@ -25,6 +25,8 @@
 #define MSR_LBR_FROM                0x680
 #define MSR_LBR_TO                  0x6c0
 #define MSR_LBR_INFO                0xdc0
+#define MSR_RELOAD_FIXED0           0x1309
+#define MSR_RELOAD_PMC0             0x14c1
 
 /* In pebsprobe's KVM: the counters that have overflowed and owe a record. */
 #define MSR_KVM_PEBS_OWED           0x4b564dfe
@@ -38,6 +40,7 @@
 #define EVTSEL_ENABLE               BIT(22)
 #define FIXED_CTRL_ENABLE           0x3
 #define FIXED_CTRL_INTERRUPT        0x8
+#define STATUS_TRACE_FULL           BIT_ULL(55)
 #define STATUS_LBRS_FROZEN          BIT_ULL(58)
 #define STATUS_BUFFER_OVERFLOW      BIT_ULL(62)
 #define FIRST_FIXED_COUNTER         32
@@ -116,6 +119,17 @@ static bool is_adaptive(X86CPU *cpu)
     return x86_perf_capabilities(cpu) & PERF_CAP_PEBS_ADAPTIVE;
 }
 
+static int count_reloads(X86CPU *cpu, uint32_t first, int most)
+{
+    int count = 0;
+
+    while ((x86_perf_capabilities(cpu) & PERF_CAP_OUTPUT_TO_PT) &&
+           count < most && has_msr(cpu, first + count)) {
+        count++;
+    }
+    return count;
+}
+
 void kvm_pebs_init_vcpu(X86CPU *cpu)
 {
     if (!x86_has_pebs(cpu)) {
@@ -128,6 +142,9 @@ void kvm_pebs_init_vcpu(X86CPU *cpu)
         .arch_lbr = perf_cap_is_arch_lbr(x86_perf_capabilities(cpu)) &&
                     has_msr(cpu, MSR_ARCH_LBR_CTL),
         .owed_records = has_msr(cpu, MSR_KVM_PEBS_OWED),
+        .gp_reloads = count_reloads(cpu, MSR_RELOAD_PMC0, PEBS_GP_RELOADS),
+        .fixed_reloads = count_reloads(cpu, MSR_RELOAD_FIXED0,
+                                       PEBS_FIXED_RELOADS),
     };
     kvm_pebs_register_abi();
 }
@@ -140,6 +157,7 @@ void kvm_pebs_reset_vcpu(X86CPU *cpu)
 static void add_controls(X86CPU *cpu, MsrList *list)
 {
     X86PebsState *pebs = &cpu->pebs;
+    int i;
 
     list_add(list, MSR_DS_AREA, &pebs->ds_area);
     if (is_adaptive(cpu)) {
@@ -162,6 +180,12 @@ static void add_controls(X86CPU *cpu, MsrList *list)
     }
     if (cpu->pebs_has.arch_lbr) {
         list_add(list, MSR_ARCH_LBR_CTL, &pebs->lbr_ctl);
+    }
+    for (i = 0; i < cpu->pebs_has.gp_reloads; i++) {
+        list_add(list, MSR_RELOAD_PMC0 + i, &pebs->gp_reload[i]);
+    }
+    for (i = 0; i < cpu->pebs_has.fixed_reloads; i++) {
+        list_add(list, MSR_RELOAD_FIXED0 + i, &pebs->fixed_reload[i]);
     }
     list_add(list, MSR_PEBS_ENABLE, &pebs->enable);
     list_add(list, MSR_DEBUGCTL, &pebs->debugctl);
@@ -284,7 +308,7 @@ static void deliver_owed_interrupt(X86CPU *cpu, MsrList *list)
 {
     CPUX86State *env = &cpu->env;
     APICCommonState *apic = APIC_COMMON(cpu->apic_state);
-    uint64_t causes = STATUS_BUFFER_OVERFLOW |
+    uint64_t causes = STATUS_BUFFER_OVERFLOW | STATUS_TRACE_FULL |
         (counters_with(env, EVTSEL_INTERRUPT, FIXED_CTRL_INTERRUPT) &
          ~cpu->pebs.enable);
     uint32_t lvt = apic ? apic->lvt[APIC_LVT_PERFORM] : APIC_LVT_MASKED;

@@ -8,6 +8,8 @@
 #define QEMU_KVM_PEBS_STATE_H
 
 #define PEBS_LBR_DEPTH 32
+#define PEBS_GP_RELOADS 8
+#define PEBS_FIXED_RELOADS 3
 
 typedef struct X86PebsState {
     uint64_t ds_area;
@@ -18,6 +20,8 @@ typedef struct X86PebsState {
     uint64_t frontend;
     uint64_t slots;
     uint64_t metrics;
+    uint64_t gp_reload[PEBS_GP_RELOADS]; /* for output to Intel PT */
+    uint64_t fixed_reload[PEBS_FIXED_RELOADS];
     uint64_t owed_records; /* as MSR_KVM_PEBS_OWED; 0 if KVM cannot tell */
     uint64_t debugctl;
     uint64_t lbr_ctl;
@@ -36,6 +40,8 @@ typedef struct X86PebsSupport {
     bool frontend;
     bool arch_lbr;
     bool owed_records;
+    uint8_t gp_reloads;
+    uint8_t fixed_reloads;
 } X86PebsSupport;
 
 #endif

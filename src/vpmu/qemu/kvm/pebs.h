@@ -23,9 +23,10 @@
                                      BIT(6) | BIT(7) | BIT(17))
 
 #define PERF_CAP_METRICS            BIT(15)
+#define PERF_CAP_OUTPUT_TO_PT       BIT(16)
 /* All that pebs=on takes. */
 #define PERF_CAP_TAKEN              (PERF_CAP_PEBS_BITS | PERF_CAP_METRICS | \
-                                     PERF_CAP_LBR_FMT)
+                                     PERF_CAP_OUTPUT_TO_PT | PERF_CAP_LBR_FMT)
 
 /* KVM gives architectural LBR by this format, and then fills in CPUID. */
 static inline bool perf_cap_is_arch_lbr(uint64_t capabilities)
