@@ -20,8 +20,8 @@ core_sources = files(
   'policy/decide-define.c', 'policy/decide-start.c', 'policy/decision.c', 'policy/planner.c',
   'policy/policy.c', 'policy/rules-capability.c', 'policy/rules-cpu.c', 'policy/rules-memory.c',
   'report/decision-json.c', 'report/decision-text.c', 'report/export.c', 'report/host-json.c',
-  'selftest/counting.c', 'selftest/diagnosis.c', 'selftest/event.c', 'selftest/trial.c',
-  'selftest/workload.c',
+  'selftest/counting.c', 'selftest/diagnosis.c', 'selftest/event.c', 'selftest/trace.c',
+  'selftest/trial.c', 'selftest/workload.c',
   'verify/evidence.c', 'verify/findings.c', 'verify/isolation.c', 'verify/record.c',
   'verify/session.c', 'verify/trials.c', 'verify/vm.c',
 )

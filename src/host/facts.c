@@ -42,6 +42,7 @@ const struct fact_definition fact_definitions[FACT_COUNT] = {
     [FACT_ADAPTIVE_PEBS] = PARAMETER("kvm_intel", "adaptive_pebs"),
     [FACT_OFFCORE] = PARAMETER("kvm_intel", "offcore"),
     [FACT_FRONTEND] = PARAMETER("kvm_intel", "frontend"),
+    [FACT_GUEST_PT] = PARAMETER("kvm_intel", "guest_pt"),
     [FACT_PEBS_VMX] = PARAMETER("kvm_intel", "pebs_vmx"),
     [FACT_NMI_WATCHDOG] = { "nmi_watchdog", FACT_TYPE_NUMBER, FROM_FILE,
                             .path = "/proc/sys/kernel/nmi_watchdog" },

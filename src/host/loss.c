@@ -18,6 +18,7 @@ const struct loss_cause loss_causes[LOSS_COUNT] = {
     { "frontend_withheld", REASON_LOSS_FRONTEND },
     { "lbr_withheld", REASON_LOSS_LBR },
     { "topdown_withheld", REASON_LOSS_TOPDOWN },
+    { "pt_withheld", REASON_LOSS_PT },
 };
 
 struct losses losses_of_all_guests(void)

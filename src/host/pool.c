@@ -4,11 +4,18 @@
 #include "base/text.h"
 #include "host/cpu-model.h"
 
-/* The formats of LBR and PEBS; trap-like, saves registers; adaptive; top-down; timed. */
-#define GUEST_VISIBLE_CAPABILITIES (0xfffU | PERF_CAP_BASELINE | PERF_CAP_METRICS | 1U << 17)
+/* The formats of LBR and PEBS; trap-like, saves registers; adaptive; top-down; to PT; timed. */
+#define GUEST_VISIBLE_CAPABILITIES \
+    (0xfffU | PERF_CAP_BASELINE | PERF_CAP_METRICS | PERF_CAP_PEBS_VIA_PT | 1U << 17)
 
 #define POOL_OFFCORE 1U
 #define POOL_FRONTEND 2U
+#define POOL_PT 4U
+
+static uint32_t bit_if_on(const struct facts *facts, enum fact_id parameter, uint32_t bit)
+{
+    return facts_flag(facts, parameter) == STATE_YES ? bit : 0;
+}
 
 struct pool_key pool_key_from_facts(const struct facts *facts)
 {
@@ -23,8 +30,9 @@ struct pool_key pool_key_from_facts(const struct facts *facts)
             [POOL_CAPABILITIES] = (uint32_t)offer->number & GUEST_VISIBLE_CAPABILITIES,
             [POOL_COUNTERS] = leaf_a->leaf[EAX],
             [POOL_FIXED_COUNTERS] = leaf_a->leaf[EDX],
-            [POOL_EXTRA_REGISTERS] = (facts_flag(facts, FACT_OFFCORE) == STATE_YES ? POOL_OFFCORE : 0) |
-                                     (facts_flag(facts, FACT_FRONTEND) == STATE_YES ? POOL_FRONTEND : 0),
+            [POOL_EXTRA_REGISTERS] = bit_if_on(facts, FACT_OFFCORE, POOL_OFFCORE) |
+                                     bit_if_on(facts, FACT_FRONTEND, POOL_FRONTEND) |
+                                     bit_if_on(facts, FACT_GUEST_PT, POOL_PT),
         },
     };
 }
@@ -45,8 +53,10 @@ static const struct pool_switch {
     { POOL_CAPABILITIES, PERF_CAP_BASELINE, "adaptive PEBS" },
     { POOL_CAPABILITIES, PERF_CAP_METRICS, "top-down" },
     { POOL_CAPABILITIES, PERF_CAP_LBR_FORMAT(~0U), "LBR" },
+    { POOL_CAPABILITIES, PERF_CAP_PEBS_VIA_PT, "PEBS output to PT" },
     { POOL_EXTRA_REGISTERS, POOL_OFFCORE, "off-core counting" },
     { POOL_EXTRA_REGISTERS, POOL_FRONTEND, "front-end counting" },
+    { POOL_EXTRA_REGISTERS, POOL_PT, "Intel PT" },
 };
 
 static const struct pool_switch *find_switched(enum pool_field field, uint32_t had, uint32_t has)

@@ -39,9 +39,14 @@ enum cpuid_register {
 #define MSR_PEBS_DATA_CFG 0x3f2
 #define MSR_LOAD_LATENCY 0x3f6
 #define MSR_FRONTEND 0x3f7
+#define MSR_PT_OUTPUT_BASE 0x560
+#define MSR_PT_OUTPUT_POSITION 0x561
+#define MSR_PT_CTL 0x570
+#define MSR_PT_STATUS 0x571
 #define MSR_DS_AREA 0x600
 #define MSR_LBR_FROM 0x680
 #define MSR_LBR_TO 0x6c0
+#define MSR_RELOAD_PMC0 0x14c1
 #define MSR_ARCH_LBR_CTL 0x14ce
 #define MSR_ARCH_LBR_FROM 0x1500
 #define MSR_ARCH_LBR_TO 0x1600

@@ -274,8 +274,16 @@ static void examine_pt(struct findings *findings, const struct traits *host)
 
 static void examine_via_pt(struct findings *findings, const struct traits *host)
 {
-    (void)host;
-    reasons_add(&findings->blockers, REASON_KVM_NO_PEBS_VIA_PT);
+    enum state offered =
+        facts_number_bit(host->facts, FACT_KVM_PERF_CAPABILITIES, PERF_CAP_PEBS_VIA_PT);
+
+    /* With both on, our modules offer it wherever the CPU has it. */
+    if (!host->our_pt || !host->our_adaptive)
+        reasons_add(&findings->blockers, REASON_KVM_NO_PEBS_VIA_PT);
+    else if (offered == STATE_NO)
+        reasons_add(&findings->blockers, REASON_NO_PEBS_VIA_PT);
+    else
+        need_fact(findings, host, FACT_KVM_PERF_CAPABILITIES);
 }
 
 static void examine_migratable(struct findings *findings, const struct traits *host)
@@ -375,12 +383,15 @@ static void collect_warnings(const struct traits *host, struct verdict *verdict)
     if (host->hybrid == STATE_YES && host->kvm_pmu == STATE_YES)
         reasons_add(warnings, REASON_HYBRID);
     if (verdict->capability[CAPABILITY_PT].state == STATE_YES)
-        reasons_add(warnings, REASON_PT_BROKEN);
+        reasons_add(warnings, host->our_pt ? REASON_PT_SHARED : REASON_PT_BROKEN);
     if (host->format_assumed && !pebs->measured &&
         (host->model->silicon == SILICON_BY_FORMAT || host->format == PEBS_FORMAT_ARCHITECTURAL))
         reasons_add_detail(warnings, REASON_FORMAT_ASSUMED, "format %u", host->format);
     if (verdict->capability[CAPABILITY_LBR].state == STATE_YES && !host->our_module_2)
         reasons_add(warnings, REASON_LBR_LEAK);
+    if (verdict->host_pebs_via_pt.state == STATE_YES &&
+        facts_flag(host->facts, FACT_NMI_WATCHDOG) == STATE_YES)
+        reasons_add(warnings, REASON_PEBS_OUTPUT_KEPT);
     if (pebs->state != STATE_YES)
         return;
 

@@ -15,7 +15,7 @@ CAPABILITY(PEBS_MEM, "pebs-mem", "PebsMem", NEEDS(PEBS_ADAPTIVE), examine_mem,
            TRIAL(LOAD_LATENCY))
 CAPABILITY(LBR, "lbr", "Lbr", NEEDS(COUNTERS), examine_lbr,
            TRIAL(LBR))
-CAPABILITY(PT, "pt", "Pt", NEEDS_NOTHING, examine_pt,
+CAPABILITY(PT, "pt", "Pt", NEEDS(COUNTERS), examine_pt,
            TRIAL(PT))
 CAPABILITY(PEBS_VIA_PT, "pebs-via-pt", "PebsViaPt", NEEDS(PEBS) | NEEDS(PT), examine_via_pt,
            TRIAL(PEBS_VIA_PT))

@@ -60,7 +60,7 @@ REASON(NO_PT, "cpu-no-pt",
        "CPUID leaf 7 has the PT bit clear.")
 REASON(NO_PEBS_VIA_PT, "cpu-no-pebs-via-pt",
        "The CPU cannot send PEBS records to Intel PT.",
-       "Use ordinary PEBS, or an Atom-line CPU such as Tremont.",
+       "Use ordinary PEBS, or a CPU with small cores only, such as Sierra Forest.",
        "Bit 16 of IA32_PERF_CAPABILITIES announces PEBS output to PT. Linux does not use it on "
        "hybrid CPUs.")
 
@@ -141,13 +141,16 @@ REASON(LBR_TRADED, "kvm-lbr-traded",
        "could be the host's.")
 REASON(KVM_NO_PT, "kvm-no-pt",
        "KVM does not offer Intel PT.",
-       "Trace the guest from the host, with perf kvm.",
-       "Guest PT needs kvm_intel's pt_mode=1, which current kernels only build with "
-       "CONFIG_BROKEN.")
+       "Trace the guest from the host with perf kvm, or give the host pebsprobe-kvm-dkms with "
+       "guest_pt=1.",
+       "Stock KVM's own mode for it, pt_mode=1, is built only with CONFIG_BROKEN. The modules need "
+       "EPT, and a CPU that can send a trace through it, as those from Ice Lake on can.")
 REASON(KVM_NO_PEBS_VIA_PT, "kvm-no-pebs-via-pt",
-       "No KVM can send a guest's PEBS records to Intel PT.",
-       "Use ordinary PEBS in the guest.",
-       "Patches for it were posted in 2020 and not merged. Linux has it for hosts only.")
+       "KVM does not send a guest's PEBS records to Intel PT.",
+       "Use ordinary PEBS in the guest; or on a Sierra Forest host, pebsprobe-kvm-dkms with "
+       "full_pmu=1 and guest_pt=1.",
+       "Stock Linux has it for hosts only. Of the CPUs that can give a guest PEBS, Sierra Forest and "
+       "Grand Ridge have it, and the Xeons with large cores do not.")
 
 /* QEMU */
 
@@ -248,6 +251,19 @@ REASON(EXPERIMENTAL, "adaptive-experimental",
        "Keep it to hosts where a crash can be borne, or load kvm_intel without full_pmu and "
        "adaptive_pebs.",
        "The modules have been tested on an emulated host only.")
+REASON(PEBS_OUTPUT_KEPT, "pebs-output-kept",
+       "While the NMI watchdog is on, Linux keeps to the kind of PEBS output that was used first, "
+       "PT or memory.",
+       "Run 'sysctl kernel.nmi_watchdog=0' before using PEBS output to PT.",
+       "Linux 6.12 forgets a CPU's kind of output only when the CPU has no event at all, and the "
+       "watchdog is one. Events of the other kind then open and take no samples. To the host, all of "
+       "a guest's PEBS is of the memory kind, so one use of output to PT on the host stops it.")
+REASON(PT_SHARED, "kvm-pt-shared",
+       "Guests are offered Intel PT by experimental code, and a host-passthrough guest takes it "
+       "unasked.",
+       "Give <feature policy='disable' name='pt'/> to the guests that should not trace.",
+       "While any guest traces, the host cannot trace whole CPUs or that vCPU's thread, and perf "
+       "says that the device is busy. The host can still trace its other tasks.")
 REASON(PT_BROKEN, "kvm-pt-broken",
        "KVM offers Intel PT through a mode that Linux has since marked broken.",
        "Load kvm_intel with pt_mode=0, and trace from the host.",
@@ -409,13 +425,19 @@ REASON(LOSS_FRONTEND, "loss-frontend",
        "cannot see its value, so under one the events are denied.")
 REASON(LOSS_LBR, "loss-lbr",
        "The guest's branches were not recorded for a time.",
-       "Stop tracing with Intel PT or BTS on the host, and run no nested guest while recording.",
-       "A guest records branches only while it owns the LBR, and otherwise reads zeros there.")
+       "Stop tracing with BTS on the host, and run no nested guest while recording.",
+       "A guest records branches only while it owns the LBR, and otherwise reads zeros there. Before "
+       "Ice Lake, a trace of the host's with Intel PT takes the LBR away too.")
 REASON(LOSS_TOPDOWN, "loss-topdown",
        "The guest's slots or top-down metrics were not measured for a time.",
        "Stop the host's pinned top-down events on the guest's CPUs, and set no PMU event filter.",
        "A CPU has one slots counter. The metrics tell of events that a filter may deny, so under "
        "one they read zero.")
+REASON(LOSS_PT, "loss-pt",
+       "The guest's Intel PT trace did not run for a time.",
+       "Stop the host's traces of whole CPUs and of QEMU, and run no nested guest while tracing.",
+       "Whoever starts first keeps the hardware. A guest that comes second finds the error bit in "
+       "its trace's status, which Linux logs as 'ToPA ERROR'. A nested guest is never traced.")
 
 /* Seen from inside, by selftest */
 

@@ -73,8 +73,6 @@ static void check_pt(const struct inputs *inputs, struct reasons *obstacles)
 {
     const struct guest *guest = inputs->guest;
 
-    if (!guest->kvm)
-        reasons_add(obstacles, REASON_NOT_KVM);
     if (guest->intel_pt == STATE_NO)
         reasons_add_detail(obstacles, REASON_FEATURE_OFF, "intel-pt");
     if (*guest->cpu_argument && !guest_is_configured_for(guest, CAPABILITY_PT))

@@ -39,6 +39,16 @@ static bool has_format_0(const struct evidence *evidence)
                               : evidence->seen->max_precise < 3;
 }
 
+/* Whether TRIAL is silent for having come after the OTHER kind of PEBS output. */
+static bool other_output_came_first(const struct evidence *evidence, enum trial trial,
+                                    enum trial other)
+{
+    const struct observation *observation = &evidence->seen->trial[trial];
+
+    return !observation->error && !observation->seen && works(evidence, other) &&
+           facts_flag(&evidence->seen->facts, FACT_NMI_WATCHDOG) == STATE_YES;
+}
+
 /* Why no precise event works. */
 static enum reason_code blame_pebs(const struct evidence *evidence)
 {
@@ -46,6 +56,8 @@ static enum reason_code blame_pebs(const struct evidence *evidence)
         return in_guest(evidence) ? REASON_PEBS_HIDDEN : REASON_NO_PEBS;
     if (!kernel_knows_cpu(evidence))
         return REASON_KERNEL_UNAWARE;
+    if (other_output_came_first(evidence, TRIAL_LOADS, TRIAL_PEBS_VIA_PT))
+        return REASON_PEBS_OUTPUT_KEPT;
     if (in_guest(evidence))
         return has_format_0(evidence) ? REASON_FORMAT_0 : REASON_PEBS_SUPPRESSED;
     return REASON_NO_SAMPLES;
@@ -93,6 +105,9 @@ static enum reason_code blame(const struct evidence *evidence, enum trial trial)
         return machine->pt == STATE_YES ? REASON_NO_SAMPLES
                : guest                  ? REASON_KVM_NO_PT
                                         : REASON_NO_PT;
+    if (trial == TRIAL_PEBS_VIA_PT && !error)
+        return other_output_came_first(evidence, trial, TRIAL_LOADS) ? REASON_PEBS_OUTPUT_KEPT
+                                                                     : REASON_NO_SAMPLES;
     if (trial == TRIAL_PEBS_VIA_PT)
         return guest ? REASON_KVM_NO_PEBS_VIA_PT : REASON_NO_PEBS_VIA_PT;
 
@@ -137,6 +152,7 @@ static const struct layer {
     { REASON_KVM_NO_PT, "hypervisor" },
     { REASON_KVM_NO_PEBS_VIA_PT, "hypervisor" },
     { REASON_KERNEL_UNAWARE, "guest-kernel" },
+    { REASON_PEBS_OUTPUT_KEPT, "guest-kernel" },
 };
 
 static const struct layer *layer_of(enum reason_code code)

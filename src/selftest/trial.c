@@ -13,6 +13,7 @@
 #include "host/traits.h"
 #include "selftest/counting.h"
 #include "selftest/event.h"
+#include "selftest/trace.h"
 #include "selftest/workload.h"
 
 #define DEVICES "/sys/bus/event_source/devices/"
@@ -241,12 +242,10 @@ static int count_silent_counters(void)
     return silent;
 }
 
-/* A trace holds a PSB packet; one with PEBS records in it, a BBP packet. SDM volume 3, "Trace
- * Packets". */
+/* It is judged by the loop's branches, or by the records of its load. */
 static int try_trace(bool with_pebs, struct observation *observation)
 {
     CLEANUP(event_close) struct event trace = EVENT_NONE, pebs = EVENT_NONE;
-    const char *packet = with_pebs ? "\x02\x63" : "\x02\x82\x02\x82\x02\x82\x02\x82";
 
     int type = read_integer(DEVICES "intel_pt/type", -1);
     int r = type < 0 ? -ENOENT
@@ -262,11 +261,14 @@ static int try_trace(bool with_pebs, struct observation *observation)
         return r;
 
     burst(&trace);
-    observation->seen = __atomic_load_n(&trace.ring->aux_head, __ATOMIC_ACQUIRE);
-    if (memmem(trace.trace,
-               observation->seen < trace.trace_size ? observation->seen : trace.trace_size, packet,
-               strlen(packet)))
-        observation->right = observation->seen;
+
+    size_t size = __atomic_load_n(&trace.ring->aux_head, __ATOMIC_ACQUIRE);
+    struct trace_summary summary = trace_summarize(
+        trace.trace, size < trace.trace_size ? size : trace.trace_size, (uintptr_t)workload_load);
+    observation->seen = with_pebs ? summary.records : summary.taken;
+    observation->right = with_pebs                    ? summary.right_records
+                         : summary.taken >= BURST - 1 ? summary.taken
+                                                      : 0;
     return 0;
 }
 

@@ -31,7 +31,7 @@ extern const char *const trial_names[TRIAL_COUNT];
 
 struct observation {
     int error;      /* the errno if the event could not be set up */
-    uint64_t seen;  /* samples; events when counting; bytes of trace */
+    uint64_t seen;  /* samples; events when counting; branches in a trace */
     uint64_t right; /* how many of those are what the workload did */
 };
 

@@ -23,6 +23,11 @@ static bool has_adaptive(const struct session *session)
     return session_has(session, CAPABILITY_PEBS_ADAPTIVE);
 }
 
+static bool has_pt(const struct session *session)
+{
+    return session_has(session, CAPABILITY_PT);
+}
+
 /* Safely or not. */
 static bool is_offered_adaptive(const struct session *session)
 {
@@ -127,6 +132,17 @@ static void read_memory_group(struct session *session, struct measurement *measu
     session_read_records(session, NULL, measurement);
 }
 
+/* Each exit is a chance for the host's code, its CR3 or the VMCS's address to get in. */
+static void read_trace(struct session *session, struct measurement *measurement)
+{
+    session_start_trace(session);
+    vm_run(&session->vm, ROUTINE_EXITS, SAMPLES);
+
+    struct trace_summary trace = session_stop_trace(session);
+    measurement->seen += trace.malformed ? 0 : trace.taken;
+    measurement->foreign += trace.highest_address >= VM_CODE_END;
+}
+
 const struct isolation_definition isolation_definitions[ISOLATION_COUNT] = {
     [ISOLATION_REGISTERS] = { "registers", has_counters, read_registers, REASON_HOST_DATA },
     [ISOLATION_BRANCHES] = { "branches", has_lbr, read_branches, REASON_LBR_LEAK },
@@ -135,4 +151,5 @@ const struct isolation_definition isolation_definitions[ISOLATION_COUNT] = {
     [ISOLATION_RECORDS] = { "records", has_adaptive, read_whole_records, REASON_HOST_DATA },
     [ISOLATION_MEMORY_GROUP] = { "memory-group", has_adaptive, read_memory_group,
                                  REASON_STALE_ADDRESS },
+    [ISOLATION_TRACE] = { "trace", has_pt, read_trace, REASON_HOST_DATA },
 };

@@ -10,11 +10,15 @@
 #define FIXED_ADAPTIVE (UINT64_C(1) << 32)
 #define ARCH_LBR_ALL_BRANCHES 0x7f0007
 #define LBR_DEPTH_MAX 32
+#define PT_BRANCHES_TO_TABLE 0x210d
 
 bool session_has(const struct session *session, enum capability capability)
 {
     const struct answer *answer = &session->verdict->capability[capability];
 
+    /* Stock KVM's mode for PT can harm a host that traces too. */
+    if (capability == CAPABILITY_PT && !session->host->our_pt)
+        return false;
     return answer->state == STATE_YES && answer->measured &&
            session->verdict->source == SOURCE_LIVE;
 }
@@ -102,4 +106,16 @@ void session_read_lbr(struct session *session, struct measurement *measurement)
         measurement->right += (uint32_t)from == VM_LOADS_BRANCH && (uint32_t)to == ROUTINE_LOADS;
         measurement->foreign += branch_is_foreign(from | to);
     }
+}
+
+void session_start_trace(struct session *session)
+{
+    vm_wrmsr(&session->vm, MSR_PT_OUTPUT_BASE, VM_TRACE_TABLE);
+    vm_wrmsr(&session->vm, MSR_PT_CTL, PT_BRANCHES_TO_TABLE);
+}
+
+struct trace_summary session_stop_trace(struct session *session)
+{
+    vm_wrmsr(&session->vm, MSR_PT_CTL, 0);
+    return vm_read_trace(&session->vm);
 }

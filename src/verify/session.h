@@ -41,7 +41,7 @@ uint64_t session_count(struct session *session, uint64_t event, enum vm_routine 
 
 /*
  * The only way in which PEBS is turned on. It does nothing unless the verdict is a measured yes and
- * the guest's memory can be locked. COUNTERS is for GLOBAL_CTRL, and PRECISE is a part of it.
+ * the guest's memory can be locked. COUNTERS is for GLOBAL_CTRL, and PRECISE for PEBS_ENABLE.
  */
 void session_start_pebs(struct session *session, uint64_t counters, uint64_t precise);
 
@@ -51,3 +51,6 @@ void session_read_records(struct session *session, bool (*is_right)(const struct
 
 void session_start_lbr(struct session *session);
 void session_read_lbr(struct session *session, struct measurement *measurement);
+
+void session_start_trace(struct session *session);
+struct trace_summary session_stop_trace(struct session *session);

@@ -12,6 +12,7 @@
 #define OFFCORE_READS 0x10001
 #define OFFCORE_OWNERSHIP 0x10002
 #define FRONTEND_L1I_MISS 0x12
+#define PEBS_TO_PT (UINT64_C(1) << 61)
 #define SLOTS_COUNTER (FIRST_FIXED_COUNTER + 3)
 #define ENABLE_METRICS (UINT64_C(1) << 48)
 
@@ -174,12 +175,44 @@ static void try_topdown(struct session *session, struct measurement *measurement
     measurement->right = sum >= 245 && sum <= 265 && metrics & 0xff ? measurement->seen : 0;
 }
 
+/* The loop's branch is taken in every iteration but the last. */
+static void try_pt(struct session *session, struct measurement *measurement)
+{
+    session_start_trace(session);
+    vm_run(&session->vm, ROUTINE_LOADS, ITERATIONS + 1);
+
+    struct trace_summary trace = session_stop_trace(session);
+    measurement->wanted = ITERATIONS;
+    measurement->seen = trace.taken;
+    measurement->right = trace.taken == ITERATIONS && !trace.malformed ? trace.taken : 0;
+}
+
+/* Nothing may go to the DS area. */
+static void try_pebs_via_pt(struct session *session, struct measurement *measurement)
+{
+    size_t words;
+
+    session_start_trace(session);
+    if (vm_wrmsr(&session->vm, MSR_RELOAD_PMC0, -(uint64_t)PERIOD & COUNTER_MASK) &&
+        session_program(session, 0, EVENT_LOADS, PERIOD))
+        session_start_pebs(session, 1, 1 | PEBS_TO_PT);
+    vm_run(&session->vm, ROUTINE_LOADS, ITERATIONS);
+
+    struct trace_summary trace = session_stop_trace(session);
+    vm_take_records(&session->vm, &words);
+    measurement->wanted = ITERATIONS / PERIOD;
+    measurement->seen = trace.records;
+    measurement->right = words ? 0 : trace.right_records;
+}
+
 trial_function *const capability_trials[CAPABILITY_COUNT] = {
     [CAPABILITY_COUNTERS] = try_counters,
     [CAPABILITY_PEBS] = try_pebs,
     [CAPABILITY_PEBS_ADAPTIVE] = try_adaptive,
     [CAPABILITY_PEBS_MEM] = try_latency,
     [CAPABILITY_LBR] = try_lbr,
+    [CAPABILITY_PT] = try_pt,
+    [CAPABILITY_PEBS_VIA_PT] = try_pebs_via_pt,
     [CAPABILITY_OFFCORE] = try_offcore,
     [CAPABILITY_FRONTEND] = try_frontend,
     [CAPABILITY_TOPDOWN] = try_topdown,

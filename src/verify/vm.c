@@ -15,6 +15,9 @@
 #define TSS_AT 0xfffbd000UL
 #define VECTOR_DB 1
 #define VECTOR_GP 13
+#define TOPA_END 1
+#define TOPA_STOP 0x10
+#define TOPA_128_KIB (5 << 6)
 
 enum {
     DS_AT = VM_CODE_END,
@@ -89,13 +92,15 @@ static uint64_t *ds_area(const struct vm *vm)
 static void fill_memory(struct vm *vm)
 {
     uint32_t *vectors = (uint32_t *)vm->memory;
-    uint64_t *ds = ds_area(vm);
+    uint64_t *ds = ds_area(vm), *table = (uint64_t *)(vm->memory + VM_TRACE_TABLE);
 
     FOR_EACH(routine, routines)
         memcpy(vm->memory + routine->address, routine->code, sizeof(routine->code));
     vectors[VECTOR_DB] = vectors[VECTOR_GP] = ROUTINE_FAULT;
     ds[DS_BASE] = ds[DS_INDEX] = BUFFER_AT;
     ds[DS_MAXIMUM] = ds[DS_THRESHOLD] = vm->memory_size;
+    table[0] = VM_TRACE | TOPA_128_KIB | TOPA_STOP;
+    table[1] = VM_TRACE_TABLE | TOPA_END;
 }
 
 struct kvm_cpuid2 *vm_supported_cpuid(struct vm *vm)
@@ -258,6 +263,15 @@ const uint64_t *vm_take_records(struct vm *vm, size_t *words)
         *words = (*index - BUFFER_AT) / sizeof(uint64_t);
     *index = BUFFER_AT;
     return (const uint64_t *)(vm->memory + BUFFER_AT);
+}
+
+struct trace_summary vm_read_trace(struct vm *vm)
+{
+    uint64_t position;
+
+    if (!vm_rdmsr(vm, MSR_PT_OUTPUT_POSITION, &position) || position >> 32 > VM_TRACE_SIZE)
+        return (struct trace_summary){ .malformed = true };
+    return trace_summarize(vm->memory + VM_TRACE, position >> 32, ROUTINE_LOADS);
 }
 
 void vm_visit_statistics(struct vm *vm,

@@ -12,6 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "selftest/trace.h"
+
 /* Each is at this address. The loops repeat as often as vm_run() is told. */
 enum vm_routine {
     ROUTINE_WRMSR = 0x1000,
@@ -31,6 +33,9 @@ enum {
     VM_MISSES_LOAD = ROUTINE_MISSES + 3,
     VM_CODE_END = 0x2000,
     VM_DATA = 0x3000,
+    VM_TRACE_TABLE = 0x4000, /* for Intel PT, with one region that stops the trace when full */
+    VM_TRACE = 0x20000,
+    VM_TRACE_SIZE = 0x20000,
 };
 
 struct vm {
@@ -74,6 +79,9 @@ void vm_set_reload(struct vm *vm, unsigned format, unsigned counter, uint64_t pe
 
 /* The records since the last call, which stay valid until the guest runs again. */
 const uint64_t *vm_take_records(struct vm *vm, size_t *words);
+
+/* Where the trace has come to. The PEBS buffer must not have come as far as VM_TRACE. */
+struct trace_summary vm_read_trace(struct vm *vm);
 
 /* Calls VISIT for each of KVM's statistics of the vCPU. */
 void vm_visit_statistics(struct vm *vm,

@@ -34,9 +34,16 @@ FULL_PMU = OUR_MODULES | {
     "kvm_intel.frontend": "1",
     "kvm.msr.0x345": "0xe4ff",
 }
+WITH_PT = OUR_MODULES | {
+    "kvm_intel.guest_pt": "1",
+    "kvm.cpuid.0x7": "0x0 0x2000000 0x0 0x0",
+    "kvm.msr.0x345": "0x164c5",
+}
 
 
 def host_named(name):
+    if name == "tracing":
+        return with_facts(WITH_PT)
     if name == "full":
         return with_facts(FULL_PMU, SAPPHIRE_RAPIDS)
     hosts = {"stock": ICE_LAKE, "skylake": SKYLAKE, "no-lbr": SAPPHIRE_RAPIDS}
@@ -79,6 +86,10 @@ def decide(xml, host):
         ("lbr=require", "full", "granted", "lbr", None),
         ("counters=require", "skylake", "granted", "counters", None),
         ("pt=require", "stock", "refused", "none", "kvm-no-pt"),
+        ("pt=require", "tracing", "granted", "counters", None),
+        ("pebs-via-pt=require", "tracing", "granted", "pebs", None),
+        ("pebs-via-pt=optional", "ours", "degraded", "pebs", "kvm-no-pebs-via-pt"),
+        ("pebs=require pt=disable", "tracing", "granted opted-out", "pebs", None),
     ],
 )
 def test_each_request_has_its_outcome(requests, host, outcomes, tier, reason):

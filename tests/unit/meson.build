@@ -3,8 +3,8 @@ unit_tests = executable(
   'unit-tests',
   'main.c', 'fixtures.c', 'hosts.c',
   'test-allocation.c', 'test-base.c', 'test-decision.c', 'test-formats.c', 'test-prediction.c',
-  'test-properties.c', 'test-selftest.c', 'test-verdict.c', 'test-verify.c',
-  'test-vpmu.c',
+  'test-properties.c', 'test-selftest.c', 'test-trace.c', 'test-verdict.c',
+  'test-verify.c', 'test-vpmu.c',
   dependencies: [xml, cunit],
 )
 test('unit', unit_tests, args: meson.project_source_root() / 'tests/data', timeout: 300)

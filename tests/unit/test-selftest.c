@@ -36,6 +36,26 @@ TEST(a_host_with_pebs_via_pt_gets_the_line_for_it)
     EXPECT_TEXT(fault(&diagnosis, CAPABILITY_PEBS_VIA_PT), "cpu-no-pebs-via-pt");
 }
 
+TEST(the_watchdog_is_blamed_for_the_kind_of_output_that_came_second)
+{
+    struct diagnosis diagnosis;
+
+    for (unsigned watchdog = 0; watchdog < 2; watchdog++) {
+        const char *expected = watchdog ? "pebs-output-kept" : "no-right-samples";
+        struct observations seen = all_working(false);
+
+        facts_set_number(&seen.facts, FACT_NMI_WATCHDOG, watchdog);
+        seen.trial[TRIAL_PEBS_VIA_PT] = (struct observation){ 0 };
+        diagnose(&seen, &diagnosis);
+        EXPECT_TEXT(fault(&diagnosis, CAPABILITY_PEBS_VIA_PT), expected);
+
+        seen.trial[TRIAL_PEBS_VIA_PT] = seen.trial[TRIAL_LOADS];
+        seen.trial[TRIAL_LOADS] = (struct observation){ 0 };
+        diagnose(&seen, &diagnosis);
+        EXPECT_TEXT(fault(&diagnosis, CAPABILITY_PEBS), expected);
+    }
+}
+
 TEST(events_that_open_are_still_judged_by_their_samples)
 {
     struct observations seen = all_working(true);

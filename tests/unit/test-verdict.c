@@ -236,6 +236,21 @@ TEST(pt_takes_the_cpu_and_kvms_mode)
     EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.12"), PT, "no predicted kvm-no-pt");
 }
 
+TEST(pebs_via_pt_takes_our_modules_and_the_cpu)
+{
+    const struct facts broken = with_bits(ICE_LAKE, FACT_KVM_CPUID_7, EBX, 0, CPUID_7_EBX_PT);
+    const struct facts pt =
+        with_number(with_number(broken, FACT_MODULE_VERSION, 2), FACT_GUEST_PT, 1);
+    const struct facts both = with_number(pt, FACT_ADAPTIVE_PEBS, 1);
+
+    EXPECT_ANSWER(fixture_offering(both, 0x164c5), PEBS_VIA_PT, "yes measured");
+    EXPECT_ANSWER(fixture_offering(both, 0x64c5), PEBS_VIA_PT, "no measured cpu-no-pebs-via-pt");
+    EXPECT_ANSWER(pt, PEBS_VIA_PT, "no measured kvm-no-pebs-via-pt");
+    EXPECT_ANSWER(fixture_offering(broken, 0x124c5), PEBS_VIA_PT, "no measured kvm-no-pebs-via-pt");
+    EXPECT_ANSWER(with_number(fixture_offering(both, 0x164c5), FACT_EPT, 0), PEBS_VIA_PT,
+                  "no measured ept-disabled");
+}
+
 TEST(warnings_name_the_watchdog_and_old_kernels)
 {
     struct facts debian =
@@ -268,6 +283,10 @@ TEST(each_warning_has_its_host)
         { fixture_without_kvm(ours), "kvm-not-asked" },
         { with_bits(ours, FACT_CPUID_7, EDX, 0, CPUID_7_EDX_HYBRID), "hybrid-cpu" },
         { with_bits(ours, FACT_KVM_CPUID_7, EBX, 0, CPUID_7_EBX_PT), "kvm-pt-broken" },
+        { with_number(with_bits(ours, FACT_KVM_CPUID_7, EBX, 0, CPUID_7_EBX_PT), FACT_GUEST_PT, 1),
+          "kvm-pt-shared" },
+        { with_number(with_number(ours, FACT_PERF_CAPABILITIES, 0x164c5), FACT_NMI_WATCHDOG, 1),
+          "pebs-output-kept" },
         { with_signature(ICE_LAKE, 0x806f8), "kvm-lbr-leak kvm-short-period kvm-keeps-pmu-state" },
         { with_signature(ours, 0x806f8), "" },
         { fixture_offering(with_number(ours, FACT_ADAPTIVE_PEBS, 1), 0x64c0),
