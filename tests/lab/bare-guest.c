@@ -15,6 +15,8 @@
  *   misses:N          the guest runs the same     rdpmc:ECX, debug   RDPMC, a #DB in the guest
  *   host-off          disables those              host-meanwhile   they run while the vCPU sleeps
  *   cpu:N             moves this thread           thread   another thread takes the further steps
+ *   poke:ADDRESS:VALUE   into the guest's memory  trace   what its Intel PT trace holds
+ *   leaf:REGISTER:VALUE  what the VMM claims: 0 to 7 are leaf 0x14's, and 8 is the address width
  *   wait              until a signal ends it
  *   statistics        KVM's for this vCPU         exits:N   the host's instructions for N VM exits
  */
@@ -70,6 +72,30 @@ static void print_offer(void)
         printf(", \"%x.%x\": [%u, %u, %u, %u]", leaf->function, leaf->index, leaf->eax, leaf->ebx,
                leaf->ecx, leaf->edx);
     puts("}");
+}
+
+static void claim_in_cpuid(uint64_t which, uint64_t value)
+{
+    static struct kvm_cpuid2 *cpuid;
+
+    cpuid = cpuid ? cpuid : vm_supported_cpuid(&vm);
+    for (struct kvm_cpuid_entry2 *leaf = cpuid->entries; leaf < cpuid->entries + cpuid->nent;
+         leaf++) {
+        uint32_t *registers[] = { &leaf->eax, &leaf->ebx, &leaf->ecx, &leaf->edx };
+
+        if (which < 8 ? leaf->function == 0x14 && leaf->index == which / 4
+                      : leaf->function == 0x80000008)
+            *registers[which % 4] = (uint32_t)value;
+    }
+    VM_IOCTL(&vm, vcpu, KVM_SET_CPUID2, cpuid);
+}
+
+static void print_trace(void)
+{
+    struct trace_summary trace = vm_read_trace(&vm);
+
+    printf("{\"taken\": %" PRIu64 ", \"records\": %" PRIu64 ", \"foreign\": %d}\n", trace.taken,
+           trace.right_records, trace.malformed || trace.highest_address >= VM_CODE_END);
 }
 
 struct tally {
@@ -281,6 +307,12 @@ static void step(char *word)
         pause();
     } else if (strcmp(name, "cpuid") == 0) {
         print_cpuid(first);
+    } else if (strcmp(name, "leaf") == 0) {
+        claim_in_cpuid(first, second);
+    } else if (strcmp(name, "poke") == 0) {
+        memcpy(vm.memory + first, &second, sizeof(second));
+    } else if (strcmp(name, "trace") == 0) {
+        print_trace();
     } else if (strcmp(name, "reset") == 0) {
         reset();
     } else if (strcmp(name, "cpu") == 0) {

@@ -17,7 +17,8 @@ from moving import (
 )
 from our_qemu import PATH
 from recipes import Result, stat
-from steps import lift_throttling
+from steps import lift_throttling, reported_samples
+from tracing import VIA_PT, WITH_PT
 
 DISK = "<disk><driver type='qcow2'/><source file='/disk'/><target dev='hda'/></disk>"
 BOTH = pytest.mark.parametrize("kvm", ["stock", "ours"])
@@ -131,10 +132,11 @@ SHARED_RAM = (
 class SharedRamGuest:
     """Moves to a new QEMU that maps the same RAM, so that only the devices' state is copied."""
 
-    def __init__(self, host):
+    def __init__(self, host, cpu=AS_TYPED):
         self.host = host
+        self.cpu = cpu
         host.run("mkfifo /run/monitor.in /run/monitor.out; cat 0<>/run/monitor.out >/dev/null &")
-        host.run(f"start-guest pebsprobe qemu -- {PATH} {SHARED_RAM} {AS_TYPED}")
+        host.run(f"start-guest pebsprobe qemu -- {PATH} {SHARED_RAM} {cpu}")
         self.guest = host.guest
         lift_throttling(self.guest)
 
@@ -146,12 +148,12 @@ class SharedRamGuest:
         self.monitor('migrate "exec:cat >/tmp/state"', "quit")
         self.host.wait_until_kvm_is_unused()
 
-    def load(self, program=PATH, cpu=AS_TYPED):
+    def load(self, program=PATH, cpu=None):
         """Returns what QEMU has traced, or why it has given up."""
         self.host.run(
-            f"{program} {SHARED_RAM} {cpu} -m 320 -nodefaults -display none -incoming defer "
-            "-serial file:/run/guest.console -serial pipe:/run/guest -kernel /guest/vmlinux "
-            ">/run/guest.log 2>&1 &"
+            f"{program} {SHARED_RAM} {cpu or self.cpu} -m 320 -nodefaults -display none "
+            "-incoming defer -serial file:/run/guest.console -serial pipe:/run/guest "
+            "-kernel /guest/vmlinux >/run/guest.log 2>&1 &"
         )
         self.monitor('migrate_incoming "exec:cat /tmp/state"')
         return self.host.run(
@@ -274,6 +276,26 @@ def test_counts_and_branches_move_too(boot, profile):
     moved.save()
     host.load_kvm("ours", "adaptive_pebs=1 topdown=1 arch_lbr=1")
     assert "off-core and front-end support 0x3 at the source" in moved.load()
+
+
+def sample_through_pt(shell):
+    shell.run(f"profile {VIA_PT.replace('10000', '200003')} workload split 2000")
+    samples = reported_samples(shell, "--itrace=o")
+    print(f"  through PT: {samples['hot_a']} and {samples['hot_b']} samples")
+    assert samples["hot_b"] > 1000
+    return Result({"samples": samples["hot_a"] + samples["hot_b"]})
+
+
+def test_a_trace_and_its_records_move_too(boot):
+    host = boot_host(boot, "ours", "sierra-forest")
+    host.load_kvm("ours", WITH_PT)
+    moved = SharedRamGuest(host, f"{AS_TYPED},intel-pt=on")
+    check_counts(moved, sample_through_pt)
+    assert "enable=0x2000" in host.run("cat /run/guest.log")
+    assert moved.guest.kernel_complaints() == host.kernel_complaints() == ""
+
+    moved.save()
+    assert "Intel PT support 0x1 at the source" in moved.load(cpu=AS_TYPED)
 
 
 @BOTH

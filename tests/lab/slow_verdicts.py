@@ -14,11 +14,20 @@ CASES = {
     ("icelake-sp", "6.1"): None,
     ("sapphire-rapids", "6.12"): None,
     ("sapphire-rapids", "6.1"): "kernel-too-old",
+    ("sierra-forest", "6.12"): None,
     ("skylake-sp", "6.12"): "skylake-class",
     ("icelake-client", "6.12"): "skylake-class",
     ("icelake-sp-no-ept", "6.12"): "ept-disabled",
     ("icelake-sp-no-pmu", "6.12"): "kvm-pmu-disabled",
 }
+# The trials that fail on the host itself. The model has no PT for Skylake.
+LACKING = {
+    "skylake": ["topdown", "pt", "pebs-via-pt"],
+    "icelake": ["pebs-via-pt"],
+    "sapphire": ["pebs-via-pt"],
+    "sierra": ["frontend", "topdown"],
+}
+NO_PT = ["pt", "pebs-via-pt"]
 
 
 @pytest.mark.parametrize(("profile", "series"), CASES)
@@ -40,12 +49,13 @@ def test_the_verdict_is_what_a_guest_finds(boot, profile, series):
         assert states(predicted) == states(report)
         assert predicted["host"]["class"] == report["host"]["class"]
 
+    if host.profile.pmu == "sierra":  # see pebs-output-kept
+        host.run("echo 0 >/proc/sys/kernel/nmi_watchdog")
     on_the_host = selftest(host)["tests"]
-    assert [name for name, test in on_the_host.items() if test["state"] != "yes"] == [
-        *(["topdown"] if host.profile.pmu == "skylake" else []),
-        "pt",
-        "pebs-via-pt",
-    ]
+    via_pt = report["capabilities"]["pebs-via-pt"]["host"]
+    assert on_the_host["pebs-via-pt"]["state"] == via_pt["state"]
+    lacking = [name for name, test in on_the_host.items() if test["state"] != "yes"]
+    assert lacking == LACKING[host.profile.pmu]
 
     # This guest gets all that KVM offers, safe or not.
     found = states(selftest(host.start_qemu(RAW_QEMU)))
@@ -62,20 +72,17 @@ def test_the_verdict_is_what_a_guest_finds(boot, profile, series):
 @pytest.mark.parametrize(
     ("profile", "options", "missing"),
     [
-        ("icelake-sp", "full_pmu=1", []),
-        ("sapphire-rapids", "full_pmu=1", []),
-        ("icelake-sp", "adaptive_pebs=1 offcore=1", ["frontend", "topdown"]),
-        ("sapphire-rapids", "adaptive_pebs=1 frontend=1 topdown=1", ["lbr", "offcore"]),
+        ("icelake-sp", "full_pmu=1", NO_PT),
+        ("sapphire-rapids", "full_pmu=1 guest_pt=1", ["pebs-via-pt"]),
+        ("sierra-forest", "full_pmu=1 guest_pt=1", ["frontend", "topdown"]),
+        ("icelake-sp", "adaptive_pebs=1 offcore=1", ["frontend", "topdown", *NO_PT]),
+        ("sapphire-rapids", "adaptive_pebs=1 frontend=1 topdown=1", ["lbr", "offcore", *NO_PT]),
     ],
 )
 def test_the_verdict_on_our_modules_is_what_a_guest_finds(boot, profile, options, missing):
     host = boot(profile, "ours", options, extra=modules.add_to(Archive()))
     promised = states(host.json("pebsprobe host"))
-    assert {name for name, state in promised.items() if state != "yes"} == {
-        "pt",
-        "pebs-via-pt",
-        *missing,
-    }
+    assert {name for name, state in promised.items() if state != "yes"} == set(missing)
     assert states(selftest(host.start_qemu(RAW_QEMU))) == promised
     assert states(host.json("pebsprobe verify")) == promised
 

@@ -1,4 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
+import image
+import isolation_pt
+import modules
 import pytest
 from bare import DATA_CFG, LBR, counter, enable, sample, step
 from isolation import CHECKS, no_host_data_in_any_record
@@ -10,6 +13,7 @@ from isolation_lbr import (
     the_hosts_branches_are_unharmed,
     ways_to_host_branches,
 )
+from tracing import WITH_PT
 
 
 @pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
@@ -56,3 +60,11 @@ def test_a_guest_reads_only_its_own_branches(boot_ours, profile):
         for way, steps in ways.items():
             assert read_branches(host, steps)[1] != [], way
         assert "[kvm-lbr-leak]" in host.run("pebsprobe host")
+
+
+def test_a_guest_traces_only_itself_and_into_its_own_memory(boot):
+    host = boot("sierra-forest", "ours", WITH_PT, extra=modules.add_to(image.Archive()))
+    for check in isolation_pt.CHECKS:
+        check(host)
+    assert host.json("pebsprobe verify")["state"] == "yes"
+    assert host.kernel_complaints() == ""

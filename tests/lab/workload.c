@@ -8,6 +8,7 @@
  *   workload stores N    N passes of such loads, each followed by a store
  *   workload calls N     N rounds of split's two loops, in one function with two callers
  *   workload syscalls N  N system calls
+ *   workload path N      N indirect calls, of even or odd by the parity of N, N - 1 and so on
  *   workload labels      the addresses to expect
  */
 #include <stdio.h>
@@ -32,7 +33,12 @@ FUNCTION(update, "mov (%rsi), %rax; mov %rax, 8(%rsi); add $64, %rsi; dec %rdi; 
 FRAMED(leaf, "1: mov (%rsi), %rax; add %rax, %rdx; xor %rdx, %rcx; dec %rdi; jnz 1b");
 FRAMED(caller_a, "call leaf");
 FRAMED(caller_b, "call leaf");
+FUNCTION(even, ".fill 2000, 1, 0x90");
+FUNCTION(odd, ".fill 2000, 1, 0x90");
+FUNCTION(path, "lea even(%rip), %rax; lea odd(%rip), %rdx; popcnt %rdi, %rcx; "
+               "test $1, %cl; cmovnz %rdx, %rax; call *%rax; dec %rdi; jnz path");
 
+void path(long calls);
 void caller_a(long iterations, const char *cell);
 void caller_b(long iterations, const char *cell);
 void update(long lines, char *start);
@@ -83,6 +89,8 @@ int main(int argc, char **argv)
             getppid();
     } else if (strcmp(mode, "branches") == 0 && rounds > 0) {
         ring(rounds);
+    } else if (strcmp(mode, "path") == 0 && rounds > 0) {
+        path(rounds);
     } else if (strcmp(mode, "labels") == 0) {
         print_labels();
     } else {
