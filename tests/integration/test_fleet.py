@@ -89,10 +89,8 @@ def test_what_an_upgrade_changed():
     assert [tuple(change.values()) for change in changes if change["what"] != "kernel"] == [
         ("a", "pebs-format", "0", "4", None),
         ("a", "pebs", "no", "yes", None),
-        ("a", "pebs-migratable", "no", "unknown", "fact-unread"),
         ("b", "unsafe", "no", "yes", None),
         ("b", "pebs", "yes", "no", "ept-disabled"),
-        ("b", "pebs-migratable", "unknown", "no", "ept-disabled"),
         ("only-after", "host", "absent", "present", None),
         ("only-before", "host", "present", "absent", None),
     ]
