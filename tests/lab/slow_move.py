@@ -289,13 +289,15 @@ def sample_through_pt(shell):
 def test_a_trace_and_its_records_move_too(boot):
     host = boot_host(boot, "ours", "sierra-forest")
     host.load_kvm("ours", WITH_PT)
-    moved = SharedRamGuest(host, f"{AS_TYPED},intel-pt=on")
+    moved = SharedRamGuest(host, "-cpu host,pebs=true,intel-pt=on")
     check_counts(moved, sample_through_pt)
     assert "enable=0x2000" in host.run("cat /run/guest.log")
     assert moved.guest.kernel_complaints() == host.kernel_complaints() == ""
 
     moved.save()
-    assert "Intel PT support 0x1 at the source" in moved.load(cpu=AS_TYPED)
+    assert "Intel PT support 0x1 at the source" in moved.load(
+        cpu="-cpu host,pebs=true,intel-pt=off"
+    )
 
 
 @BOTH
