@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 install_data('bash-completion/pebsprobe', install_dir: datadir / 'bash-completion/completions')
+install_data('proxmox/pebsprobe-hookscript', install_dir: datadir / 'pebsprobe/proxmox')
+install_data('kubevirt/node-capture.conf', install_dir: datadir / 'pebsprobe/kubevirt')
 
 # Built so that the compiler and the linter see it.
 executable('capabilities', 'examples/capabilities.c', link_with: libpebsprobe,

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "host/node-capture.h"
 
 /* Reading KVM's statistics briefly pins its module, and no scraper looks more often. */
 #define POLLS_PER_LOSS_READING 15
@@ -23,22 +24,35 @@ static int update_file(const char *path, const struct buffer *wanted, struct err
     return file_replace(path, wanted, error);
 }
 
-void exports_update(struct exports *exports, const struct verdict *verdict)
+static void keep_current(struct kept_file *file, const struct buffer *wanted)
 {
-    if (exports->path[EXPORT_PROMETHEUS] && exports->polls++ % POLLS_PER_LOSS_READING == 0)
+    struct error error;
+    bool failing = update_file(file->path, wanted, &error) < 0;
+
+    if (failing && !file->failing)
+        fprintf(stderr, SD_ERR "%s\n", error.message);
+    file->failing = failing;
+}
+
+void exports_update(struct exports *exports, const struct facts *facts,
+                    const struct verdict *verdict)
+{
+    if (exports->file[EXPORT_PROMETHEUS].path && exports->polls++ % POLLS_PER_LOSS_READING == 0)
         exports->losses = losses_of_all_guests();
 
     for (enum export_format format = 0; format < EXPORT_COUNT; format++) {
         AUTO_BUFFER text = { 0 };
-        struct error error;
 
-        if (!exports->path[format])
+        if (!exports->file[format].path)
             continue;
         export_write(format, verdict, &exports->losses, &text);
+        keep_current(&exports->file[format], &text);
+    }
 
-        bool failing = update_file(exports->path[format], &text, &error) < 0;
-        if (failing && !exports->failing[format])
-            fprintf(stderr, SD_ERR "%s\n", error.message);
-        exports->failing[format] = failing;
+    if (exports->capture.path) {
+        AUTO_BUFFER text = { 0 };
+
+        node_capture_write(facts, &text);
+        keep_current(&exports->capture, &text);
     }
 }

@@ -146,7 +146,7 @@ int interface_refresh(struct daemon *daemon, bool force)
     before[PROPERTY_POLICY_ERROR] = policy_error.message;
 
     daemon_state_update(&daemon->state, force);
-    exports_update(&daemon->exports, &daemon->state.verdict);
+    exports_update(&daemon->exports, &daemon->state.facts, &daemon->state.verdict);
 
     for (int property = 0; property < PROPERTY_COUNT; property++)
         if (!text_equal(before[property], property_value(&daemon->state, property)))

@@ -81,7 +81,7 @@ static int run(struct daemon *daemon)
         return fail("set up the event loop", r);
 
     daemon_state_update(&daemon->state, true);
-    exports_update(&daemon->exports, &daemon->state.verdict);
+    exports_update(&daemon->exports, &daemon->state.facts, &daemon->state.verdict);
 
     r = sd_bus_open_system(&daemon->bus);
     if (r >= 0)
@@ -101,7 +101,8 @@ static int run(struct daemon *daemon)
 
 static int usage(bool asked)
 {
-    fputs("Usage: pebsprobed [--prometheus FILE] [--nfd FILE] [--help] [--version]\n"
+    fputs("Usage: pebsprobed [--prometheus FILE] [--nfd FILE] [--capture FILE]\n"
+          "       pebsprobed --help | --version\n"
           "Serves pebsprobe's verdict on the system bus, and keeps these files current.\n",
           asked ? stdout : stderr);
     return asked ? EXIT_SUCCESS : 2;
@@ -110,20 +111,21 @@ static int usage(bool asked)
 int main(int argc, char **argv)
 {
     static const struct option options[] = {
-        { "prometheus", required_argument, NULL, 'p' },
-        { "nfd", required_argument, NULL, 'n' },
-        { "help", no_argument, NULL, 'h' },
-        { "version", no_argument, NULL, 'v' },
-        { 0 },
+        { "prometheus", required_argument, NULL, 'p' }, { "nfd", required_argument, NULL, 'n' },
+        { "capture", required_argument, NULL, 'c' },    { "help", no_argument, NULL, 'h' },
+        { "version", no_argument, NULL, 'v' },          { 0 },
     };
     static struct daemon daemon;
 
     for (int code; (code = getopt_long(argc, argv, "h", options, NULL)) >= 0;) {
         if (code == 'v')
             return puts("pebsprobed " VERSION) < 0;
-        if (code != 'p' && code != 'n')
+        if (code == 'p' || code == 'n')
+            daemon.exports.file[code == 'p' ? EXPORT_PROMETHEUS : EXPORT_NFD].path = optarg;
+        else if (code == 'c')
+            daemon.exports.capture.path = optarg;
+        else
             return usage(code == 'h');
-        daemon.exports.path[code == 'p' ? EXPORT_PROMETHEUS : EXPORT_NFD] = optarg;
     }
     if (optind < argc)
         return usage(false);

@@ -2,7 +2,7 @@
 # Needs only libc.
 base_sources = files(
   'base/buffer.c', 'base/confine.c', 'base/encoding.c', 'base/error.c', 'base/file.c',
-  'base/process.c', 'base/stamp.c', 'base/text.c',
+  'base/process.c', 'base/shell.c', 'base/stamp.c', 'base/text.c',
   'model/capability.c', 'model/outcome.c', 'model/reason.c', 'model/state.c',
 )
 
@@ -11,11 +11,11 @@ core_sources = files(
   'base/json.c',
   'emulator/emulator.c',
   'guest/cmdline/command.c', 'guest/cmdline/rewrite.c',
-  'guest/guest.c', 'guest/plan.c', 'guest/qemu-arguments.c', 'guest/qemu-cpu.c',
-  'guest/qemu-option.c', 'guest/request.c',
+  'guest/guest.c', 'guest/kubevirt/vmi.c', 'guest/plan.c', 'guest/proxmox/vm.c',
+  'guest/qemu-arguments.c', 'guest/qemu-cpu.c', 'guest/qemu-option.c', 'guest/request.c',
   'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/dump-text.c', 'host/facts.c',
-  'host/kernel.c', 'host/load.c', 'host/loss.c', 'host/perf-users.c', 'host/pool.c', 'host/probe.c',
-  'host/traits.c', 'host/verdict.c',
+  'host/kernel.c', 'host/load.c', 'host/loss.c', 'host/node-capture.c', 'host/perf-users.c',
+  'host/pool.c', 'host/probe.c', 'host/traits.c', 'host/verdict.c',
   'model/phrase.c',
   'policy/decide-define.c', 'policy/decide-start.c', 'policy/decision.c', 'policy/planner.c',
   'policy/policy.c', 'policy/rules-capability.c', 'policy/rules-cpu.c', 'policy/rules-memory.c',
@@ -86,8 +86,8 @@ endif
 
 cli_modules = {
   'xml': [
-    files('cli/fleet.c', 'cli/fleet-report.c', 'cli/module-xml.c', 'cli/planning.c', 'cli/qemu.c',
-          'cli/translate.c'),
+    files('cli/fleet.c', 'cli/fleet-report.c', 'cli/kubevirt.c', 'cli/module-xml.c',
+          'cli/planning.c', 'cli/proxmox.c', 'cli/qemu.c', 'cli/translate.c'),
     [xml],
   ],
   'libvirt': [

@@ -13,6 +13,7 @@ struct json_builder {
 };
 
 DEFINE_CLEANUP(json_release, json_object, json_object_put)
+DEFINE_CLEANUP(tokener_release, json_tokener, json_tokener_free)
 
 /* Starts a document whose root object has "schema": SCHEMA. */
 struct json_builder json_begin(int schema);

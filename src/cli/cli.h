@@ -28,6 +28,10 @@ enum option_id {
     OPTION_OUTPUT,
     OPTION_CSV,
     OPTION_DOMAIN,
+    OPTION_REQUEST,
+    OPTION_START,
+    OPTION_VMI,
+    OPTION_CAPTURE,
     OPTION_COUNT,
 };
 

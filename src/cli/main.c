@@ -27,7 +27,11 @@ static const struct option_definition {
     [OPTION_PRINT] = { "print", NULL, "print the QEMU command, and do not run it" },
     [OPTION_OUTPUT] = { "output", "FILE", "replace this file, in one step" },
     [OPTION_CSV] = { "csv", NULL, "print CSV" },
-    [OPTION_DOMAIN] = { "domain", "FILE", "where this domain would be granted" },
+    [OPTION_DOMAIN] = { "domain", "FILE", "the domain to place; for kubevirt, the XML itself" },
+    [OPTION_REQUEST] = { "request", "LIST", "what to ask for, such as pebs-mem,lbr=optional" },
+    [OPTION_START] = { "start", NULL, "only say whether the VM may start here now" },
+    [OPTION_VMI] = { "vmi", "JSON", "the VirtualMachineInstance" },
+    [OPTION_CAPTURE] = { "capture", "FILE", "where pebsprobed keeps the node's capture" },
 };
 
 static const struct command {
@@ -51,6 +55,12 @@ static const struct command {
     { "qemu", "-- COMMAND...", "runs a QEMU command line that says pebs=true",
       TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(PRINT), 1, ANY_NUMBER, .module = "xml",
       .symbol = "module_qemu" },
+    { "proxmox", "[FILE]", "'qm showcmd' in, the VM's args: line out",
+      TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(REQUEST) | TAKES(START), 0, 1,
+      .module = "xml", .symbol = "module_proxmox" },
+    { "kubevirt", "", "KubeVirt's onDefineDomain hook",
+      TAKES(VMI) | TAKES(DOMAIN) | TAKES(CAPTURE) | TAKES(POLICY), 0, 0, .module = "xml",
+      .symbol = "module_kubevirt" },
     { "selftest", "", "what really works here, found by sampling", TAKES(JSON), 0, 0,
       command_selftest },
     { "verify", "", "proves the verdict with a tiny guest of its own", TAKES(JSON), 0, 0,
@@ -69,9 +79,9 @@ static const struct command {
 
 /* Pairs that cannot be given together. */
 static const enum option_id exclusive[][2] = {
-    { OPTION_JSON, OPTION_XML },
-    { OPTION_JSON, OPTION_CSV },
-    { OPTION_JSON, OPTION_REVERSE },
+    { OPTION_JSON, OPTION_XML },      { OPTION_JSON, OPTION_CSV },
+    { OPTION_JSON, OPTION_REVERSE },  { OPTION_START, OPTION_FROM },
+    { OPTION_START, OPTION_REQUEST },
 };
 
 static int print_help(const struct command *only)

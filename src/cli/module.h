@@ -13,7 +13,8 @@
 void *module_symbol(const char *module, const char *name, struct error *error);
 
 /* What pebsprobe-xml.so exports. */
-EXPORT command_function module_translate, module_qemu, module_fleet;
+EXPORT command_function module_translate, module_qemu, module_proxmox, module_kubevirt,
+    module_fleet;
 EXPORT cpudata_parser module_parse_cpudata;
 EXPORT int module_write_report(const struct verdict *verdict, struct buffer *out);
 

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/text.h"
 #include "cli/host-facts.h"
 
 int planning_load(const struct invocation *call, enum context_use use, struct context *context,
@@ -27,4 +28,30 @@ int planning_report(const struct decision *decision, const char *name, enum requ
         decision_explain(decision, name, syntax, &text);
     fputs(buffer_text(&text), stderr);
     return decision->outcome == OUTCOME_REFUSED ? EXIT_NO : EXIT_YES;
+}
+
+int planning_check_input(const struct invocation *call, const char *path, struct error *error)
+{
+    if (text_equal(path, "-") && (text_equal(call->option[OPTION_FROM], "-") ||
+                                  text_equal(call->option[OPTION_POLICY], "-")))
+        return error_set(error, -EINVAL, "only one file can come from standard input");
+    return 0;
+}
+
+void planning_use_stock_qemu(struct context *context)
+{
+    struct answer *migratable = &context->host.capability[CAPABILITY_PEBS_MIGRATABLE];
+
+    context->host.emulator.has_pebs = STATE_NO;
+    migratable->state = STATE_NO;
+    reasons_add(&migratable->reasons, REASON_NO_QEMU);
+}
+
+void planning_report_settings(const struct decision *decision, const char *platform,
+                              const struct platform_setting *settings)
+{
+    for (; settings->change; settings++)
+        if (reasons_contain(&decision->reasons, settings->reason))
+            fprintf(stderr, "pebsprobe: [%s] in %s, %s\n", reason_definitions[settings->reason].id,
+                    platform, settings->change);
 }

@@ -14,3 +14,18 @@ int planning_load(const struct invocation *call, enum context_use use, struct co
 
 /* Tells the decision on stderr, and returns the exit status for it. */
 int planning_report(const struct decision *decision, const char *name, enum request_syntax syntax);
+
+/* Fails if an option would read standard input, and PATH does too. */
+int planning_check_input(const struct invocation *call, const char *path, struct error *error);
+
+/* For a platform that brings its own QEMU, whatever else the host has installed. */
+void planning_use_stock_qemu(struct context *context);
+
+/* What a reason's fix comes to, on a platform whose users see neither XML nor QEMU. */
+struct platform_setting {
+    enum reason_code reason;
+    const char *change; /* NULL ends a table */
+};
+
+void planning_report_settings(const struct decision *decision, const char *platform,
+                              const struct platform_setting *settings);

@@ -1,32 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <sys/resource.h>
 
+#include "base/shell.h"
 #include "base/text.h"
 #include "cli/module.h"
 #include "cli/planning.h"
 #include "guest/cmdline/rewrite.h"
 #include "report/decision-json.h"
 
-#define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=,.:/@%"
-
-static void write_quoted(const char *word, struct buffer *out)
-{
-    if (*word && !word[strspn(word, SHELL_SAFE)]) {
-        buffer_puts(out, word);
-        return;
-    }
-    buffer_puts(out, "'");
-    for (; *word; word++)
-        buffer_append(out, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    buffer_puts(out, "'");
-}
-
 static int print_command(const char *const *argv)
 {
     AUTO_BUFFER out = { 0 };
 
     for (; *argv; argv++) {
-        write_quoted(*argv, &out);
+        shell_quote(*argv, &out);
         buffer_puts(&out, argv[1] ? " " : "\n");
     }
     return cli_print(&out, EXIT_YES);

@@ -54,9 +54,8 @@ int module_translate(const struct invocation *call)
     AUTO_BUFFER input = { 0 };
     struct error error;
 
-    if (text_equal(path, "-") && (text_equal(call->option[OPTION_FROM], "-") ||
-                                  text_equal(call->option[OPTION_POLICY], "-")))
-        return cli_fail("only one file can come from standard input");
+    if (planning_check_input(call, path, &error) < 0)
+        return cli_fail("%s", error.message);
 
     if (call->option[OPTION_JSON] && call->option[OPTION_DIFF])
         return cli_fail("--json and --diff cannot be combined");

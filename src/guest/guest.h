@@ -37,6 +37,7 @@ struct guest {
 
     bool kvm; /* KVM on x86 */
     bool confidential;
+    bool evicted_live; /* KubeVirt migrates it to drain a node */
     enum guest_emulator emulator;
     bool pebs_property;   /* QEMU is given pebs=on */
     struct pool_key pool; /* of the host that it booted on, if it runs and that was noted */
@@ -54,6 +55,7 @@ struct guest {
 
     bool locked, virtio_mem, reports_free_pages;
     bool lock_declined; /* by mem-lock=off */
+    bool cannot_lock;   /* KubeVirt leaves its QEMU the default limit */
     char
         lock_argument[128]; /* an -overcommit that overrules the XML and lacks the lock; or empty */
     uint64_t memory, hard_limit; /* bytes; 0 if not given */

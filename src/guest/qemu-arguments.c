@@ -194,9 +194,10 @@ static bool read_option(const char *name, const char *value, size_t index,
             guest->vcpus = strtoull(option.value, NULL, 10);
     } else if (text_equal(name, "readconfig")) {
         arguments->reads_config = true;
-    } else if (text_equal(name, "incoming") || text_equal(name, "loadvm")) {
-        bool from_file =
-            text_equal(name, "loadvm") || text_after(value, "file:") || text_after(value, "exec:");
+    } else if (text_equal(name, "incoming") || text_equal(name, "loadvm") ||
+               text_equal(name, "loadstate") /* in Proxmox's QEMU */) {
+        bool from_file = !text_equal(name, "incoming") || text_after(value, "file:") ||
+                         text_after(value, "exec:");
 
         arguments->arrival = from_file ? ARRIVAL_RESTORE : ARRIVAL_LIVE_MIGRATION;
     } else {

@@ -1,10 +1,45 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "guest/request.h"
 
-#include <stddef.h>
+#include "base/text.h"
+
+#define SEPARATORS ",:" TEXT_SPACE
 
 const char *const request_names[REQUEST_COUNT] = { NULL,       "require", "force",
                                                    "optional", "disable", "forbid" };
+
+int requests_parse(const char *name, const char *text, struct requests *requests,
+                   struct error *error)
+{
+    struct requests parsed = { 0 };
+
+    while (*(text += strspn(text, SEPARATORS))) {
+        size_t size = strcspn(text, SEPARATORS);
+        char word[64], *policy = word;
+
+        text_format(word, sizeof(word), "%.*s", (int)size, text);
+        text += size;
+        strsep(&policy, "=");
+
+        int capability = TEXT_LOOKUP(capability_names, word);
+        int request = policy ? TEXT_LOOKUP(request_names, policy) : REQUEST_REQUIRE;
+        if (capability < 0)
+            return error_set(error, -EINVAL,
+                             "%s: '%s' is no capability; name one such as pebs or pebs-mem", name,
+                             word);
+        if (request < 0)
+            return error_set(error, -EINVAL,
+                             "%s: %s takes require, force, optional, disable or forbid, not '%s'",
+                             name, word, policy);
+        if (parsed.policy[capability] != REQUEST_NONE)
+            return error_set(error, -EINVAL, "%s: %s is named twice", name, word);
+        parsed.policy[capability] = (enum request)request;
+    }
+    if (!requests_named(&parsed))
+        return error_set(error, -EINVAL, "%s is empty; name a capability such as pebs", name);
+    *requests = parsed;
+    return 0;
+}
 
 bool request_wants(enum request request)
 {

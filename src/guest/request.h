@@ -3,6 +3,7 @@
 
 /* What a guest asks for: one of libvirt's feature policies for each capability. */
 
+#include "base/error.h"
 #include "model/capability.h"
 
 enum request {
@@ -20,6 +21,10 @@ extern const char *const request_names[REQUEST_COUNT];
 struct requests {
     enum request policy[CAPABILITY_COUNT];
 };
+
+/* Reads a list such as "pebs-mem, lbr=optional". NAME says in a message where it is from. */
+int requests_parse(const char *name, const char *text, struct requests *requests,
+                   struct error *error);
 
 bool request_wants(enum request request);
 

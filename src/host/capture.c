@@ -11,8 +11,6 @@
 /* json-c can need hundreds of bytes of memory for each that it reads. */
 #define CAPTURE_SIZE_MAX (128 * 1024UL)
 
-DEFINE_CLEANUP(tokener_release, json_tokener, json_tokener_free)
-
 static const char *format_value(enum fact_type type, const struct fact *fact, char out[static 64])
 {
     switch (type) {

@@ -83,6 +83,8 @@ void cpu_find_unmasking_conflicts(const struct inputs *inputs, struct reasons *c
 
     cpu_find_feature_conflicts(guest, conflicts);
     cpu_find_model_conflicts(inputs, false, conflicts);
+    if (guest->evicted_live)
+        reasons_add(conflicts, REASON_EVICTED_LIVE);
     /* In XML it is libvirt that writes migratable='on'; in an argument it is the user. */
     if (*guest->cpu_argument && guest->migratable == STATE_YES)
         reasons_add_detail(conflicts, REASON_QEMU_OVERRIDE, "%s has migratable on",

@@ -44,6 +44,8 @@ void lock_find_conflicts(const struct guest *guest, const struct verdict *host, 
 {
     if (guest->virtio_mem)
         reasons_add(conflicts, REASON_VIRTIO_MEM);
+    if (guest->cannot_lock)
+        reasons_add(conflicts, REASON_CANNOT_LOCK);
     if (guest->lock_declined)
         reasons_add_detail(conflicts, REASON_NOT_LOCKED, "it has -overcommit mem-lock=off");
     else if (required && !guest->locked)

@@ -35,6 +35,17 @@ static bool has_usable_request(const struct domain *domain, struct decision *dec
     return domain_opted_in(domain) && decision->outcome != OUTCOME_REFUSED;
 }
 
+void domain_add_requests(struct domain *domain, const struct requests *requests)
+{
+    FOR_EACH_CAPABILITY(each)
+        if (requests->policy[each] != REQUEST_NONE) {
+            item_write(domain, (enum item)each, request_names[requests->policy[each]],
+                       POSITION_LAST);
+            domain->features[each] = item_element(domain, (enum item)each);
+            domain->requests.policy[each] = requests->policy[each];
+        }
+}
+
 int domain_read_request(struct domain *domain, struct guest *guest, struct decision *decision)
 {
     bool opted_in = has_usable_request(domain, decision);
@@ -53,18 +64,25 @@ int domain_translate(struct domain *domain, const struct verdict *verdict,
                      const struct policy *policy, struct translation *translation,
                      struct error *error)
 {
-    struct decision *decision = &translation->decision;
-    struct record *record = &translation->record;
     struct guest guest;
 
-    int r = domain_read_request(domain, &guest, decision);
+    int r = domain_read_request(domain, &guest, &translation->decision);
     if (r <= 0)
         return r < 0 ? error_no_memory(error) : 0;
+    return domain_translate_guest(domain, &guest, verdict, policy, translation, error);
+}
 
-    decide_define(&guest, verdict, policy, decision);
+int domain_translate_guest(struct domain *domain, const struct guest *guest,
+                           const struct verdict *verdict, const struct policy *policy,
+                           struct translation *translation, struct error *error)
+{
+    struct decision *decision = &translation->decision;
+    struct record *record = &translation->record;
+
+    decide_define(guest, verdict, policy, decision);
     if (decision->outcome == OUTCOME_REFUSED || decision->outcome == OUTCOME_NOT_REQUESTED)
         return 0;
-    if (!requests_named(&guest.requests)) {
+    if (!requests_named(&guest->requests)) {
         /* The policy has asked on behalf of its flavor. From here on it is like any other. */
         domain->record.requests = decision->requests;
         domain_restore_request(domain);

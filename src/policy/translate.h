@@ -14,6 +14,9 @@ struct translation {
 
 void translation_clear(struct translation *translation);
 
+/* As if the user had written them into <cpu>, in place of any of the same names. */
+void domain_add_requests(struct domain *domain, const struct requests *requests);
+
 /*
  * Undoes any earlier translation, and fills GUEST with what is asked for. Returns 0 if there is
  * nothing to decide, and DECISION then says why.
@@ -25,6 +28,11 @@ int domain_translate(struct domain *domain, const struct verdict *verdict,
                      const struct policy *policy, struct translation *translation,
                      struct error *error);
 int domain_reverse(struct domain *domain, struct translation *translation, struct error *error);
+
+/* The second half of domain_translate(), for a caller who knows more of GUEST than its XML says. */
+int domain_translate_guest(struct domain *domain, const struct guest *guest,
+                           const struct verdict *verdict, const struct policy *policy,
+                           struct translation *translation, struct error *error);
 
 /* Decides whether the domain may start as it is. Of its record, only the requests count. */
 void domain_check_start(const struct domain *domain, const struct verdict *verdict,

@@ -18,7 +18,7 @@ static bool optional_would_help(const struct decision *decision)
         REASON_BELOW_LOWEST_TIER, REASON_LIVE_MIGRATION, REASON_QEMU_OVERRIDE,
         REASON_NOT_CONFIGURED,    REASON_REPEATED,       REASON_CONTRADICTION,
         REASON_OPT_OUT_UNMET,     REASON_FORBIDDEN,      REASON_UNWANTED,
-
+        REASON_SETTINGS_CHANGED,
     };
 
     FOR_EACH(code, unavoidable)
@@ -73,7 +73,8 @@ static void append_advice(const struct decision *decision, enum request_syntax s
         if (syntax == SYNTAX_XML)
             buffer_printf(out, "define it with <feature policy='optional' name='%s'/>.", name);
         else
-            buffer_printf(out, "give it %s=optional.", name);
+            buffer_printf(out, "%s %s=optional.",
+                          syntax == SYNTAX_COMMAND_LINE ? "give it" : "request", name);
     }
 }
 

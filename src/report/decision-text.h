@@ -9,7 +9,8 @@
 /* Where the guest's requests are written, which the advice must match. */
 enum request_syntax {
     SYNTAX_XML,
-    SYNTAX_COMMAND_LINE
+    SYNTAX_COMMAND_LINE,
+    SYNTAX_REQUEST_LIST /* as for requests_parse() */
 };
 
 /* One line with no line end: the outcome for the guest NAME, and every reason with its fix. */

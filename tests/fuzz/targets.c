@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "guest/cmdline/rewrite.h"
+#include "guest/kubevirt/vmi.h"
 #include "guest/libvirt/inspect.h"
+#include "guest/proxmox/vm.h"
 #include "hook/triage.h"
 #include "host/capture.h"
 #include "host/cpudata.h"
@@ -168,6 +170,33 @@ static void fuzz_qemu(const struct buffer *input)
     }
 }
 
+static void fuzz_proxmox(const struct buffer *input)
+{
+    CLEANUP(proxmox_vm_clear) struct proxmox_vm vm = { 0 };
+    struct decision decision;
+    AUTO_BUFFER args = { 0 };
+    struct error error;
+
+    if (proxmox_vm_parse("input", input, &vm, &error) < 0) {
+        require_printable(&error);
+        return;
+    }
+    vm.base.guest.requests.policy[CAPABILITY_PEBS] = REQUEST_OPTIONAL;
+    decide_define(&vm.base.guest, &hosts[0], &default_policy, &decision);
+    if (decision.outcome != OUTCOME_REFUSED)
+        REQUIRE(proxmox_vm_write_args(&vm, &decision.requests, &decision.plan, &args) == 0 &&
+                strstr(args.data, ":pebs=optional"));
+}
+
+static void fuzz_vmi(const struct buffer *input)
+{
+    struct error error;
+    struct vmi vmi;
+
+    if (vmi_parse(buffer_text(input), &vmi, &error) < 0)
+        require_printable(&error);
+}
+
 static void (*target)(const struct buffer *input);
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
@@ -180,7 +209,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     } targets[] = {
         { "capture", fuzz_facts }, { "cpuid", fuzz_facts },   { "aida64", fuzz_facts },
         { "cpudata", fuzz_facts }, { "policy", fuzz_policy }, { "domain", fuzz_domain },
-        { "hook", fuzz_hook },     { "qemu", fuzz_qemu },
+        { "hook", fuzz_hook },     { "qemu", fuzz_qemu },     { "proxmox", fuzz_proxmox },
+        { "vmi", fuzz_vmi },
     };
 
     (void)argc, (void)argv;

@@ -127,7 +127,7 @@ def test_only_a_measured_yes_attracts_a_guest():
 
     predicted = altered(**{"kvm.cpuid.0x1": None, "kvm.msr.0x345": None})
     assert nova_traits(predicted) == nfd_labels(predicted) == []
-    assert "pebsprobe-guest-pebs" in (ROOT / "contrib/kubernetes/node-selector.yaml").read_text()
+    assert "pebsprobe-guest-pebs" in (ROOT / "contrib/kubevirt/example.yaml").read_text()
 
 
 def test_a_failed_export_leaves_the_old_file():

@@ -63,7 +63,11 @@ def output_stays_in_the_guests_memory(host):
             "range": [step("write", BASE, outside), step("write", POSITION, 0xFFFF)],
             "table": [step("write", BASE, outside)],
             "region": [step("poke", TABLE, outside), START[0]],
-            "next table": [step("poke", TABLE, OUTPUT), step("poke", TABLE + 8, outside | 1), START[0]],
+            "next table": [
+                step("poke", TABLE, OUTPUT),
+                step("poke", TABLE + 8, outside | 1),
+                START[0],
+            ],
         }
         for way, steps in ways.items():
             on = step("write", CTL, ON if way == "range" else ON | TO_TABLE)
@@ -94,7 +98,9 @@ def whoever_comes_second_is_told(host):
 
     # The host traces the VMM's own thread, and gets no more than its own code.
     steps = [*START, LOOP, step("read", STATUS)]
-    assert host.run(f"profile -e intel_pt//u bare-guest {' '.join(steps)}").split()[-1] == str(ERROR)
+    assert host.run(f"profile -e intel_pt//u bare-guest {' '.join(steps)}").split()[-1] == str(
+        ERROR
+    )
 
     whole_host = "profile -a -e intel_pt/branch=0/u true"
     for steps, refused_later in ((START, True), ([*START, STOP], False)):

@@ -5,7 +5,7 @@ import hashlib
 
 WITH_PT = "full_pmu=1 guest_pt=1"
 VIA_PT = "-c 10000 -e '{intel_pt/branch=0/,cycles/aux-output/ppp}'"
-OWN_BRANCHES = "awk '$3 == \"=>\" && $2 ~ /^(path|even|odd)$/ && $5 ~ /^(path|even|odd)$/ "
+OWN_BRANCHES = 'awk \'$3 == "=>" && $2 ~ /^(path|even|odd)$/ && $5 ~ /^(path|even|odd)$/ '
 
 
 def expected_branches(calls):

@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""pebsprobe proxmox and its hookscript. A script stands in for qm."""
+
+import os
+from pathlib import Path
+
+import pytest
+from support import DATA, ICE_LAKE, SKYLAKE, pebsprobe, pebsprobe_json, run, with_facts
+
+PRETTY = (DATA / "constructed-proxmox-showcmd.txt").read_text()
+SHOWN = PRETTY.replace(" \\\n  -", " -").strip()
+FLAGS = "+aes,enforce,hv_relaxed,hv_spinlocks=0x1fff,+kvm_pv_eoi,+kvm_pv_unhalt,+pni"
+HOOKSCRIPT = "/usr/share/pebsprobe/proxmox/pebsprobe-hookscript"
+# As users have it stored in their VMs' settings, so it must stay valid as it is.
+STORED = (
+    "-fw_cfg name=opt/org.pebsprobe/args,string=1:6:34574791e3a1bfd4:pebs=require "
+    f"-cpu host,{FLAGS},pmu=on,migratable=off -overcommit mem-lock=on "
+    "-set device.balloon0.free-page-reporting=off"
+)
+
+
+def proxmox(shown, *options, host=ICE_LAKE, **settings):
+    return pebsprobe("proxmox", "--from", host, *options, input=shown, **settings)
+
+
+def args(shown, *options, **settings):
+    return proxmox(shown, *options, **settings).stdout.removeprefix("args: ").rstrip("\n")
+
+
+def split_as_proxmox_does(line):
+    script = 'print join "\\0", shellwords($ARGV[0])'
+    return run("perl", "-MText::ParseWords", "-e", script, "--", line).stdout.split("\0")
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        SHOWN,
+        PRETTY,
+        PRETTY.replace("\n", "\r\n").encode("utf-8-sig"),
+        PRETTY.encode("utf-16"),
+        f"vIOMMU 'aw-bits' set to 39. It is the CPU's, too.\n{SHOWN}\n\n",
+        f"/usr/bin/taskset --cpu-list --all-tasks 0-3 {SHOWN}",
+    ],
+    ids=["plain", "pretty", "windows", "utf-16", "remark", "affinity"],
+)
+def test_the_line_keeps_proxmoxs_flags(shown):
+    result = proxmox(shown.encode() if isinstance(shown, str) else shown)
+    assert result.stdout.decode() == f"args: {STORED}\n"
+    assert b"1.9 GiB of memory locked" in result.stderr
+    assert b"the place of qemu64" in result.stderr
+
+
+def test_the_users_own_args_are_kept_and_ours_are_not_repeated():
+    own = ["-append", "a -b 'c' \\", "-overcommit", "cpu-pm=on"]
+    shown = SHOWN + " -append 'a -b '\\''c'\\'' \\' -overcommit cpu-pm=on"
+    line = args(shown.replace(" -", " \\\n  -"))
+    assert split_as_proxmox_does(line)[:5] == [*own, "-fw_cfg"]
+    assert " -overcommit mem-lock=on,cpu-pm=on " in line
+
+    assert args(f"{SHOWN} {line}") == line
+    assert args(f"{SHOWN} {line} -no-reboot") == line.replace("-fw_cfg", "-no-reboot -fw_cfg")
+    assert args(f"{SHOWN} -loadstate /dev/state -snapshot {line}") == line
+
+
+def test_requests_are_remembered():
+    line = args(SHOWN, "--request", "pebs-mem=optional, lbr")
+    assert ":pebs-mem=optional:lbr=require " in line
+    assert args(f"{SHOWN} {line}") == line
+    assert args(f"{SHOWN} {line}", "--request", "pebs") == STORED
+
+    degraded = pebsprobe_json(
+        "proxmox", "--from", SKYLAKE, "--request", "pebs=optional", input=SHOWN
+    )
+    assert degraded["outcome"] == "degraded" and "mem-lock" not in degraded["args"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "setting"),
+    [
+        ("qemu64", "Haswell", "[guest-cpu-model] in Proxmox, set 'cpu: host'"),
+        ("hpet=off", "accel=tcg", "[guest-not-kvm] in Proxmox, set 'kvm: 1'"),
+        ("size=512M", "size=4096G", "[lock-exceeds-host] in Proxmox, lower 'memory:'"),
+    ],
+)
+def test_a_refusal_names_the_setting(old, new, setting):
+    result = proxmox(SHOWN.replace(old, new), status=1)
+    assert setting in result.stderr and result.stdout == ""
+
+
+def test_our_qemu_is_not_promised():
+    host = with_facts({"qemu.pebs": "1"})
+    assert args(SHOWN, host=host) == STORED
+    result = proxmox(SHOWN, "--request", "pebs-migratable", host=host, status=1)
+    assert "Proxmox runs its own QEMU" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("shown", "options", "message"),
+    [
+        ("kvm -cpu host", [], "not the output of 'qm showcmd"),
+        ("cores: 2\ncpu: host\n", [], "not the output of 'qm showcmd"),
+        (f"{SHOWN} -name $(touch ran)", [], "not one command"),
+        (f"{SHOWN} 'open", [], "not one command"),
+        (f"{SHOWN} {STORED.replace('=1:', '=2:')}", [], "a newer pebsprobe's"),
+        (f"{SHOWN} {STORED.split(' -set')[0]} -vga std", [], "options in args: are gone"),
+        (f"{SHOWN} {STORED.replace(':6:', ':fffffffe:')}", [], "options in args: are gone"),
+        (SHOWN, ["--request", "peps"], "'peps' is no capability"),
+        (SHOWN, ["--request", "pebs=on"], "not 'on'"),
+        (SHOWN, ["--request", "pebs,pebs=disable"], "named twice"),
+        (SHOWN, ["--start"], "cannot be combined"),
+    ],
+    ids=range(11),
+)
+def test_bad_input(shown, options, message):
+    assert message in proxmox(shown, *options, status=2).stderr
+    assert not Path("ran").exists()
+
+
+def hookscript(shown, line, phase="pre-start", source="", **options):
+    settings = Path("/etc/pve", f"nodes/{source}" if source else "", "qemu-server/104.conf")
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    text = f"args: {line}\ncores: 2\n\n[snapshot]\nargs: {STORED}\n"
+    settings.write_text(text)
+    Path("shown").write_text(f"{shown} {line}\n")
+    Path("qm").write_text('#!/bin/sh\n[ "$*" = "showcmd 104" ] && cat shown\n')
+    Path("qm").chmod(0o755)
+
+    environment = os.environ | {"PATH": f".:{os.environ['PATH']}", "PVE_MIGRATED_FROM": source}
+    result = run(HOOKSCRIPT, 104, phase, env=environment, **options)
+    assert settings.read_text() == text
+    return result.stderr
+
+
+def test_the_hookscript_holds_a_start_against_the_live_host():
+    refusal = hookscript(SHOWN, STORED, status=1)
+    assert "PEBS refused for 'profiler'" in refusal and "not-this-host" not in refusal
+    assert "settings-changed" not in refusal
+    assert "[live-migration]" in hookscript(SHOWN, STORED, source="other", status=1)
+
+    assert hookscript(SHOWN, STORED, "post-stop") == ""
+    assert hookscript("not even a command", "-vga std") == ""
+    assert hookscript("not even a command", "-vga std", source="other") == ""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "matters"),
+    [
+        ("+aes", "+aes,+pcid", True),
+        ("qemu64", "kvm64", True),
+        (",free-page-reporting=on", "", True),
+        ("size=512M", "size=256M", False),
+        ("cores=2", "cores=1", False),
+    ],
+)
+def test_settings_that_change_under_the_line(old, new, matters):
+    line = args(SHOWN, "--request", "pebs=disable")
+    changed = SHOWN.replace(old, new)
+    assert ("[proxmox-settings-changed]" in hookscript(changed, line, status=matters)) == matters
+    hookscript(changed, args(f"{changed} {line}"))
+    hookscript(f"{changed} -loadstate /dev/state", line)
