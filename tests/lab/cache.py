@@ -128,6 +128,14 @@ class Kernel:
     modules: Path  # of KVM
 
 
+def copy_kernel(vmlinuz: Path, modules: Path, folder: Path) -> None:
+    (folder / "vmlinux").write_bytes(extract_vmlinux(vmlinuz.read_bytes()))
+    (folder / "modules").mkdir()
+    for name in ("irqbypass", "kvm", "kvm-intel", "msr"):
+        for source in modules.rglob(f"{name}.ko*"):
+            copy_module(source, folder / f"modules/{name}.ko")
+
+
 @cache
 def kernel(series):
     """Debian's current cloud kernel of the 6.12 or the 6.1 series."""
@@ -143,13 +151,7 @@ def kernel(series):
         package = folder / "package"
         package.mkdir()
         unpack_packages(package, f"linux-image-{release}")
-        (folder / "vmlinux").write_bytes(
-            extract_vmlinux((package / f"boot/vmlinuz-{release}").read_bytes())
-        )
-        (folder / "modules").mkdir()
-        for name in ("irqbypass", "kvm", "kvm-intel", "msr"):
-            for source in package.rglob(f"{name}.ko*"):
-                copy_module(source, folder / f"modules/{name}.ko")
+        copy_kernel(package / f"boot/vmlinuz-{release}", package, folder)
         shutil.rmtree(package)
 
     folder = cached(f"linux-{series}", release, build)

@@ -21,11 +21,17 @@ def boot(tmp_path_factory):
 
 
 @pytest.fixture
-def boot_ours(boot):
+def with_modules():
+    """Adds our modules, and the leaky ones, to an archive."""
+    return modules.add_to
+
+
+@pytest.fixture
+def boot_ours(boot, with_modules):
     """The same with our modules, and all that they can give."""
 
-    def start(profile, extra=None, **settings):
-        files = modules.add_to(extra or image.Archive())
-        return boot(profile, "ours", "full_pmu=1", extra=files, **settings)
+    def start(profile, extra=None, options="full_pmu=1", **settings):
+        files = with_modules(extra or image.Archive())
+        return boot(profile, "ours", options, extra=files, **settings)
 
     return start

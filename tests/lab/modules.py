@@ -10,6 +10,7 @@ from cache import ROOT, cached, copy_module, digest, kernel, run, unpack_package
 VPMU = ROOT / "src/vpmu"
 SELFTESTS = ["pmu_counters_test", "pmu_event_filter_test", "vmx_pmu_caps_test"]
 JOBS = f"-j{os.cpu_count()}"
+UNHIDE_ADAPTIVE = "/perf_cap &= ~PERF_CAP_PEBS_BASELINE;/d"
 
 
 @cache
@@ -40,6 +41,7 @@ def debian():
             "Makefile",
             "arch/x86/kvm",
             "arch/x86/include/asm/kvm_host.h",
+            "arch/x86/include/asm/kvm-x86-pmu-ops.h",
             "virt/kvm",
             "scripts",
             "tools",
@@ -55,11 +57,13 @@ def debian():
             *(f"linux-source-6.12/{part}" for part in parts),
         )
 
-    return cached("linux-source", release, build)
+    # That script has the list of the parts that it needs.
+    return cached("linux-source", f"{release}-{digest(VPMU / 'build')}", build)
 
 
-def vpmu_digest():
-    files = (path for part in ("include", "kvm", "patches") for path in (VPMU / part).rglob("*"))
+def vpmu_digest(series: str = "6.12") -> str:
+    parts = ("include", "kvm", f"patches/{series}")
+    files = (path for part in parts for path in (VPMU / part).rglob("*"))
     return digest(VPMU / "build", *sorted(path for path in files if path.is_file()))
 
 
@@ -92,7 +96,7 @@ def leaky():
             shutil.copytree(debian() / "source" / part, folder / part)
         kvm = folder / "arch/x86/kvm"
         run("sed", "-i", f"s|$(srctree)|{folder}|", kvm / "Makefile")
-        run("sed", "-i", "/perf_cap &= ~PERF_CAP_PEBS_BASELINE;/d", kvm / "vmx/vmx.c")
+        run("sed", "-i", UNHIDE_ADAPTIVE, kvm / "vmx/vmx.c")
         run(
             "make",
             "-C",

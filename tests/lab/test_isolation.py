@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-import image
 import isolation_pt
-import modules
 import pytest
 from bare import DATA_CFG, LBR, counter, enable, sample, step
 from isolation import CHECKS, no_host_data_in_any_record
@@ -62,8 +60,8 @@ def test_a_guest_reads_only_its_own_branches(boot_ours, profile):
         assert "[kvm-lbr-leak]" in host.run("pebsprobe host")
 
 
-def test_a_guest_traces_only_itself_and_into_its_own_memory(boot):
-    host = boot("sierra-forest", "ours", WITH_PT, extra=modules.add_to(image.Archive()))
+def test_a_guest_traces_only_itself_and_into_its_own_memory(boot_ours):
+    host = boot_ours("sierra-forest", options=WITH_PT)
     for check in isolation_pt.CHECKS:
         check(host)
     assert host.json("pebsprobe verify")["state"] == "yes"

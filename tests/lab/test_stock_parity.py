@@ -170,6 +170,6 @@ def test_checkpatch_is_clean():
         "--strict",
         "--no-signoff",
     ]
-    run(*checkpatch, *modules.VPMU.glob("patches/*.patch"))
+    run(*checkpatch, *modules.VPMU.glob("patches/*/*.patch"))
     for part in ("include", "kvm"):
         run(*checkpatch, "--file", *modules.VPMU.glob(f"{part}/**/*.[ch]"))

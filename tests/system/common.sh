@@ -29,6 +29,18 @@ new_root() {
     in_root "$root" apt-get -qq update
 }
 
+# add_source DIRECTORY deb|deb-src SUITE
+add_source() {
+    echo "$2 $(mirror_of Debian) $3 main" >>"$1/etc/apt/sources.list"
+    in_root "$1" apt-get -qq update
+}
+
+# newest_kernel DIRECTORY SERIES: the release of the last cloud kernel of that series.
+newest_kernel() {
+    in_root "$1" apt-cache pkgnames "linux-headers-$2." | sed -n 's/^linux-headers-\(.*-cloud-amd64\)$/\1/p' |
+        sort -V | tail -n 1
+}
+
 # in_root DIRECTORY COMMAND...
 in_root() {
     # shellcheck disable=SC2016 # expanded by the inner shell

@@ -26,7 +26,7 @@
 
 #define ARCH_LBR_LEAF		0x1c
 #define GLOBAL_CTRL_SLOTS	BIT_ULL(INTEL_PMC_IDX_FIXED_SLOTS)
-#define GLOBAL_CTRL_METRICS	BIT_ULL(GLOBAL_CTRL_EN_PERF_METRICS)
+#define GLOBAL_CTRL_METRICS	BIT_ULL(48)
 
 static inline bool kvm_pmu_has_filter(struct kvm_pmu *pmu)
 {
@@ -120,15 +120,16 @@ static inline void kvm_pebs_controls_changed(struct kvm_pmu *pmu, u64 counters)
 		later = counters & pmu->pebs.reserved & ~pmu->global_ctrl;
 
 	pmu->pebs.ready &= ~later;
-	reprogram_counters(pmu, counters & ~later);
+	kvm_pmu_request_counters_reprogram(pmu, counters & ~later);
 }
 
 static inline void kvm_pebs_event_changed(struct kvm_pmc *pmc)
 {
 	struct kvm_pmu *pmu = pmc_to_pmu(pmc);
 
+	kvm_pmu_recalc_pmc_emulation(pmu, pmc);
 	__assign_bit(pmc->idx, (unsigned long *)&pmu->pebs.programmed,
-		     pmc_speculative_in_use(pmc));
+		     pmc_is_locally_enabled(pmc));
 	if (pmu->pebs.has.extra_regs)
 		__assign_bit(pmc->idx, (unsigned long *)&pmu->pebs.with_extra_reg,
 			     pmc_extra_reg(pmc) != NR_EXTRA_REGS);

@@ -51,15 +51,15 @@ static fastpath_t complete_access(struct kvm_vcpu *vcpu)
 
 static fastpath_t complete_read(struct kvm_vcpu *vcpu, u64 data)
 {
-	kvm_rax_write(vcpu, lower_32_bits(data));
-	kvm_rdx_write(vcpu, upper_32_bits(data));
+	kvm_eax_write(vcpu, lower_32_bits(data));
+	kvm_edx_write(vcpu, upper_32_bits(data));
 	return complete_access(vcpu);
 }
 
 fastpath_t kvm_pebs_fastpath_wrmsr(struct kvm_vcpu *vcpu)
 {
 	struct msr_data msr = {
-		.index = kvm_rcx_read(vcpu),
+		.index = kvm_ecx_read(vcpu),
 		.data = kvm_read_edx_eax(vcpu),
 	};
 
@@ -67,7 +67,7 @@ fastpath_t kvm_pebs_fastpath_wrmsr(struct kvm_vcpu *vcpu)
 		if (kvm_x2apic_msr_write(vcpu, msr.index, msr.data))
 			return EXIT_FASTPATH_NONE;
 	} else if (!write_is_atomic(vcpu_to_pmu(vcpu), msr.index)) {
-		return handle_fastpath_set_msr_irqoff(vcpu);
+		return handle_fastpath_wrmsr(vcpu);
 	} else if (!kvm_msr_allowed(vcpu, msr.index, KVM_MSR_FILTER_WRITE) ||
 		   !kvm_pmu_is_valid_msr(vcpu, msr.index) ||
 		   kvm_pmu_set_msr(vcpu, &msr)) {
@@ -77,12 +77,12 @@ fastpath_t kvm_pebs_fastpath_wrmsr(struct kvm_vcpu *vcpu)
 	trace_kvm_msr_write(msr.index, msr.data);
 	return complete_access(vcpu);
 }
-EXPORT_SYMBOL_GPL(kvm_pebs_fastpath_wrmsr);
+EXPORT_SYMBOL_FOR_KVM_INTERNAL(kvm_pebs_fastpath_wrmsr);
 
 fastpath_t kvm_pebs_fastpath_rdmsr(struct kvm_vcpu *vcpu)
 {
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
-	u32 msr = kvm_rcx_read(vcpu);
+	u32 msr = kvm_ecx_read(vcpu);
 
 	if (msr != MSR_CORE_PERF_GLOBAL_STATUS ||
 	    !kvm_pmu_has_perf_global_ctrl(pmu) ||
@@ -92,16 +92,16 @@ fastpath_t kvm_pebs_fastpath_rdmsr(struct kvm_vcpu *vcpu)
 	trace_kvm_msr_read(msr, pmu->global_status);
 	return complete_read(vcpu, pmu->global_status);
 }
-EXPORT_SYMBOL_GPL(kvm_pebs_fastpath_rdmsr);
+EXPORT_SYMBOL_FOR_KVM_INTERNAL(kvm_pebs_fastpath_rdmsr);
 
 fastpath_t kvm_pebs_fastpath_rdpmc(struct kvm_vcpu *vcpu)
 {
 	u64 data;
 
 	if (perf_keeps_a_count(vcpu_to_pmu(vcpu)) ||
-	    kvm_pmu_rdpmc(vcpu, kvm_rcx_read(vcpu), &data))
+	    kvm_pmu_rdpmc(vcpu, kvm_ecx_read(vcpu), &data))
 		return EXIT_FASTPATH_NONE;
 
 	return complete_read(vcpu, data);
 }
-EXPORT_SYMBOL_GPL(kvm_pebs_fastpath_rdpmc);
+EXPORT_SYMBOL_FOR_KVM_INTERNAL(kvm_pebs_fastpath_rdpmc);

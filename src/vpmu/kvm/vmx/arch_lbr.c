@@ -10,6 +10,8 @@
 #include <linux/kvm_host.h>
 #include <linux/perf_event.h>
 
+#include <asm/cpuid/api.h>
+
 #include "lbr.h"
 #include "pebs.h"
 #include "smm.h"
@@ -23,7 +25,7 @@ static bool __init cpu_allows_control(u32 msr, u32 control)
 {
 	u64 allowed;
 
-	rdmsrl(msr, allowed);
+	rdmsrq(msr, allowed);
 	return upper_32_bits(allowed) & control;
 }
 
@@ -36,7 +38,7 @@ bool __init vmx_arch_lbr_setup(u64 host_perf_cap)
 	/* Under a hypervisor, the LBRs can be lost without notice. */
 	if (!cpu_feature_enabled(X86_FEATURE_ARCH_LBR) ||
 	    boot_cpu_has(X86_FEATURE_HYPERVISOR) ||
-	    (host_perf_cap & PMU_CAP_LBR_FMT) != PMU_CAP_LBR_FMT ||
+	    (host_perf_cap & PERF_CAP_LBR_FMT) != PERF_CAP_LBR_FMT ||
 	    !cpu_allows_control(MSR_IA32_VMX_ENTRY_CTLS, VM_ENTRY_LOAD_IA32_LBR_CTL) ||
 	    !cpu_allows_control(MSR_IA32_VMX_EXIT_CTLS, VM_EXIT_CLEAR_IA32_LBR_CTL))
 		return false;
@@ -57,7 +59,7 @@ void vmx_arch_lbr_refresh(struct kvm_vcpu *vcpu)
 	struct kvm_cpuid_entry2 *highest = kvm_find_cpuid_entry(vcpu, 0);
 
 	if (!highest || highest->eax < ARCH_LBR_LEAF)
-		vcpu_to_lbr_records(vcpu)->nr = 0;
+		to_vmx(vcpu)->lbr_desc.records.nr = 0;
 	vcpu_to_pmu(vcpu)->pebs.has.arch_lbr = intel_pmu_lbr_is_enabled(vcpu);
 }
 
@@ -69,7 +71,7 @@ bool vmx_arch_lbr_is_valid_msr(struct kvm_vcpu *vcpu, u32 msr)
 
 u64 vmx_arch_lbr_get_msr(struct kvm_vcpu *vcpu, u32 msr)
 {
-	struct lbr_desc *lbr = vcpu_to_lbr_desc(vcpu);
+	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 
 	return msr == MSR_ARCH_LBR_CTL ? lbr->state.ctl : lbr->records.nr;
 }
@@ -77,11 +79,11 @@ u64 vmx_arch_lbr_get_msr(struct kvm_vcpu *vcpu, u32 msr)
 /* Linux asks for this at every task switch. */
 static void clear_entries(struct kvm_vcpu *vcpu)
 {
-	struct lbr_desc *lbr = vcpu_to_lbr_desc(vcpu);
+	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 
 	local_irq_disable();
 	if (vmx_lbr_claim(vcpu)) {
-		wrmsrl(MSR_ARCH_LBR_DEPTH, lbr->records.nr);
+		wrmsrq(MSR_ARCH_LBR_DEPTH, lbr->records.nr);
 	} else {
 		memset(lbr->state.saved, 0, sizeof(lbr->state.saved));
 		lbr->state.loaded = false;
@@ -91,7 +93,7 @@ static void clear_entries(struct kvm_vcpu *vcpu)
 
 int vmx_arch_lbr_set_msr(struct kvm_vcpu *vcpu, u32 msr, u64 data)
 {
-	struct lbr_desc *lbr = vcpu_to_lbr_desc(vcpu);
+	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 
 	if (msr == MSR_ARCH_LBR_DEPTH) {
 		if (data != lbr->records.nr)

@@ -44,7 +44,7 @@ static u32 lbr_msr(const struct x86_pmu_lbr *records, unsigned int i)
 
 static bool still_loaded(struct kvm_vcpu *vcpu, unsigned long switches)
 {
-	struct lbr_desc *lbr = vcpu_to_lbr_desc(vcpu);
+	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 
 	return lbr->state.loaded && lbr->state.switches == switches &&
 	       __this_cpu_read(last_lbr_vcpu) == vcpu &&
@@ -55,7 +55,7 @@ static void save_before_switch(struct perf_event *event,
 			       struct perf_sample_data *data, struct pt_regs *regs)
 {
 	struct kvm_vcpu *vcpu = event->overflow_handler_context;
-	struct lbr_desc *lbr = vcpu_to_lbr_desc(vcpu);
+	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 	unsigned int i;
 	u32 msr;
 
@@ -64,14 +64,14 @@ static void save_before_switch(struct perf_event *event,
 		return;
 
 	for (i = 0; (msr = lbr_msr(&lbr->records, i)); i++)
-		rdmsrl(msr, lbr->state.saved[i]);
+		rdmsrq(msr, lbr->state.saved[i]);
 }
 
 /* Interrupts must be off.  The vCPU may see the LBRs only if this is true. */
 bool vmx_lbr_claim(struct kvm_vcpu *vcpu)
 {
 	unsigned long switches = current->nvcsw + current->nivcsw;
-	struct lbr_desc *lbr = vcpu_to_lbr_desc(vcpu);
+	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 	unsigned int i;
 	u32 msr;
 
@@ -89,8 +89,8 @@ bool vmx_lbr_claim(struct kvm_vcpu *vcpu)
 
 	/* Some CPUs refuse the FROM values that they recorded themselves. */
 	for (i = 0; (msr = lbr_msr(&lbr->records, i)); i++)
-		if (wrmsrl_safe(msr, lbr->state.saved[i]))
-			wrmsrl(msr, 0);
+		if (wrmsrq_safe(msr, lbr->state.saved[i]))
+			wrmsrq(msr, 0);
 
 	memset(lbr->state.saved, 0, sizeof(lbr->state.saved));
 	lbr->state.switches = switches;
@@ -102,7 +102,7 @@ bool vmx_lbr_claim(struct kvm_vcpu *vcpu)
 bool vmx_lbr_is_recording(struct kvm_vcpu *vcpu)
 {
 	if (kvm_caps.has_arch_lbr)
-		return vcpu_to_lbr_desc(vcpu)->state.ctl & ARCH_LBR_CTL_LBREN;
+		return to_vmx(vcpu)->lbr_desc.state.ctl & ARCH_LBR_CTL_LBREN;
 
 	return (vmx_guest_debugctl_read() | vmx_pmu_v5_debugctl(vcpu)) & DEBUGCTLMSR_LBR;
 }
@@ -113,7 +113,7 @@ void vmx_lbr_enter(struct kvm_vcpu *vcpu)
 	bool owner;
 
 	vmx_passthrough_lbr_msrs(vcpu);
-	owner = vcpu_to_lbr_desc(vcpu)->msr_passthrough && !is_guest_mode(vcpu);
+	owner = to_vmx(vcpu)->lbr_desc.msr_passthrough && !is_guest_mode(vcpu);
 
 	if (kvm_caps.has_arch_lbr)
 		vmx_arch_lbr_enter(vcpu, owner);
@@ -124,7 +124,7 @@ void vmx_lbr_enter(struct kvm_vcpu *vcpu)
 /* Without this event, the guest's branches are lost at each task switch. */
 void vmx_lbr_event_created(struct kvm_vcpu *vcpu)
 {
-	struct vmx_lbr_state *state = &vcpu_to_lbr_desc(vcpu)->state;
+	struct vmx_lbr_state *state = &to_vmx(vcpu)->lbr_desc.state;
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
@@ -157,7 +157,7 @@ static void release_switch_event(struct vmx_lbr_state *state)
  */
 void vmx_lbr_event_released(struct kvm_vcpu *vcpu)
 {
-	struct vmx_lbr_state *state = &vcpu_to_lbr_desc(vcpu)->state;
+	struct vmx_lbr_state *state = &to_vmx(vcpu)->lbr_desc.state;
 
 	state->loaded = false;
 	if (state->switch_event && state->switch_event->hw.target != current)
@@ -166,7 +166,7 @@ void vmx_lbr_event_released(struct kvm_vcpu *vcpu)
 
 void vmx_lbr_reset(struct kvm_vcpu *vcpu)
 {
-	struct vmx_lbr_state *state = &vcpu_to_lbr_desc(vcpu)->state;
+	struct vmx_lbr_state *state = &to_vmx(vcpu)->lbr_desc.state;
 
 	release_switch_event(state);
 	memset(state, 0, sizeof(*state));

@@ -13,6 +13,9 @@
 
 #define PEBSPROBE_VERSION	2
 
+/* In PERF_CAPABILITIES, on a CPU whose records do not go through the DS area. */
+#define ARCH_PEBS_FORMAT	PERF_CAP_PEBS_FORMAT
+
 static bool __ro_after_init adaptive_pebs;
 module_param(adaptive_pebs, bool, 0444);
 MODULE_PARM_DESC(adaptive_pebs, "Offer adaptive PEBS and load latency (experimental)");
@@ -71,7 +74,7 @@ void __init vmx_pebs_hardware_setup(void)
 	pebs_vmx = boot_cpu_has(X86_FEATURE_PEBS) && host.pebs_ept;
 
 	if (boot_cpu_has(X86_FEATURE_PDCM))
-		rdmsrl(MSR_IA32_PERF_CAPABILITIES, host_perf_cap);
+		rdmsrq(MSR_IA32_PERF_CAPABILITIES, host_perf_cap);
 
 	if (full_pmu) {
 		adaptive_pebs = true;
@@ -79,6 +82,14 @@ void __init vmx_pebs_hardware_setup(void)
 		frontend = true;
 		topdown = true;
 		arch_lbr = true;
+	}
+
+	/* Both change who owns the hardware, on which all of this relies. */
+	if (enable_mediated_pmu ||
+	    (host_perf_cap & PERF_CAP_PEBS_FORMAT) == ARCH_PEBS_FORMAT) {
+		adaptive_pebs = false;
+		arch_lbr = false;
+		guest_pt = false;
 	}
 
 	if (!vmx_pebs_supported() || host.version < 5 ||
@@ -115,7 +126,8 @@ u64 __init vmx_pebs_adjust_capabilities(u64 perf_cap)
  */
 bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap)
 {
-	u64 must_match = PERF_CAP_PEBS_MASK;
+	/* The retire latency is in a field that a guest without the bit ignores. */
+	u64 must_match = PERF_CAP_PEBS_MASK & ~PERF_CAP_PEBS_TIMING_INFO;
 
 	if (!(vcpu->arch.perf_capabilities & PERF_CAP_PEBS_BASELINE))
 		must_match &= ~PERF_CAP_PEBS_BASELINE;
@@ -140,11 +152,11 @@ void vmx_pebs_refresh(struct kvm_vcpu *vcpu)
 
 	pmu->pebs.offered = pmu->pebs_enable_rsvd != U64_MAX;
 
-	if (guest_pt && guest_cpuid_has(vcpu, X86_FEATURE_INTEL_PT))
+	if (guest_pt && guest_cpu_cap_has(vcpu, X86_FEATURE_INTEL_PT))
 		pmu->global_status_rsvd &= ~GLOBAL_STATUS_TRACE_TOPAPMI;
 	if (arch_lbr)
 		vmx_arch_lbr_refresh(vcpu);
-	if (vcpu_to_lbr_records(vcpu)->nr == VMX_MAX_NR_LBRS)
+	if (to_vmx(vcpu)->lbr_desc.records.nr == VMX_MAX_NR_LBRS)
 		groups |= PEBS_LBR_GROUP | PEBS_LBR_DEPTH;
 	pmu->pebs_data_cfg_rsvd |= ~groups;
 

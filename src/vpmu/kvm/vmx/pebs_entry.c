@@ -89,7 +89,7 @@ static noinline bool latency_helper_is_missing(struct kvm_pmu *pmu, u64 running)
 
 	while ((pmc = kvm_next_pmc(pmu, &enabled))) {
 		if (!pebs_is_latency_helper(pmc->eventsel) ||
-		    !pmc_speculative_in_use(pmc))
+		    !pmc_is_locally_enabled(pmc))
 			continue;
 
 		if (pmc_is_pebs(pmc) ? !(running & BIT_ULL(pmc->idx)) :
@@ -166,14 +166,14 @@ static void load_counters(struct kvm_vcpu *vcpu, u64 counters)
 		struct hw_perf_event *hw = &pmc->perf_event->hw;
 
 		/* Whoever has used it meanwhile may have left an overflow. */
-		rdpmcl(hw->event_base_rdpmc, found);
+		found = native_read_pmc(hw->event_base_rdpmc);
 		if (found != count->hardware)
-			wrmsrl(MSR_CORE_PERF_GLOBAL_OVF_CTRL, BIT_ULL(pmc->idx));
+			wrmsrq(MSR_CORE_PERF_GLOBAL_OVF_CTRL, BIT_ULL(pmc->idx));
 
 		/* A narrower counter overflows together with the hardware's. */
 		if (pebs_count_enter(count, pmc->counter | (mask & ~pmc_bitmask(pmc)),
 				     found, mask))
-			wrmsrl(hw->event_base, count->hardware);
+			wrmsrq(hw->event_base, count->hardware);
 		if (count->owed)
 			owed |= BIT_ULL(pmc->idx);
 	}
@@ -225,7 +225,7 @@ struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr)
 	if (active && !is_guest_mode(vcpu)) {
 		plan = pebs_plan_entry(active, adaptive, pmu->pebs.data_cfg,
 				       kvm_pmu_has_filter(pmu),
-				       vcpu_to_lbr_desc(vcpu)->msr_passthrough);
+				       to_vmx(vcpu)->lbr_desc.msr_passthrough);
 		pmu->pebs_data_cfg = plan.data_cfg;
 
 		wanted = active & ~(plan.mixed | plan.filtered | plan.without_lbr);
@@ -258,9 +258,9 @@ struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr)
 	return msrs;
 }
 
-static enum pebs_exit kind_of_exit(struct vcpu_vmx *vmx)
+static enum pebs_exit kind_of_exit(struct kvm_vcpu *vcpu)
 {
-	switch (vmx->exit_reason.basic) {
+	switch (vmx_get_exit_reason(vcpu).basic) {
 	case EXIT_REASON_EXTERNAL_INTERRUPT:
 		return PEBS_EXIT_INTERRUPT;
 	case EXIT_REASON_EPT_VIOLATION:
@@ -284,7 +284,7 @@ void vmx_pebs_exit(struct kvm_vcpu *vcpu)
 	if (pmu->pebs.output & PEBS_ENABLE_TO_PT)
 		vmx_pebs_pt_exit(pmu);
 	if (status & counters)
-		wrmsrl(MSR_CORE_PERF_GLOBAL_OVF_CTRL, status & counters);
+		wrmsrq(MSR_CORE_PERF_GLOBAL_OVF_CTRL, status & counters);
 
 	pmu->pebs.running = 0;
 	while ((pmc = kvm_next_pmc(pmu, &counters))) {
@@ -292,9 +292,9 @@ void vmx_pebs_exit(struct kvm_vcpu *vcpu)
 		u64 bit = BIT_ULL(pmc->idx);
 		bool was_owed = count->owed;
 
-		rdpmcl(pmc->perf_event->hw.event_base_rdpmc, found);
+		found = native_read_pmc(pmc->perf_event->hw.event_base_rdpmc);
 		value = pebs_count_exit(count, pmc->counter, found, hardware_mask(),
-					status & bit, kind_of_exit(to_vmx(vcpu)));
+					status & bit, kind_of_exit(vcpu));
 		value &= pmc_bitmask(pmc);
 		if (count->owed && value > PEBS_LATE_LIMIT && value != pmc->counter)
 			vcpu->stat.pebs_record_lost++;

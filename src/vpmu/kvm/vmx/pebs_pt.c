@@ -43,10 +43,10 @@ static void set_output(struct kvm_pmu *pmu, u64 output)
 {
 	u64 enable, stopped = 0;
 
-	rdmsrl(MSR_IA32_PEBS_ENABLE, enable);
+	rdmsrq(MSR_IA32_PEBS_ENABLE, enable);
 	do {
 		enable = (enable & ~(PEBS_ENABLE_TO_PT | stopped)) | output;
-		wrmsrl(MSR_IA32_PEBS_ENABLE, enable);
+		wrmsrq(MSR_IA32_PEBS_ENABLE, enable);
 		stopped = stopped_counters(pmu);
 	} while (enable & stopped);
 }
@@ -58,7 +58,7 @@ void vmx_pebs_pt_enter(struct kvm_pmu *pmu, u64 counters)
 	struct kvm_pmc *pmc;
 
 	while ((pmc = kvm_next_pmc(pmu, &counters)))
-		wrmsrl(pmc_is_gp(pmc) ? MSR_RELOAD_PMC0 + pmc->idx :
+		wrmsrq(pmc_is_gp(pmc) ? MSR_RELOAD_PMC0 + pmc->idx :
 		       MSR_RELOAD_FIXED_CTR0 + pmc->idx - KVM_FIXED_PMC_BASE_IDX,
 		       pmc_to_pebs(pmc)->reload | (mask & ~pmc_bitmask(pmc)));
 	set_output(pmu, PEBS_ENABLE_TO_PT);

@@ -55,7 +55,7 @@ static u64 global_in_use(struct kvm_pmu *pmu)
 			used = pmc->eventsel & ARCH_PERFMON_EVENTSEL_EVENT;
 			pmi = pmc->eventsel & ARCH_PERFMON_EVENTSEL_INT;
 		} else {
-			used = pmc_speculative_in_use(pmc);
+			used = pmc_is_locally_enabled(pmc);
 			pmi = fixed_ctrl_field(pmu->fixed_ctr_ctrl,
 					       i - KVM_FIXED_PMC_BASE_IDX) &
 			      INTEL_FIXED_0_ENABLE_PMI;
@@ -89,7 +89,7 @@ int vmx_pmu_v5_set_msr(struct kvm_vcpu *vcpu, struct msr_data *msr_info)
 			return 1;
 		if (pmu->pebs.latency != data) {
 			pmu->pebs.latency = data;
-			reprogram_counters(pmu, pmu->pebs_enable);
+			kvm_pmu_request_counters_reprogram(pmu, pmu->pebs_enable);
 		}
 		return 0;
 	case MSR_PERF_GLOBAL_STATUS_SET:

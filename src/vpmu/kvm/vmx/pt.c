@@ -9,6 +9,7 @@
 #include <linux/bitfield.h>
 #include <linux/kvm_host.h>
 
+#include <asm/cpuid/api.h>
 #include <asm/intel_pt.h>
 
 #include "capabilities.h"
@@ -110,7 +111,7 @@ static int register_of(struct kvm_vcpu *vcpu, u32 msr)
 {
 	int reg;
 
-	if (!guest_cpuid_has(vcpu, X86_FEATURE_INTEL_PT))
+	if (!guest_cpu_cap_has(vcpu, X86_FEATURE_INTEL_PT))
 		return -1;
 
 	for (reg = 0; reg < NR_PT_REGISTERS; reg++)

@@ -36,7 +36,7 @@ static int registers_in_use(struct vmx_pt *pt)
 static void restore_host(struct vmx_pt *pt, int count)
 {
 	while (count--)
-		wrmsrl(vmx_pt_msrs[count], pt->host[count]);
+		wrmsrq(vmx_pt_msrs[count], pt->host[count]);
 }
 
 /* A VMM can claim wider addresses than the CPU has, so a write may fault. */
@@ -45,8 +45,8 @@ static bool load_guest(struct vmx_pt *pt)
 	int reg;
 
 	for (reg = 0; reg < registers_in_use(pt); reg++) {
-		rdmsrl(vmx_pt_msrs[reg], pt->host[reg]);
-		if (wrmsrl_safe(vmx_pt_msrs[reg], pt->guest[reg])) {
+		rdmsrq(vmx_pt_msrs[reg], pt->host[reg]);
+		if (wrmsrq_safe(vmx_pt_msrs[reg], pt->guest[reg])) {
 			restore_host(pt, reg);
 			return false;
 		}
@@ -59,7 +59,7 @@ static bool owns_hardware(struct vmx_pt *pt)
 {
 	u64 host_ctl;
 
-	rdmsrl(MSR_IA32_RTIT_CTL, host_ctl);
+	rdmsrq(MSR_IA32_RTIT_CTL, host_ctl);
 	return pt->owner == current && !(host_ctl & RTIT_CTL_TRACEEN);
 }
 
@@ -99,11 +99,11 @@ void vmx_pt_exit(struct kvm_vcpu *vcpu)
 	int reg;
 
 	/* In the host, the guest's addresses would be physical ones. */
-	if (unlikely(vmx->fail || vmx->exit_reason.failed_vmentry))
-		wrmsrl(MSR_IA32_RTIT_CTL, 0);
+	if (unlikely(vmx->fail || vmx_get_exit_reason(vcpu).failed_vmentry))
+		wrmsrq(MSR_IA32_RTIT_CTL, 0);
 
 	for (reg = 0; reg < PT_CR3_MATCH; reg++)
-		rdmsrl(vmx_pt_msrs[reg], pt->guest[reg]);
+		rdmsrq(vmx_pt_msrs[reg], pt->guest[reg]);
 	restore_host(pt, registers_in_use(pt));
 
 	pt->loaded = false;
@@ -151,7 +151,7 @@ static bool exit_is_output_to_device(struct kvm_vcpu *vcpu)
 {
 	unsigned long qualification = vmx_get_exit_qual(vcpu);
 
-	switch (to_vmx(vcpu)->exit_reason.basic) {
+	switch (vmx_get_exit_reason(vcpu).basic) {
 	case EXIT_REASON_APIC_ACCESS:
 		return qualification & EXIT_ASYNCHRONOUS;
 	case EXIT_REASON_EPT_VIOLATION:

@@ -89,7 +89,7 @@ void vmx_pt_set_ctl(struct kvm_vcpu *vcpu, u64 ctl)
 	if (pt->ctl & ~ctl & RTIT_CTL_TRACEEN) {
 		pt->withheld = false;
 		if (pt->reservation)
-			mod_delayed_work(system_wq, &pt->expiry, EXPIRY_JIFFIES);
+			mod_delayed_work(system_percpu_wq, &pt->expiry, EXPIRY_JIFFIES);
 	}
 	pt->ctl = ctl;
 }
@@ -125,7 +125,7 @@ unsigned int vmx_pt_handle_interrupt(void)
 {
 	struct kvm_vcpu *vcpu = kvm_get_running_vcpu();
 
-	if (!vcpu || READ_ONCE(to_vmx(vcpu)->pt.owner) != current)
+	if (!vcpu || is_td_vcpu(vcpu) || READ_ONCE(to_vmx(vcpu)->pt.owner) != current)
 		return 0;
 
 	__set_bit(GLOBAL_STATUS_TRACE_TOPAPMI_BIT,

@@ -53,9 +53,9 @@ void vmx_topdown_enter(struct kvm_pmu *pmu, u64 hardware)
 	if (!wanted)
 		return;
 
-	rdpmcl(RDPMC_SLOTS, pmu->pebs.perf_slots);
-	wrmsrl(MSR_CORE_PERF_FIXED_CTR3, 0);
-	wrmsrl(MSR_PERF_METRICS, 0);
+	pmu->pebs.perf_slots = native_read_pmc(RDPMC_SLOTS);
+	wrmsrq(MSR_CORE_PERF_FIXED_CTR3, 0);
+	wrmsrq(MSR_PERF_METRICS, 0);
 	pmu->pebs.topdown_loaded = true;
 }
 
@@ -65,9 +65,9 @@ void vmx_topdown_exit(struct kvm_pmu *pmu)
 	struct kvm_pmc *pmc = &pmu->fixed_counters[KVM_SLOTS_COUNTER];
 	u64 slots, metrics;
 
-	rdpmcl(RDPMC_SLOTS, slots);
-	rdpmcl(INTEL_PMC_FIXED_RDPMC_METRICS, metrics);
-	wrmsrl(MSR_CORE_PERF_FIXED_CTR3, pmu->pebs.perf_slots);
+	slots = native_read_pmc(RDPMC_SLOTS);
+	metrics = native_read_pmc(INTEL_PMC_FIXED_RDPMC_METRICS);
+	wrmsrq(MSR_CORE_PERF_FIXED_CTR3, pmu->pebs.perf_slots);
 	pmu->pebs.topdown_loaded = false;
 
 	pmc->counter = (pmc->counter + slots) & pmc_bitmask(pmc);

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The scenarios demo, life, isolation and parity with Linux 7 as the host and as the guest."""
+
+from functools import partial
+
+import backports
+import pytest
+from slow_life import test_a_guest_profiles_like_the_host
+from slow_parity import test_a_guest_profiles_as_the_host_does
+from test_demo import test_adaptive_pebs_works_in_a_guest
+from test_isolation import (
+    test_a_guest_reads_only_its_own_branches,
+    test_a_guest_traces_only_itself_and_into_its_own_memory,
+    test_a_hostile_guest_gets_nothing_of_the_hosts,
+)
+
+__all__ = [
+    "test_a_guest_profiles_as_the_host_does",
+    "test_a_guest_profiles_like_the_host",
+    "test_a_guest_reads_only_its_own_branches",
+    "test_a_guest_traces_only_itself_and_into_its_own_memory",
+    "test_a_hostile_guest_gets_nothing_of_the_hosts",
+    "test_adaptive_pebs_works_in_a_guest",
+]
+
+
+@pytest.fixture
+def boot(boot):
+    return partial(boot, linux=backports.kernel())
+
+
+@pytest.fixture
+def with_modules():
+    return backports.add_to
+
+
+def test_the_modules_stand_down_under_the_mediated_pmu(boot_ours):
+    host = boot_ours("sapphire-rapids", options="full_pmu=1 guest_pt=1")
+    assert host.run("uname -r").startswith(f"{backports.SERIES}.")
+    switches = "cd /sys/module/kvm_intel/parameters; cat adaptive_pebs arch_lbr guest_pt topdown"
+    assert host.run(switches).split() == ["Y"] * 4
+
+    host.load_kvm("ours", "full_pmu=1 guest_pt=1 enable_mediated_pmu=1")
+    assert host.run("cat /sys/module/kvm_intel/parameters/enable_mediated_pmu") == "Y\n"
+    assert host.run(switches).split() == ["N"] * 4
+    assert "[kvm-mediated-pmu]" in host.run("pebsprobe check pebs", status=1)
+    assert host.kernel_complaints() == ""
