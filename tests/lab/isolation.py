@@ -29,6 +29,8 @@ from bare import (
     step,
 )
 
+XSS_CET = 0x1800  # the shadow stacks, which stock KVM has from Linux 6.18
+
 
 def writable_bits(host):
     golden_cove = host.profile.golden_cove
@@ -70,9 +72,8 @@ def reserved_bits_are_refused(host):
         bits = [*range(47), *range(57, 64)] if msr == DS_AREA else range(64)
         for writer in ("write", "set"):
             answers = bare.run(host, *(step(writer, msr, 1 << bit) for bit in bits))
-            assert sum(ok << bit for bit, ok in zip(bits, answers, strict=True)) == writable, hex(
-                msr
-            )
+            taken = sum(ok << bit for bit, ok in zip(bits, answers, strict=True))
+            assert taken & ~(XSS_CET if msr == XSS else 0) == writable, hex(msr)
     assert (
         bare.run(host, *(step("write", EVTSEL0, 1 << bit) for bit in range(34, 64)))
         == [True] + [False] * 29

@@ -104,9 +104,14 @@ def whoever_comes_second_is_told(host):
 
     whole_host = "profile -a -e intel_pt/branch=0/u true"
     for steps, refused_later in ((START, True), ([*START, STOP], False)):
-        host.run(f"bare-guest {' '.join(steps)} wait >waiting & echo $! >rival")
-        host.run(f"until [ $(wc -l <waiting) = {len(steps) + 1} ]; do usleep 1000; done")
-        assert "busy" in host.run(whole_host.replace("profile", "perf record"), status=255)
+        # In one command, since a stopped trace keeps the hardware for only a second.
+        refusal = host.run(
+            f": >waiting; bare-guest {' '.join(steps)} wait >waiting & echo $! >rival; "
+            f"until [ $(wc -l <waiting) = {len(steps) + 1} ]; do usleep 1000; done; "
+            + whole_host.replace("profile", "perf record -B -N --no-bpf-event"),
+            status=255,
+        )
+        assert "busy" in refusal
         host.run("usleep 1200000")
         host.run(whole_host, status=255 if refused_later else 0)
         host.run("kill $(cat rival); rm waiting")

@@ -57,7 +57,8 @@ def check_frequency_mode(host, loads):
     assert counts[1] == pytest.approx(counts[0], rel=0.01)
     # Linux sets the period from the time between the first few samples. Within a long burst that
     # is the time that a sample takes, so the host aims too high, and more so than a guest.
-    assert 0.9 * outside <= inside <= (HERTZ if loads == 500 else 1.1 * outside)
+    falls_short = loads == 500 and outside < HERTZ / 2  # as on Linux 6.12, and not on 7.3
+    assert 0.9 * outside <= inside <= (HERTZ if falls_short else 1.1 * outside)
 
 
 def check_profiles(what, host):

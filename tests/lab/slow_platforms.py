@@ -14,8 +14,9 @@ DATA = ROOT / "tests/data"
 def check_it_samples(host, guest):
     assert locked_mib(host) >= 320
     assert record_split(guest, PRECISE_LOADS, 2003, 20).total() > 950
-    assert states(selftest(guest))["pebs"] == "yes"
     assert guest.kernel_complaints() == host.kernel_complaints() == ""
+    # Last, since it also tries what stock KVM refuses.
+    assert states(selftest(guest))["pebs"] == "yes"
 
 
 def test_the_printed_args_give_a_guest_that_samples(boot):

@@ -38,7 +38,8 @@ def test_a_trace_has_the_exact_branches(boot, profile):
 
     # Another task traces on the same CPU meanwhile.
     host.run(
-        f"perf record -q -B -N --no-bpf-event -S -m,8 -e intel_pt//u -o rival.data sh -c '{ZAPPER}' "
+        "perf record -q -B -N --no-bpf-event -S -m,8 -e intel_pt//u -o rival.data "
+        f"sh -c '{ZAPPER}' "
         ">/dev/null 2>&1 & echo $! >zapper; until [ -e zapping ]; do usleep 10000; done"
     )
     before = interruptions(host)
