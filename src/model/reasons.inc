@@ -236,8 +236,8 @@ REASON(FORMAT_ASSUMED, "pebs-format-assumed",
        "Run pebsprobe on such a host before you rely on it.",
        "Linux decides by record format for this model, and the format could not be read.")
 REASON(FEW_EVENTS, "few-pebs-events",
-       "Without adaptive PEBS this CPU has next to no precise events.",
-       "Prefer a Xeon with performance cores for guests that profile.",
+       "Without adaptive PEBS, a Linux guest has no precise event on this CPU.",
+       "Give the host pebsprobe-kvm-dkms with full_pmu=1, or use a Xeon with performance cores.",
        "On Sierra Forest and Grand Ridge, Linux lists only the latency events for basic PEBS, "
        "and those need a register that KVM does not emulate.")
 REASON(SHORT_PERIOD, "kvm-short-period",

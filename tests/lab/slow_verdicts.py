@@ -66,6 +66,12 @@ def test_the_verdict_is_what_a_guest_finds(boot, profile, series):
         )
         assert f"[{CASES[profile, series]}]" in refusal
         found["pebs"] = "no"
+    # KVM gives basic PEBS there, as verify shows, but Linux has no event for it.
+    warned = "few-pebs-events" in [warning["id"] for warning in report["warnings"]]
+    assert warned == (host.profile.pmu == "sierra")
+    if warned:
+        assert found["pebs"] == "no"
+        found["pebs"] = "yes"
     assert found == states(report) == states(host.json("pebsprobe verify"))
 
 
