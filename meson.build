@@ -57,6 +57,7 @@ paths = {
   'WORKER_PATH': sbindir / 'pebsprobe-worker',
   'NOTE_POOL_PATH': sbindir / 'pebsprobe-note-pool',
   'SHIM_PATH': moduledir / 'libpebsprobe-define.so',
+  'SELINUX_MODULE_PATH': datadir / 'pebsprobe/selinux/pebsprobe.cil',
 }
 
 config = configuration_data()

@@ -2,6 +2,7 @@
 install_data('bash-completion/pebsprobe', install_dir: datadir / 'bash-completion/completions')
 install_data('proxmox/pebsprobe-hookscript', install_dir: datadir / 'pebsprobe/proxmox')
 install_data('kubevirt/node-capture.conf', install_dir: datadir / 'pebsprobe/kubevirt')
+install_data('selinux/pebsprobe.cil', install_dir: datadir / 'pebsprobe/selinux')
 
 # Built so that the compiler and the linter see it.
 executable('capabilities', 'examples/capabilities.c', link_with: libpebsprobe,

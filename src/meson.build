@@ -93,7 +93,7 @@ cli_modules = {
   'libvirt': [
     files('cli/connection.c', 'cli/doctor.c', 'cli/doctor-host.c', 'cli/domains.c',
           'cli/domains-fix.c', 'cli/domains-losses.c', 'cli/domains-report.c',
-          'cli/libvirt-daemon.c', 'cli/planning.c'),
+          'cli/libvirt-daemon.c', 'cli/packages.c', 'cli/planning.c'),
     [xml, protocol, libvirt],
   ],
   'bus': [files('cli/module-bus.c'), [libsystemd]],

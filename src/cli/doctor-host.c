@@ -96,6 +96,27 @@ static struct found_line configured_parameter(const char *name)
     return setting;
 }
 
+static void prescribe_build(const struct package_manager *packages, const char *release,
+                            struct check_result *result)
+{
+    const char *minor = strchrnul(release, '.');
+    int series = (int)(minor - release) + (*minor ? 1 + (int)strspn(minor + 1, "0123456789") : 0);
+
+    if (packages->kernel_source)
+        SET_FIX(result, "%s pebsprobe-kvm-dkms %s%.*s %s%s && dkms autoinstall", packages->install,
+                packages->kernel_source, series, release, packages->kernel_headers, release);
+    else if (packages->kernel_headers)
+        SET_FIX(result,
+                "%s pebsprobe-kvm-dkms %s%s && dkms autoinstall    # with this kernel's source as "
+                "/usr/src/linux-source-%.*s.tar.xz",
+                packages->install, packages->kernel_headers, release, series, release);
+    else
+        SET_FIX(result,
+                "dkms autoinstall    # with pebsprobe-kvm-dkms, this kernel's headers, and its "
+                "source as /usr/src/linux-source-%.*s.tar.xz",
+                series, release);
+}
+
 static void report_modules_missing(const struct doctor_context *context, const char *sign,
                                    struct check_result *result)
 {
@@ -103,8 +124,9 @@ static void report_modules_missing(const struct doctor_context *context, const c
     char built[PATH_MAX];
     glob_t files;
 
-    text_format(built, sizeof(built), "/lib/modules/%s/updates/dkms/kvm-intel.ko*", release);
-    bool is_built = glob(built, 0, NULL, &files) == 0;
+    text_format(built, sizeof(built), "/lib/modules/%s/{updates/dkms,updates,extra}/kvm-intel.ko*",
+                release);
+    bool is_built = glob(built, GLOB_BRACE, NULL, &files) == 0;
     globfree(&files);
 
     SET_RESULT(
@@ -114,10 +136,7 @@ static void report_modules_missing(const struct doctor_context *context, const c
     if (is_built)
         SET_FIX(result, RELOAD_KVM);
     else
-        SET_FIX(
-            result,
-            "apt install pebsprobe-kvm-dkms linux-source-6.12 linux-headers-%s && dkms autoinstall",
-            release);
+        prescribe_build(context->packages, release, result);
 }
 
 void check_modules(const struct doctor_context *context, struct check_result *result)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Whether the libvirt integration is wired up. Every check only looks. */
+#include <glob.h>
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -22,7 +23,7 @@ static void check_hook(const struct doctor_context *context, struct check_result
 
     if (access(HOOK_PATH, X_OK) < 0 || stat(HOOK_PATH, &ours) < 0) {
         SET_RESULT(result, STATE_NO, HOOK_PATH ": %s.", strerror(errno));
-        SET_FIX(result, "apt install --reinstall pebsprobe");
+        SET_FIX(result, "%s pebsprobe", context->packages->reinstall);
     } else if (stat(HOOK_LINK, &linked) < 0 && errno == EACCES) {
         SET_RESULT(result, STATE_UNKNOWN, HOOK_LINK " cannot be read.");
         SET_FIX(result, "sudo pebsprobe doctor");
@@ -43,13 +44,12 @@ static void check_worker(const struct doctor_context *context, struct check_resu
 {
     CLEANUP(worker_reply_clear) struct worker_reply reply = { 0 };
 
-    (void)context;
     worker_call("-", "define", "<domain/>", &reply);
     if (reply.answer == WORKER_ACCEPTS) {
         SET_RESULT(result, STATE_YES, "The worker answers.");
     } else {
         SET_RESULT(result, STATE_NO, "%s.", reply.message + strlen(WORKER_PREFIX));
-        SET_FIX(result, "apt install --reinstall pebsprobe");
+        SET_FIX(result, "%s pebsprobe", context->packages->reinstall);
     }
 }
 
@@ -68,7 +68,7 @@ static bool needs_daemon(const struct doctor_context *context, struct check_resu
     if (context->daemon.pid)
         return true;
     SET_RESULT(result, STATE_UNKNOWN, "No running libvirtd or virtqemud is to be seen.");
-    SET_FIX(result, "systemctl start libvirtd && sudo pebsprobe doctor");
+    SET_FIX(result, "systemctl start %s && sudo pebsprobe doctor", context->daemon.name);
     return false;
 }
 
@@ -109,7 +109,7 @@ static void check_shim(const struct doctor_context *context, struct check_result
             "The define shim is not mapped in %s, so XML must go through 'pebsprobe translate'.",
             daemon->name);
         if (access(SHIM_PATH, F_OK) < 0)
-            SET_FIX(result, "apt install pebsprobe-define-shim");
+            SET_FIX(result, "%s pebsprobe-define-shim", context->packages->install);
         else
             SET_FIX(result, "systemctl daemon-reload && systemctl restart %s", daemon->name);
     }
@@ -143,15 +143,14 @@ static void check_bus(const struct doctor_context *context, struct check_result 
     struct error error;
     __typeof__(module_ask_daemon) *ask = MODULE_FUNCTION("bus", module_ask_daemon, &error);
 
-    (void)context;
     if (ask && ask(&facts, &error) == 0) {
         SET_RESULT(result, STATE_YES, "pebsprobed answers on the system bus.");
     } else {
         SET_RESULT(result, STATE_NO, "pebsprobed does not answer: %s.", error.message);
-        SET_FIX(result, "%s",
-                access(DAEMON_PATH, F_OK) < 0
-                    ? "apt install pebsprobe-daemon"
-                    : "systemctl reload dbus && systemctl restart pebsprobed");
+        if (access(DAEMON_PATH, F_OK) < 0)
+            SET_FIX(result, "%s pebsprobe-daemon", context->packages->install);
+        else
+            SET_FIX(result, "systemctl reload dbus && systemctl restart pebsprobed");
     }
 }
 
@@ -193,16 +192,25 @@ static void check_apparmor(const struct doctor_context *context, struct check_re
 
 static void check_selinux(const struct doctor_context *context, struct check_result *result)
 {
+    glob_t files;
+    int found =
+        glob("/{var/lib,etc}/selinux/*/active/modules/*/pebsprobe", GLOB_BRACE, NULL, &files);
+
+    globfree(&files);
     if (!file_contains("/sys/fs/selinux/enforce", "1")) {
         SET_RESULT(result, STATE_YES, "SELinux is not enforcing.");
+    } else if (found == 0) {
+        SET_RESULT(result, STATE_YES, "SELinux is enforcing, and has pebsprobe's module.");
+    } else if (geteuid() != 0) {
+        SET_RESULT(result, STATE_UNKNOWN,
+                   "SELinux is enforcing, and only root can see its modules.");
+        SET_FIX(result, "sudo pebsprobe doctor");
     } else {
-        SET_RESULT(
-            result, STATE_UNKNOWN,
-            "SELinux is enforcing (%s), and pebsprobe ships no module for it. Start a guest, and "
-            "allow what was denied, before %s restarts.",
-            context->daemon.label, context->daemon.name);
-        SET_FIX(result, "ausearch -m avc -ts boot --raw | grep pebsprobe | audit2allow -M "
-                        "pebsprobe && semodule -i pebsprobe.pp");
+        SET_RESULT(result, STATE_NO,
+                   "SELinux is enforcing without pebsprobe's module. If it keeps %s from executing "
+                   "the hook, a restart of that would kill running guests.",
+                   context->daemon.name);
+        SET_FIX(result, "semodule -X 200 -i " SELINUX_MODULE_PATH);
     }
 }
 
@@ -267,6 +275,7 @@ int module_doctor(const struct invocation *call)
     /* This also wakes a socket-activated daemon, and keeps it up while we look at it. */
     context.libvirt = connection_open(&system, false, &context.connection);
     context.daemon = libvirt_daemon_find();
+    context.packages = package_manager_find();
     cli_probe_host(&context.facts);
     verdict_decide(&context.facts, &context.verdict);
 

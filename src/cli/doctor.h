@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/connection.h"
 #include "cli/libvirt-daemon.h"
+#include "cli/packages.h"
 
 struct check_result {
     enum state state;
@@ -14,6 +15,7 @@ struct check_result {
 
 struct doctor_context {
     struct libvirt_daemon daemon;
+    const struct package_manager *packages;
     virConnect *libvirt;
     struct error connection; /* why that is NULL, or empty */
     struct facts facts;

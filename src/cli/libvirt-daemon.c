@@ -71,10 +71,21 @@ static bool examine(pid_t pid, struct libvirt_daemon *daemon)
     return true;
 }
 
+/* Both may be installed, and then systemd has the socket of only one. */
+static const char *name_of_stopped_daemon(void)
+{
+    bool is_enabled =
+        access("/etc/systemd/system/sockets.target.wants/virtqemud.socket", F_OK) == 0;
+    bool is_alone =
+        access("/usr/sbin/virtqemud", F_OK) == 0 && access("/usr/sbin/libvirtd", F_OK) < 0;
+
+    return is_enabled || is_alone ? "virtqemud" : "libvirtd";
+}
+
 struct libvirt_daemon libvirt_daemon_find(void)
 {
     CLEANUP(directory_release) DIR *processes = opendir("/proc");
-    struct libvirt_daemon oldest = { .name = "libvirtd" }, found;
+    struct libvirt_daemon oldest = { .name = name_of_stopped_daemon() }, found;
 
     /* The daemon's children bear its name until they have executed something. */
     for (const struct dirent *entry; processes && (entry = readdir(processes));) {

@@ -5,7 +5,17 @@ from pathlib import Path
 
 import libvirt
 import pytest
-from support import POLICY, TEST_DRIVER, WORKER, Libvirtd, Pebsprobed, run, virsh, wait_until
+from support import (
+    DAEMON,
+    POLICY,
+    TEST_DRIVER,
+    WORKER,
+    Libvirtd,
+    Pebsprobed,
+    run,
+    virsh,
+    wait_until,
+)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -67,6 +77,8 @@ def pebsprobed(system_bus):
 @pytest.fixture
 def test_driver(libvirtd):
     """libvirt's test driver forgets its domains when its last client leaves."""
+    if DAEMON == "virtqemud":
+        pytest.skip("virtqemud has no test driver; tests/system/rpm defines real KVM domains there")
     libvirt.registerErrorHandler(lambda *_: None, None)
     connection = libvirt.open(TEST_DRIVER)
     yield connection

@@ -22,6 +22,8 @@ SANITIZED = b"libasan" in Path("/usr/bin/pebsprobe").read_bytes()
 HOOK = Path("/etc/libvirt/hooks/qemu.d/pebsprobe")
 WORKER = Path("/usr/sbin/pebsprobe-worker")
 NAMESPACE = "urn:pebsprobe:domain"
+# tests/system/virtqemud has only that one.
+DAEMON = "libvirtd" if Path("/usr/sbin/libvirtd").exists() else "virtqemud"
 TEST_DRIVER = "test+unix:///default"
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
@@ -181,9 +183,9 @@ class Pebsprobed:
 
 
 class Libvirtd:
-    """A real libvirtd, with the environment that the installed drop-in would give it."""
+    """A real libvirt daemon, with the environment that the installed drop-in would give it."""
 
-    DROP_IN = Path("/usr/lib/systemd/system/libvirtd.service.d/pebsprobe.conf")
+    DROP_IN = Path(f"/usr/lib/systemd/system/{DAEMON}.service.d/pebsprobe.conf")
 
     def __init__(self):
         self.shim = self.DROP_IN.read_text().split("Environment=LD_PRELOAD=")[1].strip()
@@ -195,7 +197,7 @@ class Libvirtd:
             # A sanitized shim brings its runtime into a program that was built without one.
             "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
         }
-        self.process = subprocess.Popen(["libvirtd"], env=environment)
+        self.process = subprocess.Popen([DAEMON], env=environment)
         wait_until(lambda: virsh("list", status=None).returncode == 0)
 
     def stop(self):

@@ -7,6 +7,7 @@ from pathlib import Path
 import libvirt
 import pytest
 from support import (
+    DAEMON,
     HOOK,
     ICE_LAKE,
     NOBODY,
@@ -35,6 +36,8 @@ def ids(reasons):
 
 @pytest.fixture
 def unshimmed(libvirtd):
+    if DAEMON == "virtqemud":
+        pytest.skip("virtqemud has no test driver")
     libvirtd.restart(preload="")
     connection = libvirt.open(TEST_DRIVER)
     yield connection
@@ -150,7 +153,7 @@ def test_doctor_names_each_fault(libvirtd, replace_worker):
     )
     assert f"{POLICY}:2" in faults["policy"]["message"]
     assert (
-        "Run: systemctl daemon-reload && systemctl restart libvirtd"
+        f"Run: systemctl daemon-reload && systemctl restart {DAEMON}"
         in pebsprobe("doctor", status=1).stdout
     )
 
@@ -158,14 +161,14 @@ def test_doctor_names_each_fault(libvirtd, replace_worker):
 def test_doctors_command_mends_a_missing_hook(pebsprobed, libvirtd):
     HOOK.unlink()
     mend = examine()["hook"]["fix"]
-    run("sh", "-c", mend.removesuffix(" && systemctl restart libvirtd"))
+    run("sh", "-c", mend.removesuffix(f" && systemctl restart {DAEMON}"))
     assert list(examine()) == ["hook-seen"]
     libvirtd.restart()
     wait_until(lambda: examine() == {})
 
 
 def test_doctor_without_libvirt():
-    assert examine()["libvirt"]["fix"] == "systemctl start libvirtd"
+    assert examine()["libvirt"]["fix"] == f"systemctl start {DAEMON}"
 
 
 @pytest.fixture
@@ -199,6 +202,35 @@ def test_doctor_finds_modules_that_are_set_up_but_not_loaded(write_file, line, i
     check = examine().get("modules")
     assert bool(check) == is_fault
     assert not check or ("zz-test.conf" in check["message"] and "dkms autoinstall" in check["fix"])
+
+
+@pytest.mark.parametrize(
+    ("release", "reinstall", "modules"),
+    [
+        ("ID=ubuntu\nID_LIKE=debian", "apt install --reinstall", "linux-source-"),
+        ('ID="rocky"\r\nID_LIKE="rhel centos fedora"', "dnf reinstall", " kernel-devel-"),
+        ("NAME=debian\nID=fedora", "dnf reinstall", "dnf install pebsprobe-kvm-dkms"),
+        ("ID=sles\nID_LIKE='suse'", "zypper install --force", "/usr/src/linux-source-"),
+        ("ID=arch", "meson install", "dkms autoinstall"),
+    ],
+)
+def test_doctor_prescribes_the_hosts_package_manager(
+    write_file, replace_worker, release, reinstall, modules
+):
+    write_file("/usr/src/pebsprobe-kvm-2/dkms.conf", "PACKAGE_NAME=pebsprobe-kvm\n")
+    replace_worker(None)
+    Path("os-release").write_text(release)
+    run("mount", "--bind", "os-release", "/etc/os-release")
+    try:
+        faults = examine()
+    finally:
+        run("umount", "/etc/os-release")
+    assert faults["worker"]["fix"].startswith(reinstall) and modules in faults["modules"]["fix"]
+
+
+def test_doctor_starts_the_daemon_that_is_enabled(write_file):
+    write_file("/etc/systemd/system/sockets.target.wants/virtqemud.socket")
+    assert examine()["libvirt"]["fix"] == "systemctl start virtqemud"
 
 
 def test_doctor_finds_the_package_without_its_modules(write_file):
