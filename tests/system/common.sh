@@ -70,3 +70,77 @@ new_user_root() {
     git -c safe.directory='*' clone -q . "$root/home/user/pebsprobe"
     in_root "$root" chown -R user: /home/user
 }
+
+# copy_tree DIRECTORY: puts the files of the working tree there.
+copy_tree() {
+    mkdir "$1"
+    git -c safe.directory='*' ls-files -co --exclude-standard | tar -c -T - | tar -x -C "$1"
+}
+
+# add_virtqemud DIRECTORY: puts virtqemud in the place of libvirtd, in a Debian 13 with libvirt.
+# Debian packages the driver, but not that daemon.
+add_virtqemud() {
+    local root=$1 built builder=$1.libvirt
+    built=$cache/virtqemud-$(in_root "$root" dpkg-query -W libvirt0 | cut -f 2)
+    if [[ ! -e $built ]]; then
+        new_root trixie "$builder"
+        add_source "$builder" deb-src trixie
+        in_root "$builder" apt-get -qq build-dep -y --no-install-recommends libvirt >/dev/null
+        in_root "$builder" sh -ec '
+            apt-get -qq source --tar-only libvirt
+            apt-get -qq source --diff-only libvirt
+            tar -xf libvirt_*.orig.tar.xz
+            cd libvirt-*/
+            tar -xf ../libvirt_*.debian.tar.xz
+            grep "^[^#]" debian/patches/series | xargs -I{} patch -p1 -i debian/patches/{}
+            meson setup build --prefix=/usr --sysconfdir=/etc --localstatedir=/var --buildtype=plain \
+                -Drunstatedir=/run -Dinit_script=systemd -Ddocs=disabled -Dtests=disabled
+            ninja -C build src/virtqemud
+            install -D -t /built/usr/sbin build/src/virtqemud
+            install -D -m 644 -t /built/usr/lib/systemd/system build/src/virtqemud*.socket \
+                build/src/virtqemud.service
+        ' >/dev/null
+        rm -rf "$cache"/virtqemud-*
+        mv "$builder/built" "$built"
+        rm -rf --one-file-system "$builder"
+    fi
+    cp -r "$built/usr" "$root"
+    in_root "$root" dpkg --purge --force-depends libvirt-daemon >/dev/null 2>&1
+}
+
+# add_checks DIRECTORY SCRIPT: the machine will run the script once it has booted, and power off.
+add_checks() {
+    local root=$1
+    cp "$2" "$root/root/checks"
+    cp tests/system/checks.sh tests/data/captures/constructed-*.json "$root/root/"
+    cat >"$root/etc/systemd/system/checks.service" <<'END'
+[Unit]
+After=multi-user.target
+SuccessAction=poweroff-immediate
+FailureAction=poweroff-immediate
+[Service]
+ExecStart=/bin/bash /root/checks
+StandardOutput=tty
+TTYPath=/dev/ttyS1
+[Install]
+WantedBy=multi-user.target
+END
+    in_root "$root" systemctl -q enable checks.service
+}
+
+# run_checks DIRECTORY [KERNEL_OPTION]: boots it. The disk and the logs go beside the directory.
+run_checks() {
+    local root=$1
+    mkfs.ext4 -q -F -d "$root" "$root.disk" 4G
+
+    # Emulated, since this CPU has SVM on any machine, and so the guest's own KVM modules load.
+    timeout 1500 qemu-system-x86_64 -accel tcg -cpu max,vendor=AuthenticAMD -m 2048 -nodefaults -display none \
+        -no-reboot -drive "file=$root.disk,format=raw,if=virtio,cache=unsafe" \
+        -kernel "$root"/boot/vmlinuz-* -initrd "$root"/boot/initrd.img-* \
+        -append "root=/dev/vda rw console=ttyS0 panic=-1 mitigations=off ${2-}" \
+        -serial "file:$root.console" -serial stdio </dev/null | stdbuf -oL tr -d '\r' | tee "$root.log"
+    grep -qx 'All checks passed.' "$root.log" || {
+        tail -n 5 "$root.console"
+        return 1
+    }
+}
