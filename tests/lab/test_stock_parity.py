@@ -169,6 +169,7 @@ def test_checkpatch_is_clean():
         "--no-tree",
         "--strict",
         "--no-signoff",
+        "--ignore=FILE_PATH_CHANGES",  # it asks for an entry in MAINTAINERS
     ]
     run(*checkpatch, *modules.VPMU.glob("patches/*/*.patch"))
     for part in ("include", "kvm"):

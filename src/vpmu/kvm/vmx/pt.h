@@ -32,7 +32,7 @@ struct vmx_pt {
 	struct perf_event *reservation;
 	/* Its task, which the interrupt handler can compare without the mutex. */
 	struct task_struct *owner;
-	struct mutex mutex;
+	struct mutex mutex;	/* between the vCPU and the expiry */
 	struct delayed_work expiry;
 };
 

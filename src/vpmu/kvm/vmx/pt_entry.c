@@ -129,12 +129,13 @@ static bool output_is_near(struct kvm_vcpu *vcpu, gpa_t gpa)
 		if (kvm_vcpu_read_guest(vcpu, at, &entry, sizeof(entry)))
 			return gpa_to_gfn(at) == gpa_to_gfn(gpa);
 
-		if (entry & TOPA_END)
+		if (entry & TOPA_END) {
 			at = entry & PAGE_MASK;
-		else if (gpa - (entry & PAGE_MASK) < PAGE_SIZE << FIELD_GET(TOPA_SIZE, entry))
+			continue;
+		}
+		if (gpa - (entry & PAGE_MASK) < PAGE_SIZE << FIELD_GET(TOPA_SIZE, entry))
 			return true;
-		else
-			at += sizeof(entry);
+		at += sizeof(entry);
 	}
 	return false;
 }
