@@ -102,6 +102,7 @@ def test_our_qemu_is_not_promised():
         ("cores: 2\ncpu: host\n", [], "not the output of 'qm showcmd"),
         (f"{SHOWN} -name $(touch ran)", [], "not one command"),
         (f"{SHOWN} 'open", [], "not one command"),
+        (f"{SHOWN} -name /* -name $HOME", [], "not one command"),
         (f"{SHOWN} {STORED.replace('=1:', '=2:')}", [], "a newer pebsprobe's"),
         (f"{SHOWN} {STORED.split(' -set')[0]} -vga std", [], "options in args: are gone"),
         (f"{SHOWN} {STORED.replace(':6:', ':fffffffe:')}", [], "options in args: are gone"),
@@ -110,7 +111,7 @@ def test_our_qemu_is_not_promised():
         (SHOWN, ["--request", "pebs,pebs=disable"], "named twice"),
         (SHOWN, ["--start"], "cannot be combined"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_input(shown, options, message):
     assert message in proxmox(shown, *options, status=2).stderr

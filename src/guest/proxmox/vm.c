@@ -32,11 +32,10 @@ static void find_command(const char *text, struct buffer *out)
         buffer_truncate(out, out->size - 1);
 }
 
-static int split_words(const char *name, const struct buffer *input, wordexp_t *words,
+static int split_words(const char *name, const struct buffer *input, struct proxmox_vm *vm,
                        struct error *error)
 {
     AUTO_BUFFER text = { 0 };
-    AUTO_BUFFER command = { 0 };
 
     if (input->size > COMMAND_SIZE_MAX)
         return error_set(error, -EFBIG, "%s: larger than a command's limit of 1 MiB", name);
@@ -44,12 +43,11 @@ static int split_words(const char *name, const struct buffer *input, wordexp_t *
     if (r < 0)
         return r;
 
-    find_command(text.data, &command);
-    r = command.failed ? WRDE_NOSPACE : wordexp(buffer_text(&command), words, WRDE_NOCMD);
-    if (r == WRDE_NOSPACE)
-        return error_no_memory(error);
-    return r ? error_set(error, -EINVAL, "%s: not one command, as 'qm showcmd' prints it", name)
-             : 0;
+    find_command(text.data, &vm->text);
+    r = vm->text.failed ? -ENOMEM : shell_split(vm->text.data, &vm->words);
+    if (r == -EINVAL)
+        return error_set(error, r, "%s: not one command, as 'qm showcmd' prints it", name);
+    return r < 0 ? error_no_memory(error) : 0;
 }
 
 /* The index of the first value of OPTION that contains PART, or 0. */
@@ -132,16 +130,15 @@ int proxmox_vm_parse(const char *name, const struct buffer *input, struct proxmo
 {
     struct marker marker = { 0 };
 
-    int r = split_words(name, input, &vm->words, error);
+    int r = split_words(name, input, vm, error);
     if (r < 0)
         return r;
 
-    const char *const *words = (const char *const *)vm->words.we_wordv;
+    const char *const *words = vm->words;
     size_t id = find_value(words, "-id", ""), cpu = find_value(words, "-cpu", "");
     vm->args = find_args(words);
     if (!id || !cpu || cpu >= vm->args)
         return error_set(error, -EINVAL, "%s: not the output of 'qm showcmd VMID'", name);
-    vm->id = words[id];
 
     size_t found = find_value(words + vm->args, "-fw_cfg", MARKER), at = vm->args + found;
     vm->has_marker = found != 0;
@@ -152,7 +149,10 @@ int proxmox_vm_parse(const char *name, const struct buffer *input, struct proxmo
                          "some of pebsprobe's options in args: are gone; remove the rest of them, "
                          "from '-fw_cfg " MARKER "' on");
 
-    vm->others = calloc(vm->words.we_wordc + 1, sizeof(*vm->others));
+    size_t count = vm->args;
+    while (words[count])
+        count++;
+    vm->others = calloc(count + 1, sizeof(*vm->others));
     if (!vm->others)
         return error_no_memory(error);
     for (size_t i = 0, kept = 0; words[i]; i++)
@@ -174,7 +174,8 @@ int proxmox_vm_parse(const char *name, const struct buffer *input, struct proxmo
 
 void proxmox_vm_clear(struct proxmox_vm *vm)
 {
-    wordfree(&vm->words);
+    buffer_clear(&vm->text);
+    free(TAKE(vm->words));
     free(TAKE(vm->others));
 }
 

@@ -6,20 +6,18 @@
  * Our options there begin with a marker, which docs/formats.md describes.
  */
 
-#include <wordexp.h>
-
 #include "base/buffer.h"
 #include "guest/cmdline/command.h"
 #include "guest/plan.h"
 
 struct proxmox_vm {
-    wordexp_t words;
+    struct buffer text; /* holds the words */
+    const char **words;
     struct qemu_command whole; /* what QEMU would run */
 
     const char **others;      /* the words without ours */
     struct qemu_command base; /* what they would run */
     size_t args;              /* the index in others where the args: line begins */
-    const char *id;
 
     bool has_marker;
     struct requests requests; /* the marker's */
