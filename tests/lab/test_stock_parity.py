@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Our modules against the stock ones."""
 
+import re
+
 import bare
 import modules
 import pytest
@@ -161,6 +163,15 @@ def test_a_nested_host_offers_no_pebs(boot_ours):
     for name, format_ in (("stock", 4), ("ours", 0)):
         guest.run(f"load-kvm {name}")
         assert bare.run(guest, "offer")[0]["capabilities"] >> 8 & 15 == format_
+
+
+def test_the_later_names_replace_none_that_stock_kvm_uses():
+    """A stable series takes on new names, and a macro of ours would change what they mean."""
+    patch = next(modules.VPMU.glob("patches/6.12/00-*")).read_text()
+    names = set(re.findall(r"(?m)^\+#define (\w+)", patch))
+    files = (modules.debian() / "source/arch/x86/kvm").rglob("*.[ch]")
+    used = {word for file in files for word in re.findall(r"\w+", file.read_text())}
+    assert len(names) > 10 and names & used == set()
 
 
 def test_checkpatch_is_clean():

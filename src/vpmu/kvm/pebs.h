@@ -3,6 +3,7 @@
 #define __KVM_X86_PEBS_H
 
 #include "x86.h"
+#include "cpuid.h"
 #include "pebs_rules.h"
 #include "pmu.h"
 
@@ -27,6 +28,14 @@
 #define ARCH_LBR_LEAF		0x1c
 #define GLOBAL_CTRL_SLOTS	BIT_ULL(INTEL_PMC_IDX_FIXED_SLOTS)
 #define GLOBAL_CTRL_METRICS	BIT_ULL(48)
+
+/* guest_cpuid_has() and guest_cpu_cap_has() each serve only one of the series. */
+static inline bool guest_cpuid_has_pt(struct kvm_vcpu *vcpu)
+{
+	struct kvm_cpuid_entry2 *entry = kvm_find_cpuid_entry_index(vcpu, 7, 0);
+
+	return entry && cpuid_entry_has(entry, X86_FEATURE_INTEL_PT);
+}
 
 static inline bool kvm_pmu_has_filter(struct kvm_pmu *pmu)
 {

@@ -71,7 +71,7 @@ void kvm_pt_offer_cpuid(struct kvm_cpuid_entry2 *entry)
  */
 void kvm_pt_adjust_cpuid(struct kvm_vcpu *vcpu, u32 index, u32 *eax, u32 *ecx)
 {
-	if (!kvm_caps.has_pt || !guest_cpu_cap_has(vcpu, X86_FEATURE_INTEL_PT))
+	if (!kvm_caps.has_pt || !guest_cpuid_has_pt(vcpu))
 		return;
 
 	if (index == 0)

@@ -152,7 +152,7 @@ void vmx_pebs_refresh(struct kvm_vcpu *vcpu)
 
 	pmu->pebs.offered = pmu->pebs_enable_rsvd != U64_MAX;
 
-	if (guest_pt && guest_cpu_cap_has(vcpu, X86_FEATURE_INTEL_PT))
+	if (guest_pt && guest_cpuid_has_pt(vcpu))
 		pmu->global_status_rsvd &= ~GLOBAL_STATUS_TRACE_TOPAPMI;
 	if (arch_lbr)
 		vmx_arch_lbr_refresh(vcpu);

@@ -111,7 +111,7 @@ static int register_of(struct kvm_vcpu *vcpu, u32 msr)
 {
 	int reg;
 
-	if (!guest_cpu_cap_has(vcpu, X86_FEATURE_INTEL_PT))
+	if (!guest_cpuid_has_pt(vcpu))
 		return -1;
 
 	for (reg = 0; reg < NR_PT_REGISTERS; reg++)
