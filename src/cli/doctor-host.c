@@ -11,6 +11,15 @@
 #define RELOAD_KVM "modprobe -r kvm_intel kvm && modprobe kvm_intel    # with no guest running"
 #define GUESTS_ENABLED "/etc/systemd/system/multi-user.target.wants/libvirt-guests.service"
 
+bool any_file_matches(const char *wildcard)
+{
+    glob_t files;
+    bool found = glob(wildcard, GLOB_BRACE, NULL, &files) == 0;
+
+    globfree(&files);
+    return found;
+}
+
 void check_qemu(const struct doctor_context *context, struct check_result *result)
 {
     const struct emulator emulator = context->verdict.emulator;
@@ -122,12 +131,10 @@ static void report_modules_missing(const struct doctor_context *context, const c
 {
     const char *release = context->verdict.kernel;
     char built[PATH_MAX];
-    glob_t files;
 
     text_format(built, sizeof(built), "/lib/modules/%s/{updates/dkms,updates,extra}/kvm-intel.ko*",
                 release);
-    bool is_built = glob(built, GLOB_BRACE, NULL, &files) == 0;
-    globfree(&files);
+    bool is_built = any_file_matches(built);
 
     SET_RESULT(
         result, STATE_NO,

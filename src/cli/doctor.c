@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Whether the libvirt integration is wired up. Every check only looks. */
-#include <glob.h>
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -192,14 +191,9 @@ static void check_apparmor(const struct doctor_context *context, struct check_re
 
 static void check_selinux(const struct doctor_context *context, struct check_result *result)
 {
-    glob_t files;
-    int found =
-        glob("/{var/lib,etc}/selinux/*/active/modules/*/pebsprobe", GLOB_BRACE, NULL, &files);
-
-    globfree(&files);
     if (!file_contains("/sys/fs/selinux/enforce", "1")) {
         SET_RESULT(result, STATE_YES, "SELinux is not enforcing.");
-    } else if (found == 0) {
+    } else if (any_file_matches("/{var/lib,etc}/selinux/*/active/modules/*/pebsprobe")) {
         SET_RESULT(result, STATE_YES, "SELinux is enforcing, and has pebsprobe's module.");
     } else if (geteuid() != 0) {
         SET_RESULT(result, STATE_UNKNOWN,

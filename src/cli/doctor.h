@@ -30,4 +30,5 @@ struct doctor_context {
 typedef void doctor_check(const struct doctor_context *context, struct check_result *result);
 
 /* doctor-host.c */
+bool any_file_matches(const char *wildcard);
 doctor_check check_qemu, check_watchdog, check_modules, check_shutdown;

@@ -94,7 +94,6 @@ int module_kubevirt(const struct invocation *call)
         judge(call, &vmi, &domain, &result, &error) < 0)
         return cli_fail("%s", error.message);
 
-    int status = planning_report(&result.decision, domain.name, SYNTAX_REQUEST_LIST);
-    planning_report_settings(&result.decision, "KubeVirt", settings);
+    int status = planning_report_on_platform(&result.decision, domain.name, "KubeVirt", settings);
     return status == EXIT_YES ? cli_print(&result.xml, EXIT_YES) : status;
 }

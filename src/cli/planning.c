@@ -47,11 +47,14 @@ void planning_use_stock_qemu(struct context *context)
     reasons_add(&migratable->reasons, REASON_NO_QEMU);
 }
 
-void planning_report_settings(const struct decision *decision, const char *platform,
-                              const struct platform_setting *settings)
+int planning_report_on_platform(const struct decision *decision, const char *name,
+                                const char *platform, const struct platform_setting *settings)
 {
+    int status = planning_report(decision, name, SYNTAX_REQUEST_LIST);
+
     for (; settings->change; settings++)
         if (reasons_contain(&decision->reasons, settings->reason))
             fprintf(stderr, "pebsprobe: [%s] in %s, %s\n", reason_definitions[settings->reason].id,
                     platform, settings->change);
+    return status;
 }

@@ -27,5 +27,6 @@ struct platform_setting {
     const char *change; /* NULL ends a table */
 };
 
-void planning_report_settings(const struct decision *decision, const char *platform,
-                              const struct platform_setting *settings);
+/* As planning_report(), and then names the settings that the decision's reasons come to. */
+int planning_report_on_platform(const struct decision *decision, const char *name,
+                                const char *platform, const struct platform_setting *settings);

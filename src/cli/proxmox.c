@@ -22,10 +22,7 @@ static const struct platform_setting settings[] = {
 
 static int report(const struct proxmox_vm *vm, const struct decision *decision)
 {
-    int status = planning_report(decision, vm->whole.guest.name, SYNTAX_REQUEST_LIST);
-
-    planning_report_settings(decision, "Proxmox", settings);
-    return status;
+    return planning_report_on_platform(decision, vm->whole.guest.name, "Proxmox", settings);
 }
 
 static int print_json(const struct proxmox_vm *vm, const struct decision *decision,
