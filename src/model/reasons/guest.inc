@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The guest's configuration */
+
+REASON(NOT_KVM, "guest-not-kvm",
+       "The guest does not run under KVM on x86.",
+       "Use <domain type='kvm'>, or QEMU's -accel kvm.",
+       "Emulated CPUs, QEMU's TCG among them, have no PMU.")
+REASON(CONFIDENTIAL, "guest-confidential",
+       "A confidential guest gets no virtual PMU.",
+       "Remove <launchSecurity>, or do without PEBS.",
+       "KVM gives a TDX guest no PMU, and SEV runs on CPUs without PEBS.")
+REASON(PMU_OFF, "guest-pmu-off",
+       "The guest's PMU is switched off.",
+       "Remove <pmu state='off'/>, or pmu=off.",
+       "An explicit choice is never overwritten. Some owners turn the PMU off to save latency.")
+REASON(PMU_ARGUMENT, "guest-pmu-argument",
+       "A QEMU argument leaves the guest without a working PMU.",
+       "Remove that setting.",
+       "A guest finds its PMU in CPUID leaf 0xA, and gets its interrupts from KVM's own APIC.")
+REASON(LBR_FORMAT, "guest-lbr-format",
+       "The guest asks for an LBR format that this host does not offer.",
+       "Remove lbr-fmt from -cpu; a guest with PEBS gets the host's LBR without it.",
+       "QEMU does not start with a format other than KVM's. Format 0 means no LBR.")
+REASON(FEATURE_OFF, "guest-feature-off",
+       "A CPU feature that the request needs is disabled.",
+       "Stop disabling it; PEBS needs ds, dtes64 and pdcm.",
+       "Without pdcm a guest cannot learn the record format. Without ds or dtes64, KVM rejects "
+       "that format and QEMU aborts.")
+REASON(CPU_MODEL, "guest-cpu-model",
+       "The guest names a CPU other than the host's.",
+       "Use <cpu mode='host-passthrough'>, or -cpu host.",
+       "KVM gives PEBS and LBR only to a guest with the host's model number, and QEMU passes "
+       "them on only with the host's own CPU. A model of the host's generation is replaced by "
+       "that; another one is your choice, and stands.")
+REASON(QEMU_OVERRIDE, "guest-qemu-override",
+       "Extra QEMU arguments override the CPU or the memory lock.",
+       "Remove the argument, or add to it what it lacks.",
+       "Arguments in <qemu:commandline> come last and win, so the rest of the XML no longer "
+       "says what the guest gets.")
+REASON(VIRTIO_MEM, "guest-virtio-mem",
+       "The guest has virtio-mem, which cannot be locked.",
+       "Use DIMM hotplug in its place.",
+       "QEMU refuses virtio-mem together with mem-lock=on, and pebsprobe gives PEBS only with "
+       "locked memory.")
+REASON(SAVEABLE, "guest-saveable",
+       "The guest could be saved or migrated, which would lose its PEBS registers.",
+       "Install pebsprobe-qemu; or keep invtsc on and the TSC frequency unset; or set "
+       "saving='allow' in the policy.",
+       "QEMU neither saves nor migrates the PEBS registers, and a restored guest oopses when it "
+       "next samples. What prevents that is invtsc, which blocks saving and live migration "
+       "unless the TSC frequency is fixed.")
+REASON(OTHER_EMULATOR, "guest-emulator",
+       "The guest does not run pebsprobe's QEMU.",
+       "Remove <emulator>, or name /usr/bin/qemu-system-x86_64-pebs.",
+       "Only the distribution's default emulator for x86-64 is replaced, and only where the policy "
+       "does not say qemu='stock'.")
+REASON(NOT_MIGRATABLE, "guest-not-migratable",
+       "The guest has invtsc, with which QEMU neither saves nor moves it.",
+       "Remove migratable='off' and the invtsc feature, or fix the TSC frequency.",
+       "migratable='off' brings invtsc along. pebsprobe's QEMU gives PEBS without either.")
+REASON(NOT_LOCKED, "lock-missing",
+       "The guest's memory is not locked.",
+       "Add <memoryBacking><locked/></memoryBacking>, or QEMU's -overcommit mem-lock=on.",
+       "pebsprobe gives PEBS only with locked memory. On Ice Lake and later that is this "
+       "product's rule, not the CPU's: it keeps swapping away from the guest's PEBS buffer. "
+       "Locking memory does not make PEBS safe on Skylake.")
+REASON(LOCK_EXCEEDS_HOST, "lock-exceeds-host",
+       "The memory to lock is more than the host has.",
+       "Give the guest less memory, or use a larger host.",
+       "The lock covers the guest's memory and about 400 MiB of QEMU's own. It is held against "
+       "the host's total memory, since free memory changes by the minute.")
+REASON(LOCK_EXCEEDS_REST, "lock-exceeds-rest",
+       "The memory to lock does not fit beside what the host has locked already.",
+       "Stop another guest with locked memory, or give this one less.",
+       "Locked pages and the pool of huge pages cannot be reclaimed. A start that does not fit "
+       "beside them would end in the OOM killer.")
+REASON(MEMORY_UNKNOWN, "lock-size-unknown",
+       "The size of the lock is not known, since a file given to -readconfig may set it.",
+       "Give the memory size with -m.",
+       "pebsprobe does not read such files, so it cannot tell whether the lock fits the host.")
+REASON(LOCK_EXCEEDS_LIMIT, "lock-exceeds-limit",
+       "The memory to lock is more than the guest's limit allows.",
+       "Raise <hard_limit> in <memtune>, or remove it; without libvirt, raise 'ulimit -l'.",
+       "libvirt makes hard_limit QEMU's limit on locked memory, which Linux holds against address "
+       "space. QEMU needs 2 GiB of that beyond the guest's memory, and 72 MiB for each vCPU, or it "
+       "can abort under load. pebsprobe never adds a hard_limit.")
+REASON(MISSPELLED, "request-misspelled",
+       "A request is written in a way that libvirt would not keep.",
+       "Write each request once, inside <cpu>, like <feature policy='require' name='pebs'/>.",
+       "The name is that of a capability, as 'pebsprobe host' lists them. "
+       "The policy is one of require, force, optional, disable and forbid. The feature is also "
+       "understood directly under <domain> or <features>, as is <pebs/> under <features>.")
+REASON(REPEATED, "element-repeated",
+       "The domain repeats an element that PEBS depends on.",
+       "Merge the two, or remove one.",
+       "libvirt's schema allows only one, and the record could restore only one.")
+REASON(RECORD_INVALID, "record-invalid",
+       "The pebsprobe record in the domain's <metadata> cannot be read.",
+       "Add <feature name='pebs'/> to <cpu> to replace it, or upgrade pebsprobe.",
+       "The record was edited, or written by a newer release. An explicit feature overrides "
+       "it; what the old record had changed then stays as it is.")
