@@ -56,6 +56,7 @@ paths = {
   'HOOK_PATH': sbindir / 'pebsprobe-hook',
   'WORKER_PATH': sbindir / 'pebsprobe-worker',
   'NOTE_POOL_PATH': sbindir / 'pebsprobe-note-pool',
+  'RENEW_PATH': sbindir / 'pebsprobe-renew',
   'SHIM_PATH': moduledir / 'libpebsprobe-define.so',
   'SELINUX_MODULE_PATH': datadir / 'pebsprobe/selinux/pebsprobe.cil',
 }
@@ -64,6 +65,8 @@ config = configuration_data()
 foreach name, path : paths
   config.set_quoted(name, path)
 endforeach
+config.set_quoted('KVM_SERIES',
+  ' and '.join(run_command('ls', '-v', 'src/vpmu/patches', check: true).stdout().split()))
 config.set_quoted('VERSION', meson.project_version())
 config.set_quoted('MODULE_DIR_FROM_BINDIR',
   run_command('realpath', '-ms', '--relative-to', bindir, moduledir, check: true).stdout().strip())

@@ -16,10 +16,13 @@ core_sources = files(
   'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/dump-text.c', 'host/facts.c',
   'host/kernel.c', 'host/load.c', 'host/loss.c', 'host/node-capture.c', 'host/perf-users.c',
   'host/pool.c', 'host/probe.c', 'host/traits.c', 'host/verdict.c',
-  'model/phrase.c',
+  'host/jobs.c', 'host/remedy.c', 'host/warnings.c',
+  'model/job.c', 'model/phrase.c',
   'policy/decide-define.c', 'policy/decide-start.c', 'policy/decision.c', 'policy/planner.c',
   'policy/policy.c', 'policy/rules-capability.c', 'policy/rules-cpu.c', 'policy/rules-memory.c',
+  'policy/decision-jobs.c', 'policy/rules-barred.c',
   'report/decision-json.c', 'report/decision-text.c', 'report/export.c', 'report/host-json.c',
+  'report/jobs.c',
   'selftest/counting.c', 'selftest/diagnosis.c', 'selftest/event.c', 'selftest/trace.c',
   'selftest/trial.c', 'selftest/workload.c',
   'verify/evidence.c', 'verify/findings.c', 'verify/isolation.c', 'verify/record.c',
@@ -109,7 +112,13 @@ executable('pebsprobe-worker', 'hook/worker.c', 'hook/arrival.c', 'hook/journal.
            dependencies: xml, install: true, install_dir: sbindir)
 executable('pebsprobe-note-pool', 'hook/note-pool.c', dependencies: [xml, libvirt],
            install: true, install_dir: sbindir)
-shared_module('pebsprobe-define', 'hook/shim.c',
+executable('pebsprobe-renew', 'hook/renew.c', dependencies: [xml, libvirt],
+           install: true, install_dir: sbindir)
+executable('pebsprobe-autostart', 'hook/autostart.c', dependencies: [protocol, libvirt],
+           install: true, install_dir: sbindir)
+configure_file(input: 'hook/pebsprobe-autostart.service.in', output: '@BASENAME@',
+               configuration: paths, install_dir: unitdir)
+shared_module('pebsprobe-define', 'hook/shim.c', 'hook/shim-start.c',
               dependencies: [protocol, libvirt.partial_dependency(compile_args: true)],
               install: true, install_dir: moduledir)
 

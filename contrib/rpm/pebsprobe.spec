@@ -162,13 +162,16 @@ dkms remove --all pebsprobe-kvm/%{version} || :
 %{_datadir}/pebsprobe
 %{_mandir}/man1/pebsprobe.1*
 %{_mandir}/man5/pebsprobe-policy.5*
+%{_mandir}/man8/pebsprobe-autostart.8*
 %{_mandir}/man8/pebsprobe-hook.8*
 %{_mandir}/man8/pebsprobe-note-pool.8*
+%{_mandir}/man8/pebsprobe-renew.8*
 %{_mandir}/man8/pebsprobe-worker.8*
 %exclude %{_mandir}/man8/pebsprobe-build-qemu.8*
 
 %files define-shim
 %{_libdir}/pebsprobe/libpebsprobe-define.so
+%{unitdir}/pebsprobe-autostart.service
 %{unitdir}/libvirtd.service.d
 %{unitdir}/virtqemud.service.d
 

@@ -43,14 +43,16 @@ void check_qemu(const struct doctor_context *context, struct check_result *resul
 
 void check_watchdog(const struct doctor_context *context, struct check_result *result)
 {
-    if (reasons_contain(&context->verdict.warnings, REASON_NMI_WATCHDOG)) {
+    const struct job_answer *job = &context->verdict.job[JOB_STAT_FULL];
+
+    if (job->state == STATE_NO && job->reason == REASON_NMI_WATCHDOG) {
         SET_RESULT(result, STATE_UNKNOWN,
-                   "The NMI watchdog is on and holds a counter, which can cost a guest that uses "
-                   "several events at once its samples.");
+                   "The NMI watchdog is on and holds a counter, so a guest that uses all of its "
+                   "counters reads zero from one.");
         SET_FIX(result,
                 "echo kernel.nmi_watchdog=0 >/etc/sysctl.d/pebsprobe.conf && sysctl --system");
     } else {
-        SET_RESULT(result, STATE_YES, "The NMI watchdog costs no guest its samples.");
+        SET_RESULT(result, STATE_YES, "The NMI watchdog costs no guest a counter.");
     }
 }
 
@@ -189,7 +191,7 @@ void check_modules(const struct doctor_context *context, struct check_result *re
 static size_t count_unsaveable(const struct doctor_context *context, struct buffer *names)
 {
     AUTO_FREE virDomain **handles = NULL;
-    const struct policy any_policy = { 0 };
+    const struct context any_policy = { .host = context->verdict };
     size_t count = 0;
 
     int total = virConnectListAllDomains(context->libvirt, &handles, 0);
@@ -199,7 +201,7 @@ static size_t count_unsaveable(const struct doctor_context *context, struct buff
         struct error error;
 
         if (connection_fetch_domain(handles[i], 0, &domain, &error) == 0)
-            domain_audit(&domain, &context->verdict, &any_policy, &audit);
+            domain_audit(&domain, &any_policy, false, &audit);
         if (audit.tier >= TIER_LBR && !audit.saveable && count++ < 5)
             buffer_printf(names, "%s%s", names->size ? ", " : "", virDomainGetName(handles[i]));
         virDomainFree(handles[i]);

@@ -6,6 +6,7 @@
 #include "report/decision-json.h"
 #include "report/decision-text.h"
 #include "report/host-json.h"
+#include "report/jobs.h"
 
 static void write_group(const char *name, const char *heading, const struct reasons *reasons,
                         struct buffer *out)
@@ -16,10 +17,21 @@ static void write_group(const char *name, const char *heading, const struct reas
         report_write_reason(reason, out);
 }
 
+/* NULL if the next start holds no news. */
+static const char *start_heading(const struct audit *audit)
+{
+    if (!audit->translated)
+        return NULL;
+    if (audit->next_start == START_REFUSED)
+        return "will be refused at its next start";
+    if (audit->falls_back)
+        return "will start with a definition for that boot only";
+    return audit->reasons.count ? NULL : "will start with less than it asks for";
+}
+
 static void write_notes(const struct domain_row *row, struct buffer *out)
 {
     const struct audit *audit = &row->audit;
-    bool lost = audit->tier == TIER_PEBS && audit->next_start == START_ALLOWED;
 
     if (*row->error.message)
         buffer_printf(out, "\n%s: %s\n", PRINTABLE(row->name), row->error.message);
@@ -27,12 +39,26 @@ static void write_notes(const struct domain_row *row, struct buffer *out)
         buffer_printf(out, "\n%s was translated and defined again.\n", PRINTABLE(row->name));
 
     write_group(row->name, "was degraded", &audit->reasons, out);
-    if (audit->translated && (lost || audit->next_start == START_REFUSED))
-        write_group(row->name,
-                    lost ? "will start with less than it asks for"
-                         : "will be refused at its next start",
-                    &audit->start_reasons, out);
+    if (start_heading(audit))
+        write_group(row->name, start_heading(audit), &audit->start_reasons, out);
     write_group(row->name, "needs attention", &audit->trouble, out);
+}
+
+/* Last, where it stays on the screen. */
+static void write_refused(const struct domains_report *report, struct buffer *out)
+{
+    AUTO_BUFFER names = { 0 };
+    size_t count = 0;
+
+    for (const struct domain_row *row = report->rows; row < report->rows + report->count; row++)
+        if (row->audit.next_start == START_REFUSED)
+            buffer_printf(&names, "%s%s", count++ ? ", " : "", PRINTABLE(row->name));
+    if (!count)
+        return;
+    buffer_printf(out, "\n%s%s%zu of %zu will be refused at the next start:%s\n  ", cli_bold(),
+                  cli_colour(STATE_NO), count, report->count, cli_plain());
+    cli_wrap(out, 2, 2, buffer_text(&names));
+    out->failed |= names.failed;
 }
 
 static uint64_t locked_now(const struct domains_report *report)
@@ -108,6 +134,10 @@ static void write_in_full(const struct domains_report *report, struct buffer *ou
                 out);
     if (row->active && row->running_tier >= TIER_LBR)
         write_field("Losing samples", describe_losses(report), out);
+    if (audit->has_jobs) {
+        buffer_puts(out, "\n");
+        report_write_jobs(audit->job, out);
+    }
 }
 
 static void write_list(const struct domains_report *report, struct buffer *out)
@@ -115,14 +145,18 @@ static void write_list(const struct domains_report *report, struct buffer *out)
     const struct domain_row *rows = report->rows;
     struct table table = { 0 };
 
-    TABLE_ROW(&table, "NAME", "STATE", "ASKED", "GRANTED", "NEXT START", "");
+    TABLE_ROW(&table, "NAME", "STATE", "ASKED", "GRANTED", "JOBS", "NEXT START", "");
     for (size_t i = 0; i < report->count; i++) {
         const struct audit *audit = &rows[i].audit;
+        char jobs[32] = "-";
 
+        if (audit->has_jobs)
+            text_format(jobs, sizeof(jobs), "%zu of %d", jobs_count_working(audit->job), JOB_COUNT);
         TABLE_ROW(&table, rows[i].name, rows[i].active ? "active" : "inactive",
                   requests_describe(&audit->requests, (char[256]){ 0 }),
-                  audit->translated ? tier_names[audit->tier] : "-",
-                  next_start_names[audit->next_start],
+                  audit->translated ? tier_names[audit->tier] : "-", jobs,
+                  audit->next_start == START_REFUSED ? "REFUSED"
+                                                     : next_start_names[audit->next_start],
                   audit->source != SOURCE_LIVE ? "(decided from a file)" : "");
     }
     table_write_text(&table, out);
@@ -136,6 +170,8 @@ void domains_write_text(const struct domains_report *report, struct buffer *out)
     (report->in_full && report->count ? write_in_full : write_list)(report, out);
     for (size_t i = 0; i < report->count; i++)
         write_notes(&report->rows[i], out);
+    if (!report->in_full)
+        write_refused(report, out);
 }
 
 static void add_losses(struct json_builder *json, json_object *item, const char *key,
@@ -184,6 +220,8 @@ void domains_write_json(const struct domains_report *report, struct buffer *out)
                         audit->translated ? source_names[audit->source] : NULL);
         report_add_reasons(&json, item, "reasons", &audit->reasons);
         json_add_string(&json, item, "next_start", next_start_names[audit->next_start]);
+        json_add_bool(&json, item, "falls_back", audit->falls_back);
+        report_add_jobs(&json, item, audit->has_jobs ? audit->job : NULL);
         report_add_reasons(&json, item, "start_reasons", &audit->start_reasons);
         report_add_reasons(&json, item, "trouble", &audit->trouble);
         add_losses(&json, item, "suppressed", &row->losses);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/domains-fix.h"
+#include "cli/libvirt-daemon.h"
 #include "cli/module.h"
 #include "cli/planning.h"
 
@@ -10,52 +11,49 @@ struct domains_context {
     virConnect *connection;
     const struct context *forecast;
     const struct context *defining; /* for --fix, or NULL; it differs under a dry run */
+    bool has_shim;
 };
 
-static int audit(const struct domains_context *context, virDomain *handle, unsigned flags,
-                 struct audit *ret, struct error *error)
+static int audit_stored(const struct domains_context *context, struct domain_row *row)
 {
     CLEANUP(domain_clear) struct domain domain = { 0 };
 
-    int r = connection_fetch_domain(handle, flags, &domain, error);
+    int r = connection_fetch_domain(row->handle, VIR_DOMAIN_XML_INACTIVE, &domain, &row->error);
     if (r == 0)
-        domain_audit(&domain, &context->forecast->host, &context->forecast->policy, ret);
+        domain_audit(&domain, context->forecast, context->has_shim, &row->audit);
     return r;
 }
 
-/* A running guest keeps what it was started with, whatever has been defined since. */
-static void add_running(struct domain_row *row, const struct audit *running)
+static int audit_running(const struct domains_context *context, struct domain_row *row)
 {
-    row->running_tier = running->tier;
-    row->audit.locked_bytes = running->locked_bytes;
-    row->audit.saveable = running->saveable;
-    row->audit.movable = running->movable;
-    if (!reasons_contain(&running->trouble, REASON_UNTRANSLATED))
-        reasons_extend(&row->audit.trouble, &running->trouble);
+    CLEANUP(domain_clear) struct domain domain = { 0 };
+
+    int r = connection_fetch_domain(row->handle, 0, &domain, &row->error);
+    if (r < 0)
+        return r;
+    row->running_tier = domain.record.tier;
+    domain_audit_running(&domain, context->forecast, &row->audit);
+    return 0;
 }
 
 static int examine(const struct domains_context *context, virDomain *handle, struct domain_row *row)
 {
     const char *name = virDomainGetName(handle);
-    struct audit running;
 
     row->handle = handle;
     snprintf(row->name, sizeof(row->name), "%s", name ? name : "");
     virDomainGetUUIDString(handle, row->uuid);
     row->active = virDomainGetID(handle) != (unsigned)-1;
 
-    int r = audit(context, handle, VIR_DOMAIN_XML_INACTIVE, &row->audit, &row->error);
-    if (r == 0 && context->defining && reasons_contain(&row->audit.trouble, REASON_UNTRANSLATED) &&
+    int r = audit_stored(context, row);
+    if (r == 0 && context->defining && row->audit.define_helps &&
         virDomainIsPersistent(handle) == 1) {
         r = domains_fix(context->defining, handle, &row->error);
         row->fixed = r == 0;
         if (row->fixed)
-            r = audit(context, handle, VIR_DOMAIN_XML_INACTIVE, &row->audit, &row->error);
+            r = audit_stored(context, row);
     }
-
-    if (r == 0 && row->active && (r = audit(context, handle, 0, &running, &row->error)) == 0)
-        add_running(row, &running);
-    return r;
+    return r == 0 && row->active ? audit_running(context, row) : r;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -103,12 +101,18 @@ static int report_domains(const struct domains_context *context, const char *nam
     AUTO_FREE struct domain_row *rows = calloc((size_t)total + 1, sizeof(*rows));
     struct domains_report report = { &context->forecast->host, rows, .in_full = name };
     for (int i = 0; rows && i < total; i++) {
-        int r = examine(context, handles[i], memset(&rows[report.count], 0, sizeof(*rows)));
+        struct domain_row *row = memset(&rows[report.count], 0, sizeof(*rows));
+        int r = examine(context, handles[i], row);
 
         /* One that was undefined meanwhile is simply gone. */
-        report.count += r != -ENOENT;
-        if (r < 0 && r != -ENOENT)
+        if (r == -ENOENT)
+            continue;
+        report.count++;
+        if (r < 0 || row->audit.next_start == START_REFUSED || row->audit.runs_barred)
             status = EXIT_NO;
+        if (row->audit.sees_format_0 && (name || row->audit.translated) &&
+            !reasons_contain(&row->audit.trouble, REASON_NEEDS_POWER_CYCLE))
+            reasons_add(&row->audit.trouble, REASON_FORMAT_0);
     }
     domains_watch_losses(rows, report.count);
     for (int i = 0; i < total; i++)
@@ -147,8 +151,10 @@ int module_domains(const struct invocation *call)
     if (connection_is_remote(connection) && !call->option[OPTION_FROM])
         return cli_fail("the domains are on another host; give its capture with --from");
 
+    /* Of another host's daemon nothing can be seen, and it is taken to be set up as usual. */
+    bool has_shim = connection_is_remote(connection) || libvirt_daemon_find().has_shim != STATE_NO;
     const struct domains_context context = { connection, fix && same_host ? &defining : &forecast,
-                                             fix ? &defining : NULL };
+                                             fix ? &defining : NULL, has_shim };
     return report_domains(&context, call->argument_count ? call->arguments[0] : NULL,
                           call->option[OPTION_JSON]);
 }

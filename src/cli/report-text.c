@@ -2,6 +2,7 @@
 #include "cli/report-text.h"
 
 #include "base/text.h"
+#include "report/jobs.h"
 
 void report_write_reason(const struct reason *reason, struct buffer *out)
 {
@@ -14,16 +15,23 @@ void report_write_reason(const struct reason *reason, struct buffer *out)
     cli_wrap(out, 7, 7, reason_fix(reason));
 }
 
-static void write_row(const char *name, const struct answer *answer, struct buffer *out)
+void report_write_jobs(const struct job_answer jobs[static JOB_COUNT], struct buffer *out)
 {
-    buffer_printf(out, "  %-20s %s%-8s%s %s", name, cli_colour(answer->state),
-                  state_names[answer->state], cli_plain(), answer_basis(answer));
-    if (answer->reasons.count)
-        buffer_printf(out, "%s  %s", answer->measured ? " " : "",
-                      reason_id(&answer->reasons.item[0]));
-    if (answer->reasons.count > 1)
-        buffer_printf(out, " (+%zu)", answer->reasons.count - 1);
-    buffer_puts(out, "\n");
+    struct job_group groups[JOB_COUNT];
+    size_t count = jobs_group(jobs, groups);
+    char text[700];
+
+    for (const struct job_group *group = groups; group < groups + count; group++) {
+        buffer_printf(out, "%s%s:%s ", cli_colour(group->state), group->heading, cli_plain());
+        cli_wrap(out, strlen(group->heading) + 2, 2,
+                 group->fix
+                     ? text_format(text, sizeof(text), "%s [%s]", group->names, group->reasons)
+                     : group->names);
+        if (!group->fix)
+            continue;
+        buffer_puts(out, "  Fix: ");
+        cli_wrap(out, 7, 7, group->fix);
+    }
 }
 
 static void write_host(const struct verdict *verdict, struct buffer *out)
@@ -42,71 +50,59 @@ static void write_host(const struct verdict *verdict, struct buffer *out)
                          *verdict->kernel ? verdict->kernel : "unknown", source));
 }
 
-static bool needs_a_no(const struct verdict *verdict, enum capability capability)
+static void write_capabilities(const struct verdict *verdict, enum state state, struct buffer *out)
 {
-    for (enum capability needed = 0; needed < capability; needed++)
-        if (capability_in(capability_with_needs(capability), needed) &&
-            verdict->capability[needed].state == STATE_NO)
-            return true;
-    return false;
+    AUTO_BUFFER names = { 0 };
+
+    FOR_EACH_CAPABILITY(capability)
+        if (verdict->capability[capability].state == state)
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", capability_names[capability]);
+    if (state != STATE_NO && verdict->host_pebs_via_pt.state == state)
+        buffer_printf(&names, "%spebs-via-pt for the host itself", names.size ? ", " : "");
+    if (names.size) {
+        buffer_printf(out, "  %s: ", state_names[state]);
+        cli_wrap(out, strlen(state_names[state]) + 4, 4, names.data);
+    }
+    out->failed |= names.failed;
 }
 
-/* Those that only follow from another's "no" share a line, so that the report stays on one screen.
- */
-static void write_capabilities(const struct verdict *verdict, struct buffer *out)
-{
-    AUTO_BUFFER others = { 0 };
-
-    FOR_EACH_CAPABILITY(capability) {
-        if (needs_a_no(verdict, capability))
-            buffer_printf(&others, "%s %s",
-                          others.size ? "," : "Therefore also no:", capability_names[capability]);
-        else
-            write_row(capability_names[capability], &verdict->capability[capability], out);
-    }
-    if (others.size) {
-        buffer_puts(out, "  ");
-        cli_wrap(out, 2, 4, others.data);
-    }
-    out->failed |= others.failed;
-    write_row("pebs-via-pt, on host", &verdict->host_pebs_via_pt, out);
-}
-
-/* One in full; the rest by id, so that the report stays on one screen. */
+/* By id, so that the report stays on one screen. */
 static void write_warnings(const struct reasons *warnings, struct buffer *out)
 {
-    AUTO_BUFFER others = { 0 };
+    AUTO_BUFFER ids = { 0 };
 
-    if (!warnings->count)
-        return;
-    buffer_printf(out, "%sWarning:%s\n", cli_colour(STATE_UNKNOWN), cli_plain());
-    report_write_reason(&warnings->item[0], out);
-
-    for (size_t i = 1; i < warnings->count; i++)
-        buffer_printf(&others, "%s %s", i == 1 ? "Also:" : ",", reason_id(&warnings->item[i]));
-    if (others.size) {
-        buffer_puts(out, "  ");
-        cli_wrap(out, 2, 8, others.data);
+    FOR_EACH_REASON(warning, warnings)
+        buffer_printf(&ids, "%s%s", ids.size ? ", " : "", reason_id(warning));
+    if (ids.size) {
+        buffer_printf(out, "  %swarnings:%s ", cli_colour(STATE_UNKNOWN), cli_plain());
+        cli_wrap(out, 12, 4, ids.data);
     }
-    out->failed |= others.failed;
+    out->failed |= ids.failed;
 }
 
 void report_write_text(const struct verdict *verdict, struct buffer *out)
 {
     const struct answer *pebs = &verdict->capability[CAPABILITY_PEBS];
 
-    buffer_printf(out, "%sPEBS for guests: %s%s%s (%s)\n", cli_bold(), cli_colour(pebs->state),
+    buffer_printf(out, "%sPEBS for guests: %s%s%s (%s)", cli_bold(), cli_colour(pebs->state),
                   state_names[pebs->state], cli_plain(), answer_basis(pebs));
+    if (pebs->state == STATE_YES)
+        buffer_printf(out, ", and %zu of %d common jobs work", jobs_count_working(verdict->job),
+                      JOB_COUNT);
+    buffer_puts(out, "\n");
     if (pebs->reasons.count)
         report_write_reason(&pebs->reasons.item[0], out);
     else
         buffer_puts(out, "  Add <feature policy='require' name='pebs'/> to a domain's <cpu>.\n");
 
     buffer_puts(out, "\n");
-    write_host(verdict, out);
-    write_capabilities(verdict, out);
+    report_write_jobs(verdict->job, out);
 
     buffer_puts(out, "\n");
+    write_host(verdict, out);
+    write_capabilities(verdict, STATE_YES, out);
+    write_capabilities(verdict, STATE_UNKNOWN, out);
+    write_capabilities(verdict, STATE_NO, out);
     write_warnings(&verdict->warnings, out);
     buffer_puts(out, "For more, run 'pebsprobe check CAPABILITY' or 'pebsprobe explain REASON'.\n");
 }

@@ -3,6 +3,9 @@
 
 #include "cli/cli.h"
 
+/* Those that work, and the others by their fix. */
+void report_write_jobs(const struct job_answer jobs[static JOB_COUNT], struct buffer *out);
+
 /* The verdict on one screen. */
 void report_write_text(const struct verdict *verdict, struct buffer *out);
 

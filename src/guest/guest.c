@@ -55,6 +55,14 @@ bool guest_is_configured_for(const struct guest *guest, enum capability capabili
     return guest->kvm;
 }
 
+bool guest_may_see(const struct guest *guest, enum capability capability)
+{
+    if (capability != CAPABILITY_PT)
+        return guest_is_configured_for(guest, capability);
+    return guest->kvm && (is_switched_on(guest, capability) ||
+                          (guest->intel_pt == STATE_UNKNOWN && guest->cpu == CPU_HOST_MODEL));
+}
+
 bool guest_sees_format_0(const struct guest *guest)
 {
     bool inherits = guest->cpu == CPU_PASSTHROUGH || guest->cpu == CPU_HOST_MODEL;

@@ -39,8 +39,10 @@ struct guest {
     bool confidential;
     bool evicted_live; /* KubeVirt migrates it to drain a node */
     enum guest_emulator emulator;
-    bool pebs_property;   /* QEMU is given pebs=on */
-    struct pool_key pool; /* of the host that it booted on, if it runs and that was noted */
+    bool renewed_at_reset; /* our hook can give it a fresh VM then */
+    bool perf_events;      /* libvirt counts hardware events on its threads */
+    bool pebs_property;    /* QEMU is given pebs=on */
+    struct pool_key pool;  /* of the host that it booted on, if it runs and that was noted */
     enum guest_cpu cpu;
     char model[64];
     bool other_identity; /* a vendor or model number of its own */
@@ -73,6 +75,9 @@ bool path_is_dax(const char *path);
 
 /* Whether it would get CAPABILITY on a host that has it. */
 bool guest_is_configured_for(const struct guest *guest, enum capability capability);
+
+/* The same, but also where it only might: PT reaches a guest that has no PMU, too. */
+bool guest_may_see(const struct guest *guest, enum capability capability);
 
 /* Whether invtsc keeps QEMU from saving and moving it. See kvm_arch_init_vcpu() there. */
 bool guest_blocks_migration(const struct guest *guest);

@@ -32,15 +32,26 @@ static void log_error(const char *message)
         dprintf(fd, "<%d>pebsprobe-hook: %s", LOG_DAEMON | LOG_ERR, message);
 }
 
-/* It outlives us, and holds nothing that libvirt waits on. If it fails, the guest runs all the
- * same. */
-static void start_noting_pool(char *name)
+/* The program that a running guest needs beside it, or NULL. */
+static const char *find_companion(const char *operation)
 {
+    bool has_started = strcmp(operation, "started") == 0;
     AUTO_BUFFER xml = { 0 };
 
+    if ((!has_started && strcmp(operation, "reconnect") != 0) || geteuid() != 0)
+        return NULL;
     file_read_descriptor(STDIN_FILENO, &xml);
-    if (geteuid() != 0 || !triage_has_record(buffer_text(&xml)) ||
-        !triage_has_pebs_property(xml.data) || fork() != 0)
+    if (!triage_has_record(buffer_text(&xml)))
+        return NULL;
+    if (triage_has_pebs_property(xml.data))
+        return has_started ? NOTE_POOL_PATH : NULL;
+    return triage_might_get_pebs(xml.data) ? RENEW_PATH : NULL;
+}
+
+/* It outlives us, and holds nothing that libvirt waits on. If it fails, the guest runs on. */
+static void start_companion(const char *program, char *name)
+{
+    if (!program || fork() != 0)
         return;
 
     int null = open("/dev/null", O_RDWR);
@@ -49,7 +60,7 @@ static void start_noting_pool(char *name)
             _exit(EXIT_FAILURE);
     closefrom(STDERR_FILENO + 1);
     setsid();
-    execl(NOTE_POOL_PATH, NOTE_POOL_PATH, name, NULL);
+    execl(program, program, name, NULL);
     _exit(EXIT_FAILURE);
 }
 
@@ -57,8 +68,8 @@ int main(int argc, char **argv)
 {
     AUTO_BUFFER xml = { 0 };
 
-    if (argc >= 3 && strcmp(argv[2], "started") == 0)
-        start_noting_pool(argv[1]);
+    if (argc >= 3)
+        start_companion(find_companion(argv[2]), argv[1]);
     if (argc < 3 || !is_checked(argv[2]))
         return EXIT_SUCCESS;
 

@@ -47,10 +47,10 @@ static void send_entry(struct buffer *entry, int priority, const char *name, con
 void journal_decision(const char *operation, const struct domain *domain,
                       const struct verdict *verdict, const struct decision *decision)
 {
-    bool trouble = decision->reasons.count || reasons_contain(&decision->warnings, REASON_RESTORED);
     AUTO_BUFFER entry = { 0 }, message = { 0 };
 
     decision_describe(decision, domain->name, SYNTAX_XML, &message);
+    decision_describe_jobs(decision, " ", &message);
     add_field(&entry, "PEBSPROBE_UUID", domain->uuid);
     add_field(&entry, "PEBSPROBE_OPERATION", operation);
     add_field(&entry, "PEBSPROBE_REQUEST",
@@ -68,7 +68,8 @@ void journal_decision(const char *operation, const struct domain *domain,
         if (warning->code != REASON_NOT_LIVE)
             buffer_printf(&message, " Warning: %s", REASON_MESSAGE(warning));
     }
-    send_entry(&entry, trouble ? LOG_WARNING : LOG_INFO, domain->name, buffer_text(&message));
+    send_entry(&entry, decision->reasons.count ? LOG_WARNING : LOG_INFO, domain->name,
+               buffer_text(&message));
 }
 
 void journal_trouble(const char *name, const char *what, int code)

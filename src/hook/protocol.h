@@ -6,9 +6,9 @@
  *
  *   pebsprobe-worker NAME OPERATION < XML
  *
- * To accept, it exits 0 and ends its output with WORKER_TRAILER; for "define", any XML before that
- * replaces the input. To refuse, it exits 1 with a line that starts with WORKER_PREFIX on stderr.
- * Anything else means that it is broken, which its callers must survive.
+ * To accept, it exits 0 and ends its output with WORKER_TRAILER; for "define" and "start", any XML
+ * before that replaces the input. To refuse, it exits 1 with a line that starts with WORKER_PREFIX
+ * on stderr. Anything else means that it is broken, which its callers must survive.
  */
 
 #include "base/process.h"

@@ -2,17 +2,16 @@
 /*
  * Preloaded into libvirtd or virtqemud, this supplies the "define" hook that libvirt lacks. It
  * wraps the four public calls that take new domain XML, holds no policy and parses nothing. It
- * also supplies the "restore" hook that a revert to a snapshot lacks.
+ * also supplies the "restore" hook that a revert to a snapshot lacks. shim-start.c has the starts.
  *
  * If the worker is broken the XML goes on unchanged, and libvirt then refuses to start the domain
  * with "unknown CPU feature: pebs".
  */
-#include <dlfcn.h>
-#include <libvirt/libvirt.h>
+#include "hook/shim.h"
+
 #include <libvirt/virterror.h>
 #include <stdio.h>
 
-#include "hook/protocol.h"
 #include "hook/triage.h"
 
 typedef void report_function(int domain, int code, const char *file, const char *function,
@@ -67,6 +66,24 @@ static void report_refusal(const char *message)
         log_line(message);
 }
 
+bool shim_ask_worker(const char *name, const char *operation, const char *xml,
+                     struct worker_reply *reply)
+{
+    worker_call(name, operation, xml, reply);
+    if (reply->answer == WORKER_REFUSES)
+        report_refusal(reply->message);
+    if (reply->answer == WORKER_BROKEN)
+        log_line(reply->message);
+    return reply->answer != WORKER_REFUSES;
+}
+
+const char *shim_new_xml(const struct worker_reply *reply)
+{
+    return reply->answer == WORKER_ACCEPTS && reply->process.output.size
+               ? reply->process.output.data
+               : NULL;
+}
+
 /*
  * Returns libvirt's own function NAME, or NULL if the domain is refused. *XML may then point into
  * REPLY.
@@ -74,15 +91,9 @@ static void report_refusal(const char *message)
 static void *intercept(const char *name, const char **xml, struct worker_reply *reply)
 {
     if (*xml && triage_might_opt_in(*xml)) {
-        worker_call("-", "define", *xml, reply);
-        if (reply->answer == WORKER_REFUSES) {
-            report_refusal(reply->message);
+        if (!shim_ask_worker("-", "define", *xml, reply))
             return NULL;
-        }
-        if (reply->answer == WORKER_BROKEN)
-            log_line(reply->message);
-        else if (reply->process.output.size)
-            *xml = reply->process.output.data;
+        *xml = shim_new_xml(reply) ?: *xml;
     }
     return dlsym(RTLD_NEXT, name);
 }
@@ -116,16 +127,11 @@ EXPORT virDomainPtr virDomainCreateXMLWithFiles(virConnectPtr connection, const 
     FORWARD(virDomainCreateXMLWithFiles, connection, xml, count, files, flags);
 }
 
-/* We do not link to libvirt, which must stay the daemon's own. */
-#define LIBVIRT(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
-
 static void tell_worker(const char *name, const char *operation)
 {
     CLEANUP(worker_reply_clear) struct worker_reply reply = { 0 };
 
-    worker_call(name, operation, "", &reply);
-    if (reply.answer == WORKER_BROKEN)
-        log_line(reply.message);
+    shim_ask_worker(name, operation, "", &reply);
 }
 
 EXPORT int virDomainRevertToSnapshot(virDomainSnapshotPtr snapshot, unsigned flags)

@@ -67,7 +67,7 @@ bool triage_might_opt_in(const char *xml)
 }
 
 /* PEBS takes migratable=off in some spelling, or a property. libvirt itself writes only
- * migratable='on'. */
+ * migratable='on'. An LBR, which can leak, counts too. */
 bool triage_might_get_pebs(const char *xml)
 {
     FOR_EACH_TAG(tag, xml) {
@@ -76,7 +76,8 @@ bool triage_might_get_pebs(const char *xml)
         for (const char *found = tag; (found = find_in_tag(found, "migratable"));)
             if (strncmp(found, "migratable='on'", strlen("migratable='on'")) != 0)
                 return true;
-        if (find_in_tag(tag, "-readconfig") || find_in_tag(tag, "pebs"))
+        if (find_in_tag(tag, "-readconfig") || find_in_tag(tag, "pebs") ||
+            find_in_tag(tag, "lbr-fmt"))
             return true;
     }
     return false;

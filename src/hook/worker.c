@@ -24,7 +24,7 @@ enum {
     EXIT_BROKEN
 };
 
-struct job {
+struct task {
     const char *operation;
     struct context context;
     struct domain domain;
@@ -45,30 +45,44 @@ static int give_up(const char *message)
     return EXIT_BROKEN;
 }
 
-static int conclude(const struct job *job)
+static int conclude(const struct task *task)
 {
-    const struct decision *decision = &job->result.decision;
+    const struct decision *decision = &task->result.decision;
     AUTO_BUFFER message = { 0 };
 
     if (decision->outcome != OUTCOME_NOT_REQUESTED)
-        journal_decision(job->operation, &job->domain, &job->context.host, decision);
+        journal_decision(task->operation, &task->domain, &task->context.host, decision);
     if (decision->outcome != OUTCOME_REFUSED)
-        return accept_with(&job->result.xml);
+        return accept_with(&task->result.xml);
 
-    decision_describe(decision, job->domain.name, SYNTAX_XML, &message);
+    decision_describe(decision, task->domain.name, SYNTAX_XML, &message);
     fprintf(stderr, WORKER_PREFIX "%s\n", buffer_text(&message));
     return EXIT_REFUSED;
 }
 
-static int decide(struct job *job, const char *name)
+/*
+ * The hook's "prepare" follows, and tells of a domain that starts as it is stored. But libvirt
+ * never gets that far if the emulator is gone.
+ */
+static int conclude_start(const struct task *task)
 {
-    bool defining = text_equal(job->operation, "define");
-    enum arrival arrival = defining ? ARRIVAL_BOOT : arrival_take(name);
+    const struct decision *decision = &task->result.decision;
+    bool lacks_qemu =
+        decision->outcome == OUTCOME_REFUSED && reasons_contain(&decision->reasons, REASON_NO_QEMU);
+
+    return task->result.xml.size || lacks_qemu ? conclude(task) : accept_with(NULL);
+}
+
+static int decide(struct task *task, const char *name)
+{
+    bool defining = text_equal(task->operation, "define");
+    bool starting = text_equal(task->operation, "start");
+    enum arrival arrival = defining || starting ? ARRIVAL_BOOT : arrival_take(name);
     AUTO_BUFFER xml = { 0 };
     struct error error;
 
     context_load(&(struct context_options){ defining ? CONTEXT_DEFINE : CONTEXT_START },
-                 &job->context, &error);
+                 &task->context, &error);
 
     int r = confine_process();
     if (r < 0) {
@@ -76,21 +90,27 @@ static int decide(struct job *job, const char *name)
         return give_up(error.message);
     }
 
-    job->domain.document.always_utf8 = true;
+    task->domain.document.always_utf8 = true;
     r = file_read("-", &xml, &error);
     if (r == 0)
-        r = domain_parse("domain XML", &xml, &job->domain, &error);
+        r = domain_parse("domain XML", &xml, &task->domain, &error);
     if (r == 0 && defining)
-        r = domain_translate(&job->domain, &job->context.host, &job->context.policy, &job->result,
-                             &error);
+        r = domain_translate(&task->domain, &task->context.host, &task->context.policy,
+                             &task->result, &error);
+    else if (r == 0 && starting)
+        r = domain_translate_for_boot(&task->domain, &task->context.host, &task->context.policy,
+                                      &task->result, &error);
     else if (r == 0)
-        domain_check_start(&job->domain, &job->context.host, &job->context.policy, arrival,
-                           &job->result.decision);
+        domain_check_start(&task->domain, &task->context.host, &task->context.policy, arrival,
+                           &task->result.decision);
 
     /* The parser's message can quote the XML, and ours would be logged. libvirt has its own. */
     if (r == -EINVAL)
-        return defining ? accept_with(NULL) : give_up("the domain XML cannot be parsed");
-    return r < 0 ? give_up(error.message) : conclude(job);
+        return defining || starting ? accept_with(NULL)
+                                    : give_up("the domain XML cannot be parsed");
+    if (r < 0)
+        return give_up(error.message);
+    return starting ? conclude_start(task) : conclude(task);
 }
 
 static int note_arrival(const char *name, enum arrival arrival)
@@ -104,25 +124,26 @@ static int note_arrival(const char *name, enum arrival arrival)
 
 int main(int argc, char **argv)
 {
-    static struct job job;
+    static struct task task;
 
-    job.operation = argc >= 3 ? argv[2] : "";
+    task.operation = argc >= 3 ? argv[2] : "";
     /* libvirt is about to refuse these two, and the note would be taken for the next boot's. */
-    if ((text_equal(job.operation, "migrate") || text_equal(job.operation, "restore")) &&
+    if ((text_equal(task.operation, "migrate") || text_equal(task.operation, "restore")) &&
         arrival_finds_running(argv[1]))
         return accept_with(NULL);
-    if (text_equal(job.operation, "migrate"))
+    if (text_equal(task.operation, "migrate"))
         return note_arrival(argv[1], ARRIVAL_LIVE_MIGRATION);
-    if (text_equal(job.operation, "restore") || text_equal(job.operation, "revert"))
+    if (text_equal(task.operation, "restore") || text_equal(task.operation, "revert"))
         return note_arrival(argv[1], ARRIVAL_RESTORE);
-    if (text_equal(job.operation, "reverted")) {
+    if (text_equal(task.operation, "reverted")) {
         arrival_take(argv[1]);
         return accept_with(NULL);
     }
-    if (!text_equal(job.operation, "define") && !text_equal(job.operation, "prepare"))
-        return give_up(
-            "usage: pebsprobe-worker NAME define|prepare|migrate|restore|revert|reverted < XML");
+    if (!text_equal(task.operation, "define") && !text_equal(task.operation, "start") &&
+        !text_equal(task.operation, "prepare"))
+        return give_up("usage: pebsprobe-worker NAME "
+                       "define|start|prepare|migrate|restore|revert|reverted < XML");
 
     /* Exit handlers would run confined, and have nothing left to do. */
-    _exit(decide(&job, argv[1]));
+    _exit(decide(&task, argv[1]));
 }

@@ -10,7 +10,11 @@
 
 /* Numbers from Linux's intel-family.h; the rest from intel_pmu_init() and intel_ds_init(). */
 static const struct cpu_model models[] = {
-    { "Core 2", 6, { 0x0f, 0x16, 0x17, 0x1d }, OLD },
+    { "Core 2",
+      6,
+      { 0x0f, 0x16, 0x17, 0x1d },
+      OLD,
+      .qemu_models = { "Conroe", "Penryn", "core2duo" } },
     { "Nehalem", 6, { 0x1a, 0x1e, 0x1f, 0x2e }, OLD, .qemu_models = { "Nehalem" } },
     { "Westmere", 6, { 0x25, 0x2c, 0x2f }, OLD, .qemu_models = { "Westmere" } },
     { "Sandy Bridge", 6, { 0x2a, 0x2d }, OLD, .qemu_models = { "SandyBridge" } },
@@ -35,10 +39,10 @@ static const struct cpu_model models[] = {
       .qemu_models = { "Icelake-Client" } },
     { "Tiger Lake", 6, { 0x8c, 0x8d }, OLD_WITH_CALLSTACK },
     { "Rocket Lake", 6, { 0xa7 }, OLD_WITH_CALLSTACK },
-    { "Bonnell or Saltwell", 6, { 0x1c, 0x26, 0x27, 0x35, 0x36 }, OLD },
+    { "Bonnell or Saltwell", 6, { 0x1c, 0x26, 0x27, 0x35, 0x36 }, OLD, .qemu_models = { "n270" } },
     { "Silvermont or Airmont", 6, { 0x37, 0x4a, 0x4c, 0x4d, 0x5a, 0x75 }, OLD },
     { "Goldmont", 6, { 0x5c, 0x5f, 0x7a }, OLD_WITH_CALLSTACK, .qemu_models = { "Denverton" } },
-    { "Xeon Phi", 6, { 0x57, 0x85 }, OLD },
+    { "Xeon Phi", 6, { 0x57, 0x85 }, OLD, .qemu_models = { "KnightsMill" } },
 
     { "Ice Lake-SP",
       6,
@@ -60,20 +64,21 @@ static const struct cpu_model models[] = {
       { 0x8f },
       SINCE_LINUX_6(3),
       .format = 4,
-      .flags = MODEL_SHORT_PERIOD_BUG,
+      .flags = MODEL_SHORT_PERIOD_BUG | MODEL_BASIC_INSTRUCTIONS,
       .qemu_models = { "SapphireRapids" } },
     { "Emerald Rapids",
       6,
       { 0xcf },
       SINCE_LINUX_6(3),
       .format = 4,
+      .flags = MODEL_BASIC_INSTRUCTIONS,
       .qemu_models = { "SapphireRapids" } },
     { "Granite Rapids",
       6,
       { 0xad, 0xae },
       SINCE_LINUX_6(3),
       .format = 5,
-      .flags = MODEL_REDWOOD_COVE,
+      .flags = MODEL_REDWOOD_COVE | MODEL_BASIC_INSTRUCTIONS,
       .qemu_models = { "GraniteRapids" } },
     { "Diamond Rapids",
       19,
@@ -177,6 +182,17 @@ bool cpu_model_matches_name(const struct cpu_model *model, const char *name)
         if (variant && (*variant == '\0' || *variant == '-'))
             return true;
     }
+    return false;
+}
+
+bool cpu_model_knows_name(const char *name)
+{
+    FOR_EACH(model, models)
+        if (cpu_model_matches_name(model, name))
+            return true;
+    FOR_EACH(model, model_55)
+        if (cpu_model_matches_name(model, name))
+            return true;
     return false;
 }
 

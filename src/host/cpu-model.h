@@ -15,9 +15,10 @@ enum pebs_silicon {
 enum {
     MODEL_LBR_CALLSTACK = 1 << 0,
     MODEL_PEBS_VIA_PT = 1 << 1,
-    MODEL_FEW_EVENTS = 1 << 2,       /* next to no PEBS events without adaptive PEBS */
-    MODEL_SHORT_PERIOD_BUG = 1 << 3, /* it is in KVM's vmx_pebs_pdist_cpu */
-    MODEL_REDWOOD_COVE = 1 << 4,     /* its front-end event has another unit mask */
+    MODEL_FEW_EVENTS = 1 << 2,         /* next to no PEBS events without adaptive PEBS */
+    MODEL_SHORT_PERIOD_BUG = 1 << 3,   /* it is in KVM's vmx_pebs_pdist_cpu */
+    MODEL_REDWOOD_COVE = 1 << 4,       /* its front-end event has another unit mask */
+    MODEL_BASIC_INSTRUCTIONS = 1 << 5, /* Linux has instructions:pp without adaptive PEBS */
 };
 
 struct cpu_model {
@@ -39,6 +40,9 @@ const struct cpu_model *cpu_model_find(uint32_t signature);
 
 /* Whether QEMU's model NAME is of MODEL's generation. MODEL may be NULL. */
 bool cpu_model_matches_name(const struct cpu_model *model, const char *name);
+
+/* Whether it is that of any real Intel CPU, for which a guest has tables of events. */
+bool cpu_model_knows_name(const char *name);
 
 /* Whether QEMU's model NAME turns off the TSX that its generation has. */
 bool cpu_model_name_masks_tsx(const char *name);

@@ -6,6 +6,9 @@
 #include "host/verdict.h"
 
 #include "base/text.h"
+#include "host/jobs.h"
+#include "host/remedy.h"
+#include "host/warnings.h"
 
 struct findings {
     struct reasons blockers, doubts;
@@ -24,7 +27,13 @@ static void inherit(struct findings *findings)
     merge(findings, findings->needed);
 }
 
-static void conclude(const struct findings *findings, bool measured, struct answer *answer)
+static bool is_clear(const struct findings *findings)
+{
+    return !findings->blockers.count && !findings->doubts.count;
+}
+
+static void conclude(const struct traits *host, const struct findings *findings, bool measured,
+                     struct answer *answer)
 {
     answer->measured = measured;
     answer->state = findings->blockers.count ? STATE_NO
@@ -32,6 +41,7 @@ static void conclude(const struct findings *findings, bool measured, struct answ
                                              : STATE_YES;
     reasons_extend(&answer->reasons,
                    findings->blockers.count ? &findings->blockers : &findings->doubts);
+    remedy_apply(host, &answer->reasons);
 }
 
 static void block_if(struct findings *findings, bool condition, enum reason_code code)
@@ -91,8 +101,11 @@ static void add_too_old(struct reasons *reasons, const struct traits *host, cons
 
 static void examine_counters(struct findings *findings, const struct traits *host)
 {
-    if (host->kvm_pmu == STATE_YES)
+    if (host->kvm_pmu == STATE_YES) {
+        /* An older KVM offers counters there, which stand still on one kind of core. */
+        block_if(findings, host->intel == STATE_YES && host->hybrid == STATE_YES, REASON_HYBRID);
         return;
+    }
 
     if (host->intel == STATE_YES) {
         block_if(findings, host->vmx == STATE_NO && !host->kvm_asked, REASON_NO_VMX);
@@ -216,6 +229,15 @@ static void examine_pebs(struct findings *findings, const struct traits *host)
         measure_pebs(findings, host);
     else
         predict_pebs(findings, host);
+
+    block_if(findings,
+             !findings->blockers.count && !host->kernel.backports &&
+                 kernel_has_fix(host->kernel, FIX_PEBS_FORCED_ON) == STATE_NO,
+             REASON_BELOW_PEBS_FORCED_ON);
+    block_if(findings,
+             is_clear(findings) && !host->our_adaptive && host->model &&
+                 host->model->flags & MODEL_FEW_EVENTS,
+             REASON_FEW_EVENTS);
 }
 
 static void examine_adaptive(struct findings *findings, const struct traits *host)
@@ -235,7 +257,7 @@ static void examine_mem(struct findings *findings, const struct traits *host)
 }
 
 /* vmx_get_perf_capabilities() */
-static void examine_lbr(struct findings *findings, const struct traits *host)
+static void examine_lbr_offer(struct findings *findings, const struct traits *host)
 {
     block_if(findings, host->arch_lbr == STATE_YES && host->kvm_lbr != STATE_YES, REASON_ARCH_LBR);
     block_if(findings,
@@ -257,13 +279,19 @@ static void examine_lbr(struct findings *findings, const struct traits *host)
         reasons_add(predicted_no(findings, host), REASON_KVM_NO_LBR);
 }
 
+static void examine_lbr(struct findings *findings, const struct traits *host)
+{
+    examine_lbr_offer(findings, host);
+    block_if(findings, is_clear(findings) && !host->our_module_2, REASON_LBR_LEAK);
+}
+
 static void examine_pt(struct findings *findings, const struct traits *host)
 {
     enum state offered = facts_leaf_bit(host->facts, FACT_KVM_CPUID_7, EBX, CPUID_7_EBX_PT);
 
     if (offered == STATE_YES)
-        return;
-    if (host->pt == STATE_NO)
+        block_if(findings, !host->our_pt, REASON_PT_BROKEN);
+    else if (host->pt == STATE_NO)
         reasons_add(&findings->blockers, REASON_NO_PT);
     else if (offered == STATE_NO || is_dump(host) ||
              facts_flag(host->facts, FACT_PT_MODE) == STATE_NO)
@@ -288,12 +316,15 @@ static void examine_via_pt(struct findings *findings, const struct traits *host)
 
 static void examine_migratable(struct findings *findings, const struct traits *host)
 {
-    enum state has_pebs = emulator_from_facts(host->facts).has_pebs;
+    const struct emulator emulator = emulator_from_facts(host->facts);
 
     inherit(findings);
-    block_if(findings, has_pebs == STATE_NO, REASON_NO_QEMU);
-    if (has_pebs == STATE_UNKNOWN)
+    block_if(findings, emulator.has_pebs == STATE_NO, REASON_NO_QEMU);
+    if (emulator.has_pebs == STATE_UNKNOWN)
         need_fact(findings, host, FACT_QEMU_PEBS);
+    if (emulator.outdated)
+        reasons_add_detail(&findings->blockers, REASON_QEMU_OUTDATED, "%s against %s",
+                           emulator.version, emulator.stock_version);
 }
 
 static void examine_offcore(struct findings *findings, const struct traits *host)
@@ -339,7 +370,10 @@ static void decide_host_via_pt(const struct traits *host, struct answer *answer)
     if (announced == STATE_UNKNOWN)
         need_fact(&findings, host, FACT_PERF_CAPABILITIES);
     need_fact(&findings, host, FACT_CPUID_7);
-    conclude(&findings, measured, answer);
+    block_if(&findings,
+             is_clear(&findings) && facts_flag(host->facts, FACT_NMI_WATCHDOG) == STATE_YES,
+             REASON_PEBS_OUTPUT_KEPT);
+    conclude(host, &findings, measured, answer);
 }
 
 static enum state offers_pebs(const struct traits *host, const struct answer *pebs)
@@ -350,7 +384,7 @@ static enum state offers_pebs(const struct traits *host, const struct answer *pe
         return host->kvm_pebs;
     if (host->intel == STATE_NO || host->pebs == STATE_NO || host->kvm_pmu == STATE_NO)
         return STATE_NO;
-    if (pebs->state == STATE_YES)
+    if (pebs->state == STATE_YES || answer_is_only(pebs, REASON_FEW_EVENTS))
         return STATE_YES;
 
     /* A patched kernel can offer anything; only a dump is assumed to get a stock one. */
@@ -362,54 +396,20 @@ static enum state offers_pebs(const struct traits *host, const struct answer *pe
     return host->class == CLASS_EPT_FRIENDLY ? STATE_YES : STATE_UNKNOWN;
 }
 
-static void collect_warnings(const struct traits *host, struct verdict *verdict)
+/* Where it is not known what KVM offers, it may. */
+static capability_set find_leaks(const struct traits *host, const struct verdict *verdict)
 {
-    static const struct {
-        enum kernel_fix fix;
-        enum reason_code warning;
-    } known_fixes[] = {
-        { FIX_PEBS_FORCED_ON, REASON_BELOW_PEBS_FORCED_ON },
-        { FIX_GUEST_MSRS, REASON_BELOW_GUEST_MSRS },
-        { FIX_DRAIN_REENTRY, REASON_BELOW_DRAIN_REENTRY },
-    };
-    struct reasons *warnings = &verdict->warnings;
-    const struct answer *pebs = &verdict->capability[CAPABILITY_PEBS];
+    const struct answer *lbr = &verdict->capability[CAPABILITY_LBR];
+    const struct answer *pt = &verdict->capability[CAPABILITY_PT];
+    capability_set leaks = 0;
 
-    if (!host->kvm_asked && !is_dump(host))
-        add_kvm_unread(warnings, host);
-    if (verdict->emulator.outdated)
-        reasons_add_detail(warnings, REASON_QEMU_OUTDATED, "%s against %s",
-                           verdict->emulator.version, verdict->emulator.stock_version);
-    if (host->hybrid == STATE_YES && host->kvm_pmu == STATE_YES)
-        reasons_add(warnings, REASON_HYBRID);
-    if (verdict->capability[CAPABILITY_PT].state == STATE_YES)
-        reasons_add(warnings, host->our_pt ? REASON_PT_SHARED : REASON_PT_BROKEN);
-    if (host->format_assumed && !pebs->measured &&
-        (host->model->silicon == SILICON_BY_FORMAT || host->format == PEBS_FORMAT_ARCHITECTURAL))
-        reasons_add_detail(warnings, REASON_FORMAT_ASSUMED, "format %u", host->format);
-    if (verdict->capability[CAPABILITY_LBR].state == STATE_YES && !host->our_module_2)
-        reasons_add(warnings, REASON_LBR_LEAK);
-    if (verdict->host_pebs_via_pt.state == STATE_YES &&
-        facts_flag(host->facts, FACT_NMI_WATCHDOG) == STATE_YES)
-        reasons_add(warnings, REASON_PEBS_OUTPUT_KEPT);
-    if (pebs->state != STATE_YES)
-        return;
-
-    if (facts_flag(host->facts, FACT_NMI_WATCHDOG) == STATE_YES && !host->our_module_2)
-        reasons_add(warnings, REASON_NMI_WATCHDOG);
-    if (host->our_adaptive)
-        reasons_add(warnings, REASON_EXPERIMENTAL);
-    else if (host->model && host->model->flags & MODEL_FEW_EVENTS)
-        reasons_add(warnings, REASON_FEW_EVENTS);
-    if (host->model && host->model->flags & MODEL_SHORT_PERIOD_BUG && !host->our_module)
-        reasons_add(warnings, REASON_SHORT_PERIOD);
-    if (!pebs->measured && kernel_has_fix(host->kernel, FIX_ADAPTIVE_LEAK) == STATE_UNKNOWN)
-        reasons_add(warnings, REASON_PATCH_ASSUMED);
-    FOR_EACH(known, known_fixes)
-        if (!host->kernel.backports && kernel_has_fix(host->kernel, known->fix) == STATE_NO)
-            reasons_add(warnings, known->warning);
-    if (!host->our_module_2)
-        reasons_add(warnings, REASON_STATE_KEPT);
+    if (!host->our_module_2 && (host->kvm_lbr == STATE_YES || lbr->state == STATE_UNKNOWN ||
+                                reasons_contain(&lbr->reasons, REASON_LBR_LEAK)))
+        leaks |= capability_bit(CAPABILITY_LBR);
+    if (reasons_contain(&pt->reasons, REASON_PT_BROKEN) ||
+        (pt->state == STATE_UNKNOWN && facts_flag(host->facts, FACT_PT_MODE) == STATE_YES))
+        leaks |= capability_bit(CAPABILITY_PT);
+    return leaks;
 }
 
 static void decide_capabilities(const struct traits *host, struct verdict *verdict)
@@ -435,7 +435,7 @@ static void decide_capabilities(const struct traits *host, struct verdict *verdi
             rules[capability](findings, host);
             inherit(findings);
         }
-        conclude(findings, host->kvm_asked, &verdict->capability[capability]);
+        conclude(host, findings, host->kvm_asked, &verdict->capability[capability]);
     }
 }
 
@@ -467,6 +467,11 @@ void verdict_decide(const struct facts *facts, struct verdict *verdict)
     verdict->offers_pebs = offers_pebs(&host, pebs);
     verdict->offers_invtsc =
         facts_leaf_bit(facts, FACT_KVM_CPUID_80000007, EDX, CPUID_80000007_EDX_INVTSC);
-    verdict->unsafe = verdict->offers_pebs == STATE_YES && pebs->state == STATE_NO;
-    collect_warnings(&host, verdict);
+    verdict->unsafe = verdict->offers_pebs == STATE_YES && pebs->state == STATE_NO &&
+                      !answer_is_only(pebs, REASON_FEW_EVENTS);
+    verdict->leaks = find_leaks(&host, verdict);
+    verdict->keeps_pmu_state = !host.our_module_2;
+    verdict->may_build_qemu = remedy_may_build_qemu(&host);
+    jobs_decide(&host, verdict);
+    warnings_collect(&host, verdict);
 }

@@ -6,8 +6,7 @@
 #include "emulator/emulator.h"
 #include "host/pool.h"
 #include "host/traits.h"
-#include "model/capability.h"
-#include "model/reason.h"
+#include "model/job.h"
 
 struct answer {
     enum state state;
@@ -20,6 +19,11 @@ static inline const char *answer_basis(const struct answer *answer)
     return answer->measured ? "measured" : "predicted";
 }
 
+static inline bool answer_is_only(const struct answer *answer, enum reason_code code)
+{
+    return answer->reasons.count == 1 && answer->reasons.item[0].code == code;
+}
+
 struct verdict {
     enum source source;
     enum origin origin;
@@ -30,8 +34,14 @@ struct verdict {
     char kernel[160]; /* empty if not known */
 
     struct answer capability[CAPABILITY_COUNT];
-    struct answer host_pebs_via_pt; /* for the host's own use */
+    struct answer host_pebs_via_pt;         /* for the host's own use */
+    struct job_answer job[JOB_COUNT];       /* in a guest that has all that is "yes" */
+    struct job_answer job_limit[JOB_COUNT]; /* the same, given the capability that it needs */
     struct reasons warnings;
+
+    capability_set leaks; /* what KVM may offer, and cannot keep apart from the host's */
+    bool keeps_pmu_state; /* KVM does not clear the PEBS registers at a reset */
+    bool may_build_qemu;  /* ours, from this distribution's */
 
     /* What migratable=off would pass on, whether or not that is safe. */
     enum state offers_pebs, offers_invtsc;

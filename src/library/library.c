@@ -17,6 +17,7 @@ _Static_assert((int)PEBSPROBE_NO == STATE_NO && (int)PEBSPROBE_YES == STATE_YES,
 
 struct pebsprobe_reason {
     const struct reason_definition *definition; /* NULL past the last of a list */
+    const char *fix;
     char message[512];
 };
 
@@ -45,6 +46,7 @@ static void fill_list(reason_list list, const struct reasons *reasons)
 {
     for (size_t i = 0; i < reasons->count; i++) {
         list[i].definition = &reason_definitions[reasons->item[i].code];
+        list[i].fix = reason_fix(&reasons->item[i]);
         reason_format_message(&reasons->item[i], list[i].message);
     }
 }
@@ -180,7 +182,7 @@ const char *pebsprobe_reason_get_message(const struct pebsprobe_reason *reason)
 
 const char *pebsprobe_reason_get_fix(const struct pebsprobe_reason *reason)
 {
-    return reason->definition->fix;
+    return reason->fix;
 }
 
 static int translate(const struct verdict *verdict, const char *policy_path, const char *xml,

@@ -25,7 +25,15 @@ bool reasons_contain(const struct reasons *reasons, enum reason_code code)
     return false;
 }
 
-static void append(struct reasons *reasons, enum reason_code code, const char *detail)
+void reasons_set_fix(struct reasons *reasons, enum reason_code code, const char *fix)
+{
+    for (size_t i = 0; i < reasons->count; i++)
+        if (reasons->item[i].code == code)
+            reasons->item[i].fix = fix;
+}
+
+static void append(struct reasons *reasons, enum reason_code code, const char *detail,
+                   const char *fix)
 {
     if (reasons_contain(reasons, code))
         return;
@@ -34,7 +42,7 @@ static void append(struct reasons *reasons, enum reason_code code, const char *d
     char *room = reasons->details + reasons->details_size;
     size_t size = strlen(detail) + 1;
 
-    *reason = (struct reason){ .code = code };
+    *reason = (struct reason){ .code = code, .fix = fix };
     if (size == 1 || size > sizeof(reasons->details) - reasons->details_size)
         return;
     memcpy(room, detail, size);
@@ -44,7 +52,7 @@ static void append(struct reasons *reasons, enum reason_code code, const char *d
 
 void reasons_add(struct reasons *reasons, enum reason_code code)
 {
-    append(reasons, code, "");
+    append(reasons, code, "", NULL);
 }
 
 void reasons_add_detail(struct reasons *reasons, enum reason_code code, const char *format, ...)
@@ -53,14 +61,19 @@ void reasons_add_detail(struct reasons *reasons, enum reason_code code, const ch
     va_list arguments;
 
     va_start(arguments, format);
-    append(reasons, code, text_vformat(detail, sizeof(detail), format, arguments));
+    append(reasons, code, text_vformat(detail, sizeof(detail), format, arguments), NULL);
     va_end(arguments);
+}
+
+void reasons_add_copy(struct reasons *reasons, const struct reason *reason)
+{
+    append(reasons, reason->code, reason_detail(reason), reason->fix);
 }
 
 void reasons_extend(struct reasons *reasons, const struct reasons *more)
 {
     FOR_EACH_REASON(reason, more)
-        append(reasons, reason->code, reason_detail(reason));
+        reasons_add_copy(reasons, reason);
 }
 
 char *reason_format_message(const struct reason *reason, char out[static 512])

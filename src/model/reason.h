@@ -27,6 +27,7 @@ int reason_find(const char *id);
 struct reason {
     enum reason_code code;
     uint16_t detail; /* how many bytes after this struct its particulars are; 0 if it has none */
+    const char *fix; /* a constant that replaces the table's in this case, or NULL */
 };
 
 /* Ordered: the first reason is the one to deal with first. There is room for every reason. */
@@ -43,7 +44,11 @@ struct reasons {
 void reasons_add(struct reasons *reasons, enum reason_code code);
 void reasons_add_detail(struct reasons *reasons, enum reason_code code, const char *format, ...)
     PRINTF(3);
+void reasons_add_copy(struct reasons *reasons, const struct reason *reason);
 void reasons_extend(struct reasons *reasons, const struct reasons *more);
+
+/* Does nothing if the reason is not there. */
+void reasons_set_fix(struct reasons *reasons, enum reason_code code, const char *fix);
 
 bool reasons_contain(const struct reasons *reasons, enum reason_code code);
 
@@ -60,7 +65,7 @@ static inline const char *reason_detail(const struct reason *reason)
 
 static inline const char *reason_fix(const struct reason *reason)
 {
-    return reason_definitions[reason->code].fix;
+    return reason->fix ?: reason_definitions[reason->code].fix;
 }
 
 /* The sentence with its particulars. The macro's result lives until the end of the block. */

@@ -20,6 +20,8 @@ static capability_set choose_capabilities(struct inputs *inputs, struct decision
     const struct requests *requests = &decision->requests;
     capability_set wanted = requests_wanted(requests), given = 0;
 
+    inputs->with_pebs =
+        capability_in(wanted, CAPABILITY_PEBS) && !has_obstacles(inputs, CAPABILITY_PEBS);
     FOR_EACH_CAPABILITY(capability) {
         enum request request = requests->policy[capability];
         struct reasons obstacles = { 0 };
@@ -29,7 +31,6 @@ static capability_set choose_capabilities(struct inputs *inputs, struct decision
         find_obstacles(inputs, capability, &obstacles);
         if (!obstacles.count)
             given |= capability_with_needs(capability);
-        inputs->with_pebs = capability_in(given, CAPABILITY_PEBS);
 
         if (request == REQUEST_NONE)
             continue;
@@ -41,7 +42,7 @@ static capability_set choose_capabilities(struct inputs *inputs, struct decision
     }
 
     /* In place of PEBS, the policy can give LBR unasked. */
-    if (capability_in(wanted, CAPABILITY_PEBS) && inputs->settings.allow_lbr &&
+    if (capability_in(wanted, CAPABILITY_PEBS) && inputs->settings.lbr_in_place_of_pebs &&
         !host_may_offer_pebs(inputs) &&
         !capability_in(requests_declined(requests), CAPABILITY_LBR) &&
         !has_obstacles(inputs, CAPABILITY_LBR))
@@ -53,6 +54,8 @@ static void check_result(const struct inputs *inputs, const struct guest *result
                          struct decision *decision)
 {
     decision_check_opt_outs(inputs, result, decision);
+    if (decision->outcome != OUTCOME_REFUSED)
+        barred_refuse(inputs, result, decision);
     if (decision->outcome == OUTCOME_REFUSED)
         return;
     if (!inputs->with_pebs && guest_is_configured_for(result, CAPABILITY_PEBS) &&
@@ -68,11 +71,22 @@ static void check_result(const struct inputs *inputs, const struct guest *result
 static bool may_use_our_qemu(const struct inputs *inputs, const struct requests *requests)
 {
     return inputs->guest->emulator != EMULATOR_OTHER && !inputs->settings.stock_qemu &&
-           !capability_in(requests_declined(requests), CAPABILITY_PEBS_MIGRATABLE);
+           !capability_in(requests_declined(requests) | inputs->settings.denied,
+                          CAPABILITY_PEBS_MIGRATABLE);
 }
 
-void decide_define(const struct guest *guest, const struct verdict *verdict,
-                   const struct policy *policy, struct decision *decision)
+/* An outdated QEMU is run only for a user who names it. */
+static bool has_usable_qemu(const struct inputs *inputs)
+{
+    const struct emulator *ours = &inputs->host->emulator;
+
+    return ours->has_pebs == STATE_YES &&
+           (!ours->outdated || inputs->guest->emulator == EMULATOR_OURS);
+}
+
+/* For ONE_BOOT, nothing but a requirement is a reason to keep the guest from running. */
+static void decide(const struct guest *guest, const struct verdict *verdict,
+                   const struct policy *policy, bool one_boot, struct decision *decision)
 {
     struct inputs inputs = decision_begin(guest, verdict, policy, decision);
     char contradiction[64];
@@ -84,21 +98,48 @@ void decide_define(const struct guest *guest, const struct verdict *verdict,
         decision_refuse(decision, REASON_REPEATED, guest->repeat);
     else if (find_contradiction(&decision->requests, contradiction, sizeof(contradiction)))
         decision_refuse(decision, REASON_CONTRADICTION, contradiction);
-    else if (policy->broken && requests_wanted(&decision->requests))
+    else if (policy->broken && !one_boot && requests_wanted(&decision->requests))
         decision_refuse(decision, REASON_POLICY_INVALID, policy->error.message);
     if (decision->outcome == OUTCOME_REFUSED)
         return;
 
     bool may_use = may_use_our_qemu(&inputs, &decision->requests);
-    inputs.by_property = may_use && verdict->emulator.has_pebs == STATE_YES;
+    inputs.by_property = may_use && has_usable_qemu(&inputs);
 
     capability_set given = choose_capabilities(&inputs, decision);
     decision->tier = tier_of(given);
     decision->plan = plan_changes(&inputs, given, requests_declined(&decision->requests));
-    decision_check_lowest_tier(&inputs, decision);
+    if (!one_boot)
+        decision_check_lowest_tier(&inputs, decision);
 
     const struct guest result = guest_after(*guest, &decision->plan);
     check_result(&inputs, &result, decision);
     decision_finish(&inputs, &result, decision);
-    decision->our_qemu_would_help = decision->tier == TIER_PEBS && may_use && !inputs.by_property;
+    decision->our_qemu_would_help = decision->tier == TIER_PEBS && may_use &&
+                                    verdict->emulator.has_pebs == STATE_NO &&
+                                    verdict->may_build_qemu;
+}
+
+void decide_define(const struct guest *guest, const struct verdict *verdict,
+                   const struct policy *policy, struct decision *decision)
+{
+    decide(guest, verdict, policy, false, decision);
+}
+
+bool decide_fallback(const struct guest *request, const struct decision *as_stored,
+                     const struct verdict *verdict, const struct policy *policy,
+                     struct decision *decision)
+{
+    struct decision start;
+
+    decide(request, verdict, policy, true, decision);
+    if (decision->outcome == OUTCOME_REFUSED)
+        return false;
+
+    const struct guest result = guest_after(*request, &decision->plan);
+    decide_forecast(&result, verdict, policy, ARRIVAL_BOOT, &start);
+    if (start.outcome == OUTCOME_REFUSED)
+        return false;
+    return as_stored->outcome == OUTCOME_REFUSED ||
+           (as_stored->runs_outdated_qemu && !start.runs_outdated_qemu && start.tier == TIER_PEBS);
 }

@@ -5,6 +5,7 @@
 static void check_pebs_is_safe(struct inputs inputs, struct decision *decision)
 {
     const struct answer *pebs = &inputs.host->capability[CAPABILITY_PEBS];
+    struct reasons obstacles = { 0 };
 
     inputs.settings.require_lock = true;
     if (!capability_in(requests_wanted(&decision->requests), CAPABILITY_PEBS))
@@ -12,7 +13,11 @@ static void check_pebs_is_safe(struct inputs inputs, struct decision *decision)
     else if (inputs.policy->broken)
         decision_refuse(decision, REASON_POLICY_INVALID, inputs.policy->error.message);
     else
-        find_obstacles(&inputs, CAPABILITY_PEBS, &decision->reasons);
+        find_obstacles(&inputs, CAPABILITY_PEBS, &obstacles);
+    /* A PEBS without events is of no use, and does no harm. */
+    FOR_EACH_REASON(obstacle, &obstacles)
+        if (obstacle->code != REASON_FEW_EVENTS)
+            reasons_add_copy(&decision->reasons, obstacle);
 
     if (pebs->state != STATE_NO && (!pebs->measured || inputs.host->source != SOURCE_LIVE))
         reasons_add(&decision->reasons, REASON_NOT_MEASURED);
@@ -41,17 +46,14 @@ static void check_lbr_is_allowed(const struct inputs *inputs, struct decision *d
     if (cpu_has_other_lbr_format(inputs)) {
         reasons_extend(&decision->reasons, &inputs->host->capability[CAPABILITY_LBR].reasons);
         decision_refuse(decision, REASON_LBR_FORMAT, "define it again on this host");
-    } else if (asked && !inputs->with_pebs && gets(inputs, CAPABILITY_LBR)) {
-        if (inputs->policy->broken)
-            decision_refuse(decision, REASON_POLICY_INVALID, inputs->policy->error.message);
-        else if (inputs->settings.deny_lbr)
-            decision_refuse(decision, REASON_POLICY_DENIES_LBR, NULL);
+    } else if (asked && inputs->policy->broken && gets(inputs, CAPABILITY_LBR)) {
+        decision_refuse(decision, REASON_POLICY_INVALID, inputs->policy->error.message);
     }
 }
 
 static enum tier tier_as_configured(const struct inputs *inputs)
 {
-    if (inputs->with_pebs)
+    if (inputs->with_pebs && host_has(inputs, CAPABILITY_PEBS))
         return TIER_PEBS;
     if (!gets(inputs, CAPABILITY_COUNTERS) || has_obstacles(inputs, CAPABILITY_COUNTERS))
         return TIER_NONE;
@@ -117,27 +119,24 @@ void decide_start(const struct guest *guest, const struct verdict *verdict,
     /* With the property, QEMU does not start without PEBS. */
     inputs.with_pebs = inputs.by_property || (configured && host_may_offer_pebs(&inputs));
     /* It may have had PEBS where it ran before, even if this host has none. */
-    bool had_pebs =
-        inputs.with_pebs || (configured && guest->locked &&
-                             capability_in(requests_wanted(&guest->requests), CAPABILITY_PEBS));
-    bool loses_state = had_pebs && !inputs.by_property;
+    bool loses_state = !inputs.by_property && configured && guest->locked &&
+                       capability_in(requests_wanted(&guest->requests), CAPABILITY_PEBS);
 
-    /* It has been saved already; to refuse it for that would strand it. */
-    if (arrival == ARRIVAL_RESTORE)
-        inputs.settings.allow_saving = true;
-    if (arrival == ARRIVAL_RESTORE && loses_state)
-        reasons_add(&decision->warnings, REASON_RESTORED);
-
-    if (arrival == ARRIVAL_LIVE_MIGRATION && loses_state)
-        decision_refuse(decision, REASON_LIVE_MIGRATION, NULL);
+    if (arrival != ARRIVAL_BOOT && loses_state)
+        decision_refuse(decision,
+                        arrival == ARRIVAL_RESTORE ? REASON_RESTORED : REASON_LIVE_MIGRATION, NULL);
     else if (inputs.with_pebs)
         check_pebs_is_safe(inputs, decision);
+    if (guest->emulator == EMULATOR_OURS && verdict->emulator.has_pebs == STATE_NO)
+        decision_refuse(decision, REASON_NO_QEMU, NULL);
     if (inputs.by_property && arrival != ARRIVAL_BOOT)
         check_pool(&inputs, decision);
     if (decision->outcome != OUTCOME_REFUSED)
         check_lbr_is_allowed(&inputs, decision);
     if (decision->outcome != OUTCOME_REFUSED)
         check_requests(&inputs, decision);
+    if (decision->outcome != OUTCOME_REFUSED)
+        barred_refuse(&inputs, guest, decision);
     decision->optional_would_fail |= arrival != ARRIVAL_BOOT;
     decision_finish(&inputs, guest, decision);
 }
@@ -151,4 +150,21 @@ void decide_forecast(const struct guest *guest, const struct verdict *verdict,
     then.source = SOURCE_LIVE;
     then.capability[CAPABILITY_PEBS].measured = true;
     decide_start(guest, &then, policy, arrival, decision);
+}
+
+void decide_running(const struct guest *guest, const struct verdict *verdict,
+                    const struct policy *policy, struct decision *decision)
+{
+    struct inputs inputs = decision_begin(guest, verdict, policy, decision);
+
+    inputs.starting = true;
+    inputs.by_property = guest->pebs_property;
+    inputs.with_pebs =
+        guest_is_configured_for(guest, CAPABILITY_PEBS) && host_may_offer_pebs(&inputs);
+    decision_note_jobs(&inputs, guest, decision);
+    if (requests_named(&guest->requests))
+        barred_refuse(&inputs, guest, decision);
+    FOR_EACH_REASON(reason, &decision->reasons)
+        reasons_set_fix(&decision->reasons, reason->code,
+                        "Run 'pebsprobe domains --fix', shut the guest down, and start it again.");
 }

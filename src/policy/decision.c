@@ -86,7 +86,8 @@ void decision_check_opt_outs(const struct inputs *inputs, const struct guest *re
         /* PEBS that is not wanted has a stricter check of its own. */
         bool is_unmet = capability != CAPABILITY_PEBS &&
                         guest_is_configured_for(result, capability) &&
-                        inputs->host->capability[capability].state != STATE_NO;
+                        (host_has(inputs, capability) ||
+                         inputs->host->capability[capability].state == STATE_UNKNOWN);
         bool refused = (is_forbidden || is_unmet) && inputs->arrival != ARRIVAL_RESTORE;
 
         if (refused)
@@ -97,25 +98,40 @@ void decision_check_opt_outs(const struct inputs *inputs, const struct guest *re
     add_reason_for(&decision->reasons, REASON_OPT_OUT_UNMET, unmet);
 }
 
+static void note_pebs(const struct inputs *inputs, const struct guest *result,
+                      struct decision *decision)
+{
+    bool keeps_state = inputs->host->keeps_pmu_state && result->emulator != EMULATOR_OURS &&
+                       !result->pebs_property;
+
+    decision->movable = result->pebs_property && decision->saveable;
+    decision->renewed_at_reset = keeps_state && result->renewed_at_reset;
+    decision->runs_outdated_qemu =
+        result->emulator == EMULATOR_OURS && inputs->host->emulator.outdated;
+    if (result->memory_unknown)
+        reasons_add(&decision->warnings, REASON_MEMORY_UNKNOWN);
+    else
+        decision->locked_bytes = lock_size(result);
+    reasons_extend(&decision->warnings, &inputs->host->warnings);
+    if (keeps_state && !result->renewed_at_reset)
+        reasons_add(&decision->warnings, REASON_STATE_KEPT);
+}
+
 void decision_finish(const struct inputs *inputs, const struct guest *result,
                      struct decision *decision)
 {
     if (decision->outcome == OUTCOME_REFUSED) {
         decision->tier = TIER_NONE;
         decision->plan = (struct plan){ 0 };
+        return;
     }
+    decision_note_jobs(inputs, result, decision);
     if (decision->tier >= TIER_LBR)
         decision->saveable =
             !guest_blocks_migration(result) || inputs->host->offers_invtsc == STATE_NO;
-    decision->movable = decision->tier == TIER_PEBS && result->pebs_property && decision->saveable;
-    if (decision->tier == TIER_PEBS) {
-        if (result->memory_unknown)
-            reasons_add(&decision->warnings, REASON_MEMORY_UNKNOWN);
-        else
-            decision->locked_bytes = lock_size(result);
-        reasons_extend(&decision->warnings, &inputs->host->warnings);
-    } else if (decision->tier == TIER_LBR &&
-               reasons_contain(&inputs->host->warnings, REASON_LBR_LEAK)) {
-        reasons_add(&decision->warnings, REASON_LBR_LEAK);
-    }
+    if (decision->tier == TIER_PEBS)
+        note_pebs(inputs, result, decision);
+    if (decision->tier != TIER_NONE && result->perf_events)
+        reasons_add(&decision->warnings, REASON_PERF_EVENTS);
+    decision->leaks = decision->gets & inputs->host->leaks;
 }

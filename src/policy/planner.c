@@ -19,7 +19,8 @@ static void plan_cpu(const struct inputs *inputs, capability_set given, bool unm
     }
 
     plan->passthrough =
-        (unmask || capability_in(given, CAPABILITY_LBR)) && guest->cpu != CPU_PASSTHROUGH;
+        guest->cpu != CPU_PASSTHROUGH && (unmask || capability_in(given, CAPABILITY_LBR) ||
+                                          (counters && cpu_host_model_may_differ(inputs)));
     plan->mask_tsx =
         plan->passthrough && guest->cpu == CPU_NAMED && cpu_model_name_masks_tsx(guest->model);
     if (unmask) {
@@ -31,18 +32,21 @@ static void plan_cpu(const struct inputs *inputs, capability_set given, bool unm
         plan->migratable = STATE_YES;
 
     /* QEMU aborts without ds under migratable=off. The default CPU has no ds to hide. */
-    if (counters && (guest->cpu != CPU_DEFAULT || plan->passthrough) &&
-        (guest->migratable != STATE_NO || plan->migratable == STATE_YES)) {
+    const struct guest result = guest_after(*guest, plan);
+    if (result.migratable != STATE_NO &&
+        (counters ? result.cpu != CPU_DEFAULT
+                  : guest_sees_format_0(&result) && host_may_offer_pebs(inputs))) {
         plan->hide_ds = guest->ds == STATE_UNKNOWN;
         plan->hide_dtes64 = guest->dtes64 == STATE_UNKNOWN;
     }
 }
 
 /* Only where the user has not said otherwise. */
-static void plan_opt_outs(const struct guest *guest, capability_set declined, struct plan *plan)
+static void plan_hiding(const struct inputs *inputs, capability_set declined, struct plan *plan)
 {
+    const struct guest *guest = inputs->guest;
     const struct guest result = guest_after(*guest, plan);
-    capability_set unwanted = 0;
+    capability_set unwanted = barred_but_given(inputs, &result);
 
     FOR_EACH_CAPABILITY(capability)
         if (guest_is_configured_for(&result, capability))
@@ -78,6 +82,6 @@ struct plan plan_changes(const struct inputs *inputs, capability_set given, capa
         plan.set_lbr_format = true;
         plan.lbr_format = (unsigned)inputs->host->lbr_format;
     }
-    plan_opt_outs(guest, declined, &plan);
+    plan_hiding(inputs, declined, &plan);
     return plan;
 }

@@ -19,11 +19,9 @@ struct choice {
 
 static const struct choice class_choice = { "host-class", host_class_names, CLASS_COUNT };
 static const struct choice setting_choices[SETTING_COUNT] = {
-    [SETTING_DENY_PEBS] = TWO_WAYS("pebs", "allow", "deny"),
     [SETTING_DEGRADE] = TWO_WAYS("unmet", "refuse", "degrade"),
     [SETTING_LOWEST_TIER] = { "lowest-tier", tier_names, TIER_COUNT },
-    [SETTING_ALLOW_LBR] = TWO_WAYS("lbr", "deny", "allow"),
-    [SETTING_ALLOW_SAVING] = TWO_WAYS("saving", "deny", "allow"),
+    [SETTING_ALLOW_LEAKS] = TWO_WAYS("leaks", "deny", "allow"),
     [SETTING_REQUIRE_LOCK] = TWO_WAYS("lock", "add", "require"),
     [SETTING_STOCK_QEMU] = TWO_WAYS("qemu", "pebsprobe", "stock"),
     [SETTING_REQUEST] = { "request", (const char *const[]){ "none", "require", "optional" }, 3 },
@@ -59,8 +57,10 @@ static bool has_attribute(const xmlNode *node, const char *name)
     FOR_EACH(choice, setting_choices)
         if (text_equal(name, choice->attribute))
             return true;
+    /* Version 1 of the format has "saving", which no longer has an effect. */
     return text_equal(name, class_choice.attribute) || text_equal(name, "domain") ||
-           text_equal(name, "flavor") || text_equal(name, "features");
+           text_equal(name, "flavor") || text_equal(name, "features") ||
+           text_equal(name, "saving") || TEXT_LOOKUP(capability_names, name) >= 0;
 }
 
 /* What policy.rng forbids. libxml2's validator takes quadratic time, and rarely names the mistake.
@@ -110,6 +110,22 @@ static int read_features(const char *path, const xmlNode *node, struct rule *rul
     return 0;
 }
 
+static int read_permissions(const char *path, const xmlNode *node, struct rule *rule,
+                            struct error *error)
+{
+    FOR_EACH_CAPABILITY(capability) {
+        const struct choice choice = TWO_WAYS(capability_names[capability], "allow", "deny");
+        int denied;
+
+        int r = read_choice(path, node, &choice, &denied, error);
+        if (r < 0)
+            return r;
+        if (denied >= 0)
+            *(denied ? &rule->denied : &rule->allowed) |= capability_bit(capability);
+    }
+    return 0;
+}
+
 static int read_pattern(const char *path, const xmlNode *node, const char *attribute, char **ret,
                         struct error *error)
 {
@@ -125,6 +141,8 @@ static int read_rule(const char *path, const xmlNode *node, struct rule *rule, s
     int r = read_choice(path, node, &class_choice, &rule->host_class, error);
     for (size_t setting = 0; r == 0 && setting < SETTING_COUNT; setting++)
         r = read_choice(path, node, &setting_choices[setting], &rule->value[setting], error);
+    if (r == 0)
+        r = read_permissions(path, node, rule, error);
     if (r == 0)
         r = read_pattern(path, node, "domain", &rule->domain, error);
     if (r == 0)

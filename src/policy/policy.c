@@ -32,7 +32,8 @@ struct settings policy_settings(const struct policy *policy, enum host_class cla
                                 const struct guest *guest)
 {
     static const enum request requests[] = { REQUEST_NONE, REQUEST_REQUIRE, REQUEST_OPTIONAL };
-    int value[SETTING_COUNT] = { [SETTING_ALLOW_LBR] = -1 };
+    int value[SETTING_COUNT] = { 0 };
+    capability_set allowed = 0, denied = 0;
     struct requests implied = { 0 };
 
     for (size_t i = 0; i < policy->rule_count; i++) {
@@ -43,17 +44,18 @@ struct settings policy_settings(const struct policy *policy, enum host_class cla
         for (size_t setting = 0; setting < SETTING_COUNT; setting++)
             if (rule->value[setting] >= 0)
                 value[setting] = rule->value[setting];
+        allowed = (allowed & ~rule->denied) | rule->allowed;
+        denied = (denied & ~rule->allowed) | rule->denied;
         FOR_EACH_CAPABILITY(capability)
             if (rule->value[SETTING_REQUEST] >= 0 && capability_in(rule->features, capability))
                 implied.policy[capability] = requests[rule->value[SETTING_REQUEST]];
     }
     return (struct settings){
-        .deny_pebs = value[SETTING_DENY_PEBS],
         .degrade = value[SETTING_DEGRADE],
         .lowest_tier = (enum tier)value[SETTING_LOWEST_TIER],
-        .allow_lbr = value[SETTING_ALLOW_LBR] == 1,
-        .deny_lbr = value[SETTING_ALLOW_LBR] == 0,
-        .allow_saving = value[SETTING_ALLOW_SAVING],
+        .denied = denied,
+        .lbr_in_place_of_pebs = capability_in(allowed, CAPABILITY_LBR),
+        .allow_leaks = value[SETTING_ALLOW_LEAKS],
         .require_lock = value[SETTING_REQUIRE_LOCK],
         .stock_qemu = value[SETTING_STOCK_QEMU],
         .requests = implied,

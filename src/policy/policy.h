@@ -9,11 +9,9 @@
 #include "model/outcome.h"
 
 enum setting {
-    SETTING_DENY_PEBS,
     SETTING_DEGRADE,
     SETTING_LOWEST_TIER,
-    SETTING_ALLOW_LBR,
-    SETTING_ALLOW_SAVING,
+    SETTING_ALLOW_LEAKS,
     SETTING_REQUIRE_LOCK,
     SETTING_STOCK_QEMU,
     SETTING_REQUEST,
@@ -24,7 +22,8 @@ struct rule {
     int host_class;           /* -1 for any */
     char *domain, *flavor;    /* shell patterns, or NULL for any */
     int value[SETTING_COUNT]; /* -1 where the rule does not say */
-    capability_set features;  /* what SETTING_REQUEST asks for */
+    capability_set allowed, denied;
+    capability_set features; /* what SETTING_REQUEST asks for */
 };
 
 struct policy {
@@ -37,10 +36,11 @@ struct policy {
 };
 
 struct settings {
-    bool deny_pebs, degrade, allow_lbr, allow_saving, require_lock, stock_qemu;
+    bool degrade, allow_leaks, require_lock, stock_qemu;
     enum tier lowest_tier;
-    bool deny_lbr;            /* a rule says so; by default LBR is given on request */
-    struct requests requests; /* on behalf of a flavor */
+    capability_set denied;
+    bool lbr_in_place_of_pebs; /* a rule allows lbr in so many words */
+    struct requests requests;  /* on behalf of a flavor */
 };
 
 void policy_clear(struct policy *policy);

@@ -30,8 +30,6 @@ static void check_pebs(const struct inputs *inputs, struct reasons *obstacles)
 {
     const char *saveable = inputs->by_property ? NULL : cpu_why_saveable(inputs);
 
-    if (inputs->settings.deny_pebs)
-        reasons_add(obstacles, REASON_POLICY_DENIES);
     cpu_find_pmu_conflicts(inputs->guest, obstacles);
     if (inputs->by_property)
         check_pebs_property(inputs, obstacles);
@@ -40,17 +38,22 @@ static void check_pebs(const struct inputs *inputs, struct reasons *obstacles)
     lock_find_conflicts(inputs->guest, inputs->host, inputs->settings.require_lock, obstacles);
     if (inputs->arrival != ARRIVAL_RESTORE) /* it has run within this limit before */
         lock_check_hard_limit(inputs->guest, obstacles);
-    if (saveable && !inputs->settings.allow_saving && host_has(inputs, CAPABILITY_PEBS))
-        reasons_add_detail(obstacles, REASON_SAVEABLE, "%s", saveable);
+    if (!saveable || !host_has(inputs, CAPABILITY_PEBS))
+        return;
+    reasons_add_detail(obstacles, REASON_SAVEABLE, "%s", saveable);
+    if (inputs->host->offers_invtsc == STATE_NO)
+        reasons_set_fix(obstacles, REASON_SAVEABLE,
+                        inputs->host->may_build_qemu
+                            ? "Use pebsprobe's QEMU; see 'pebsprobe check pebs-migratable'."
+                            : "Use a host whose TSC is invariant.");
 }
 
 static void check_lbr(const struct inputs *inputs, struct reasons *obstacles)
 {
     const struct guest *guest = inputs->guest;
 
-    if (inputs->settings.deny_lbr)
-        reasons_add(obstacles, REASON_POLICY_DENIES_LBR);
-    if (guest->sets_lbr_format && guest->lbr_format == 0)
+    /* In a stored domain it is likelier to be ours, from a host that had to hide the LBR. */
+    if (guest->sets_lbr_format && guest->lbr_format == 0 && !inputs->starting)
         reasons_add_detail(obstacles, REASON_LBR_FORMAT, "lbr-fmt=0");
     if (guest->hides_lbr_leaf && inputs->host->lbr_format == LBR_FORMAT_ARCHITECTURAL)
         reasons_add_detail(obstacles, REASON_QEMU_OVERRIDE, "-cpu level hides CPUID leaf 0x1C");
@@ -73,7 +76,7 @@ static void check_pt(const struct inputs *inputs, struct reasons *obstacles)
 {
     const struct guest *guest = inputs->guest;
 
-    if (guest->intel_pt == STATE_NO)
+    if (guest->intel_pt == STATE_NO && !inputs->starting)
         reasons_add_detail(obstacles, REASON_FEATURE_OFF, "intel-pt");
     if (*guest->cpu_argument && !guest_is_configured_for(guest, CAPABILITY_PT))
         reasons_add_detail(obstacles, REASON_QEMU_OVERRIDE, "%s lacks intel-pt=on",
@@ -82,7 +85,7 @@ static void check_pt(const struct inputs *inputs, struct reasons *obstacles)
 
 static void check_migratable(const struct inputs *inputs, struct reasons *obstacles)
 {
-    if (!inputs->by_property && inputs->host->emulator.has_pebs == STATE_YES)
+    if (!inputs->by_property && host_has(inputs, CAPABILITY_PEBS_MIGRATABLE))
         reasons_add_detail(obstacles, REASON_OTHER_EMULATOR, "%s",
                            inputs->settings.stock_qemu ? "the policy says qemu='stock'" : "");
     if (inputs->by_property && guest_blocks_migration(inputs->guest))
@@ -101,10 +104,15 @@ void find_obstacles(const struct inputs *inputs, enum capability capability,
         [CAPABILITY_PEBS_MIGRATABLE] = check_migratable,
     };
 
-    reasons_extend(obstacles, &inputs->host->capability[capability].reasons);
+    if (!host_has(inputs, capability))
+        reasons_extend(obstacles, &inputs->host->capability[capability].reasons);
+    barred_find_denials(inputs, capability, obstacles);
     for (enum capability needed = capability + 1; needed-- > 0;)
         if (checks[needed] && capability_in(capability_with_needs(capability), needed))
             checks[needed](inputs, obstacles);
+    /* PEBS and LBR bring the host's model number with them. */
+    if (!inputs->with_pebs && (capability == CAPABILITY_COUNTERS || capability == CAPABILITY_PT))
+        cpu_find_event_table_conflicts(inputs, obstacles);
 }
 
 bool has_obstacles(const struct inputs *inputs, enum capability capability)

@@ -4,6 +4,9 @@
 
 #include "policy/rules.h"
 
+/* Every QEMU that ours is built from has it. */
+#define FIRST_MODEL_WITH_PEBS "Icelake-Server"
+
 /* See kvm_arch_init_vcpu() in QEMU. */
 const char *cpu_why_saveable(const struct inputs *inputs)
 {
@@ -44,15 +47,37 @@ bool cpu_has_other_lbr_format(const struct inputs *inputs)
 }
 
 /* Our QEMU keeps a named model, and gives it the host's model number. */
-static bool model_fits(const struct inputs *inputs, bool keeps_model)
+static bool model_fits(const struct inputs *inputs, const char *name, bool keeps_model)
 {
-    const char *name = inputs->guest->model;
-
     if (cpu_model_matches_name(inputs->host->model, name))
         return true;
     /* A guest that has run has shown that it works, and libvirt has put a name for host-model. */
     return keeps_model && (inputs->arrival != ARRIVAL_BOOT ||
                            cpu_model_descends_from_name(inputs->host->model, name));
+}
+
+static void add_other_model(const struct inputs *inputs, struct reasons *conflicts)
+{
+    reasons_add_detail(conflicts, REASON_CPU_MODEL, "%s on %s", inputs->guest->model,
+                       inputs->host->cpu);
+}
+
+/* A guest's Linux picks its tables of events by the model number, and would count the wrong ones.
+ */
+void cpu_find_event_table_conflicts(const struct inputs *inputs, struct reasons *conflicts)
+{
+    const struct guest *guest = inputs->guest;
+
+    if (guest->cpu == CPU_NAMED && inputs->arrival == ARRIVAL_BOOT && inputs->host->model &&
+        cpu_model_knows_name(guest->model) && !model_fits(inputs, guest->model, false))
+        add_other_model(inputs, conflicts);
+}
+
+/* Every libvirt has a model for the CPUs up to Ice Lake, and gives a later one the nearest. */
+bool cpu_host_model_may_differ(const struct inputs *inputs)
+{
+    return inputs->guest->cpu == CPU_HOST_MODEL && inputs->host->class == CLASS_EPT_FRIENDLY &&
+           !cpu_model_matches_name(inputs->host->model, FIRST_MODEL_WITH_PEBS);
 }
 
 /* KVM gives PEBS and LBR only to a guest with the host's model number. */
@@ -62,10 +87,15 @@ void cpu_find_model_conflicts(const struct inputs *inputs, bool keeps_model,
     const struct guest *guest = inputs->guest;
     const struct verdict *host = inputs->host;
 
-    if (guest->other_identity)
+    if (guest->cpu == CPU_NAMED && !model_fits(inputs, guest->model, keeps_model)) {
+        add_other_model(inputs, conflicts);
+        if (keeps_model && model_fits(inputs, FIRST_MODEL_WITH_PEBS, true))
+            reasons_set_fix(conflicts, REASON_CPU_MODEL,
+                            "Use the model " FIRST_MODEL_WITH_PEBS ".");
+    } else if (guest->other_identity) {
         reasons_add_detail(conflicts, REASON_CPU_MODEL, "it sets a vendor or model number");
-    if (guest->cpu == CPU_NAMED && !model_fits(inputs, keeps_model))
-        reasons_add_detail(conflicts, REASON_CPU_MODEL, "%s on %s", guest->model, host->cpu);
+        reasons_set_fix(conflicts, REASON_CPU_MODEL, "Remove that setting.");
+    }
     if (cpu_has_other_lbr_format(inputs))
         reasons_add_detail(conflicts, REASON_LBR_FORMAT, "lbr-fmt=%" PRIu64 ", and KVM has %d",
                            guest->lbr_format, host->lbr_format);

@@ -69,19 +69,17 @@ int domain_translate(struct domain *domain, const struct verdict *verdict,
     int r = domain_read_request(domain, &guest, &translation->decision);
     if (r <= 0)
         return r < 0 ? error_no_memory(error) : 0;
+    guest.renewed_at_reset = true;
     return domain_translate_guest(domain, &guest, verdict, policy, translation, error);
 }
 
-int domain_translate_guest(struct domain *domain, const struct guest *guest,
-                           const struct verdict *verdict, const struct policy *policy,
-                           struct translation *translation, struct error *error)
+static int carry_out(struct domain *domain, const struct guest *guest,
+                     const struct verdict *verdict, struct translation *translation,
+                     struct error *error)
 {
-    struct decision *decision = &translation->decision;
+    const struct decision *decision = &translation->decision;
     struct record *record = &translation->record;
 
-    decide_define(guest, verdict, policy, decision);
-    if (decision->outcome == OUTCOME_REFUSED || decision->outcome == OUTCOME_NOT_REQUESTED)
-        return 0;
     if (!requests_named(&guest->requests)) {
         /* The policy has asked on behalf of its flavor. From here on it is like any other. */
         domain->record.requests = decision->requests;
@@ -108,6 +106,41 @@ int domain_translate_guest(struct domain *domain, const struct guest *guest,
     return translation->xml.failed ? error_no_memory(error) : 0;
 }
 
+int domain_translate_guest(struct domain *domain, const struct guest *guest,
+                           const struct verdict *verdict, const struct policy *policy,
+                           struct translation *translation, struct error *error)
+{
+    struct decision *decision = &translation->decision;
+
+    decide_define(guest, verdict, policy, decision);
+    if (decision->outcome == OUTCOME_REFUSED || decision->outcome == OUTCOME_NOT_REQUESTED)
+        return 0;
+    return carry_out(domain, guest, verdict, translation, error);
+}
+
+int domain_translate_for_boot(struct domain *domain, const struct verdict *verdict,
+                              const struct policy *policy, struct translation *translation,
+                              struct error *error)
+{
+    struct decision as_stored;
+    struct guest request;
+
+    domain_check_start(domain, verdict, policy, ARRIVAL_BOOT, &as_stored);
+    if (!domain->record_node || domain_has_feature(domain)) {
+        translation->decision = (struct decision){ 0 };
+        return 0;
+    }
+
+    int r = domain_read_request(domain, &request, &translation->decision);
+    if (r < 0)
+        return error_no_memory(error);
+    request.renewed_at_reset = true;
+    if (r > 0 && decide_fallback(&request, &as_stored, verdict, policy, &translation->decision))
+        return carry_out(domain, &request, verdict, translation, error);
+    translation->decision = as_stored;
+    return 0;
+}
+
 int domain_reverse(struct domain *domain, struct translation *translation, struct error *error)
 {
     if (!has_usable_request(domain, &translation->decision))
@@ -117,13 +150,27 @@ int domain_reverse(struct domain *domain, struct translation *translation, struc
     return document_write(&domain->document, &translation->xml) < 0 ? error_no_memory(error) : 0;
 }
 
+void domain_inspect_stored(const struct domain *domain, struct guest *guest)
+{
+    domain_inspect(domain, guest);
+    guest->requests = domain->record.requests;
+    guest->renewed_at_reset = true;
+
+    /* Where we have hidden these for want of PEBS, they are not why it is missing. */
+    if (guest_is_configured_for(guest, CAPABILITY_PEBS))
+        return;
+    if (domain->record.changes[ITEM_FEATURE_DS].made)
+        guest->ds = STATE_UNKNOWN;
+    if (domain->record.changes[ITEM_FEATURE_DTES64].made)
+        guest->dtes64 = STATE_UNKNOWN;
+}
+
 void domain_check_start(const struct domain *domain, const struct verdict *verdict,
                         const struct policy *policy, enum arrival arrival,
                         struct decision *decision)
 {
     struct guest guest;
 
-    domain_inspect(domain, &guest);
-    guest.requests = domain->record.requests;
+    domain_inspect_stored(domain, &guest);
     decide_start(&guest, verdict, policy, arrival, decision);
 }

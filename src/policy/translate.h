@@ -34,6 +34,17 @@ int domain_translate_guest(struct domain *domain, const struct guest *guest,
                            const struct verdict *verdict, const struct policy *policy,
                            struct translation *translation, struct error *error);
 
+/*
+ * Gives the XML for one boot of a stored domain that no longer suits the host. Without XML the
+ * decision is that for the domain as it is. This too uses DOMAIN up.
+ */
+int domain_translate_for_boot(struct domain *domain, const struct verdict *verdict,
+                              const struct policy *policy, struct translation *translation,
+                              struct error *error);
+
+/* The guest as its XML has it, with the requests of its record. */
+void domain_inspect_stored(const struct domain *domain, struct guest *guest);
+
 /* Decides whether the domain may start as it is. Of its record, only the requests count. */
 void domain_check_start(const struct domain *domain, const struct verdict *verdict,
                         const struct policy *policy, enum arrival arrival,

@@ -3,6 +3,7 @@
 
 #include "report/decision-text.h"
 #include "report/host-json.h"
+#include "report/jobs.h"
 
 void report_add_requests(struct json_builder *json, json_object *parent,
                          const struct requests *requests,
@@ -34,6 +35,7 @@ struct json_builder decision_begin_json(const struct decision *decision, const c
     report_add_requests(&json, json.root, &decision->requests, decision->outcomes);
     json_add_string(&json, json.root, "outcome", outcome_names[decision->outcome]);
     json_add_string(&json, json.root, "tier", tier_names[decision->tier]);
+    report_add_jobs(&json, json.root, decision_has_jobs(decision) ? decision->job : NULL);
     report_add_reasons(&json, json.root, "reasons", &decision->reasons);
     report_add_reasons(&json, json.root, "warnings", &decision->warnings);
 

@@ -2,6 +2,7 @@
 #include "report/decision-text.h"
 
 #include "base/text.h"
+#include "report/jobs.h"
 
 static void append_reason(const struct reason *reason, struct buffer *out)
 {
@@ -111,14 +112,32 @@ size_t decision_costs(const struct decision *decision, char costs[COSTS_MAX][64]
     if ((decision->tier == TIER_PEBS && !decision->movable) ||
         (decision->tier == TIER_LBR && !decision->saveable)) {
         text_format(costs[count++], 64, "no live migration");
-        text_format(costs[count++], 64, "%s",
-                    decision->saveable ? "a restored guest may oops" : "no save");
+        text_format(costs[count++], 64, "no save");
     }
+    if (decision->renewed_at_reset)
+        text_format(costs[count++], 64, "a new QEMU process at each reboot");
+    if (decision->leaks)
+        text_format(costs[count++], 64, "it can see where the host's code runs");
     if (decision->locked_bytes)
         text_format(costs[count++], 64, "%s of memory locked", SIZE_TEXT(decision->locked_bytes));
     else if (decision->tier == TIER_PEBS)
         text_format(costs[count++], 64, "its memory locked");
     return count;
+}
+
+void decision_describe_jobs(const struct decision *decision, const char *separator,
+                            struct buffer *out)
+{
+    struct job_group groups[JOB_COUNT];
+    size_t count = decision_has_jobs(decision) ? jobs_group(decision->job, groups) : 0;
+
+    for (const struct job_group *group = groups; group < groups + count; group++) {
+        buffer_printf(out, "%s%s: %s", separator, group->heading, group->names);
+        if (group->fix)
+            buffer_printf(out, " (%s). Fix: %s", group->reasons, group->fix);
+        else
+            buffer_puts(out, ".");
+    }
 }
 
 void decision_explain(const struct decision *decision, const char *name, enum request_syntax syntax,
@@ -129,6 +148,7 @@ void decision_explain(const struct decision *decision, const char *name, enum re
 
     buffer_puts(out, "pebsprobe: ");
     decision_describe(decision, name, syntax, out);
+    decision_describe_jobs(decision, "\npebsprobe: ", out);
     for (size_t i = 0; i < count; i++)
         buffer_printf(out, "%s%s", i == 0 ? "\npebsprobe: this costs: " : ", ", costs[i]);
 

@@ -21,9 +21,14 @@ void decision_describe(const struct decision *decision, const char *name,
 char *requests_describe(const struct requests *requests, char out[static 256]);
 
 /* What the tier costs, in a few words each. Returns how many. */
-#define COSTS_MAX 3
+#define COSTS_MAX 5
 size_t decision_costs(const struct decision *decision, char costs[COSTS_MAX][64]);
 
-/* The outcome, the costs and the warnings, a line each, as a command prints them on stderr. */
+/* A sentence for the jobs that work, and one for each fix, with SEPARATOR before each. */
+void decision_describe_jobs(const struct decision *decision, const char *separator,
+                            struct buffer *out);
+
+/* The outcome, the jobs, the costs and the warnings, a line each, as a command prints them on
+ * stderr. */
 void decision_explain(const struct decision *decision, const char *name, enum request_syntax syntax,
                       struct buffer *out);

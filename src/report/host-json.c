@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "report/host-json.h"
 
+#include "report/jobs.h"
+
 void report_add_host(struct json_builder *json, json_object *parent, const struct verdict *verdict)
 {
     json_object *host = json_add_object(json, parent, "host");
@@ -53,6 +55,7 @@ int report_write_json(const struct verdict *verdict, struct buffer *out)
     struct json_builder json = json_begin(REPORT_SCHEMA);
 
     report_add_host(&json, json.root, verdict);
+    report_add_jobs(&json, json.root, verdict->job);
 
     json_object *capabilities = json_add_object(&json, json.root, "capabilities");
     FOR_EACH_CAPABILITY(capability)

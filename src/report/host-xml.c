@@ -30,6 +30,21 @@ static void set_answer(struct document *report, xmlNode *node, const struct answ
     add_reasons(report, node, "reason", &answer->reasons);
 }
 
+static void add_jobs(struct document *report, const struct job_answer *jobs)
+{
+    FOR_EACH_JOB(job)
+    {
+        xmlNode *node = append(report, report->root, "job", NULL);
+
+        document_set_attribute(report, node, "id", job_definitions[job].id);
+        document_set_attribute(report, node, "state", state_names[jobs[job].state]);
+        if (jobs[job].state == STATE_YES)
+            continue;
+        document_set_attribute(report, node, "reason", reason_definitions[jobs[job].reason].id);
+        append(report, node, "fix", jobs[job].fix);
+    }
+}
+
 int report_write_xml(const struct verdict *verdict, struct buffer *out)
 {
     static char skeleton[] = "<report schema='1'/>\n";
@@ -58,5 +73,6 @@ int report_write_xml(const struct verdict *verdict, struct buffer *out)
             set_answer(&report, append(&report, node, "host", NULL), &verdict->host_pebs_via_pt);
     }
     add_reasons(&report, report.root, "warning", &verdict->warnings);
+    add_jobs(&report, verdict->job);
     return document_write(&report, out);
 }

@@ -131,7 +131,10 @@ static void fuzz_hook(const struct buffer *input)
         strlen(input->data) == input->size)
         REQUIRE(might_get_pebs);
     FOR_EACH(host, hosts) {
-        domain_audit(&domain, host, &default_policy, &audit);
+        CLEANUP(domain_clear) struct domain copy = { 0 };
+
+        if (domain_parse("input", input, &copy, &error) == 0)
+            domain_audit(&copy, &(struct context){ .host = *host }, true, &audit);
         domain_check_start(&domain, host, &default_policy, (enum arrival)(input->size % 3),
                            &decision);
         if (domain.record_node && decision.outcome != OUTCOME_REFUSED)

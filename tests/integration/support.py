@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests/data"
 PUBLIC_DATA = ROOT.parent / "shared/data"
 ICE_LAKE = DATA / "captures/constructed-icelake-sp.json"
+# With our modules, all switched off. Its LBR needs no hiding, for which the test driver has no XML.
+ICE_LAKE_MODULES = DATA / "captures/constructed-icelake-sp-modules.json"
 SKYLAKE = DATA / "captures/constructed-skylake-sp.json"
 SCHEMAS = Path("/usr/share/pebsprobe/schemas")
 POLICY = Path("/etc/pebsprobe/policy.xml")

@@ -6,7 +6,17 @@ import re
 import shlex
 
 import pytest
-from support import DATA, ICE_LAKE, ROOT, SKYLAKE, domain, pebsprobe, translate, write_policy
+from support import (
+    DATA,
+    ICE_LAKE,
+    ROOT,
+    SKYLAKE,
+    domain,
+    pebsprobe,
+    translate,
+    with_facts,
+    write_policy,
+)
 
 CASES = ROOT / "tests/cases"
 SAPPHIRE_RAPIDS = DATA / "captures/emulated-sapphire-rapids-6.12.json"
@@ -38,7 +48,8 @@ def test_case(row):
         ("kvm -cpu host,pebs,level=10", 0, "granted"),
         ("kvm -cpu host,pebs -accel kvm,kernel_irqchip=off", 1, "kernel-irqchip=off"),
         ("kvm -cpu host,pebs -M kernel-irqchip=split", 0, "granted"),
-        ("kvm -cpu host,pebs,lbr-fmt=5", 0, "granted"),
+        ("kvm -cpu host,pebs,lbr-fmt=5", 1, "[kvm-lbr-leak]"),
+        ("kvm -cpu host,pebs,lbr-fmt=0", 0, "granted"),
         ("kvm -cpu host,pebs -global driver=x86_64-cpu,property=ds,value=off", 1, "property=ds"),
         ("kvm -cpu host,pebs -global host-x86_64-cpu.l3-cache=off", 0, "granted"),
         (
@@ -140,7 +151,7 @@ def test_what_is_only_lacking_is_added_and_taken_back(xml, expected):
     ("line", "expected"),
     [
         ("-cpu Icelake-Server-noTSX,pebs", "hle=off,rtm=off"),
-        ("-cpu Icelake-Server-v2,pebs,rtm=on", "rtm=on,pmu=on,migratable=off,hle=off "),
+        ("-cpu Icelake-Server-v2,pebs,rtm=on", "rtm=on,pmu=on,migratable=off,lbr-fmt=0,hle=off "),
         ("-cpu host,pebs -device virtio-balloon-pci,free-page-reporting=on", "reporting=off"),
         (
             """-cpu host,pebs -device '{"driver":"virtio-balloon","free-page-reporting":true}'""",
@@ -151,3 +162,22 @@ def test_what_is_only_lacking_is_added_and_taken_back(xml, expected):
 def test_a_command_line_gets_the_same_additions(line, expected):
     arguments = ["qemu", "--print", "--from", ICE_LAKE, "--", "kvm", *shlex.split(line)]
     assert expected in pebsprobe(*arguments).stdout
+
+
+def test_libvirt_takes_the_first_of_two_emulators_and_so_do_we():
+    emulators = "<emulator>/usr/bin/kvm</emulator><emulator>/opt/other</emulator></devices>"
+    xml = domain().replace("</devices>", emulators)
+    for host, first in ((ICE_LAKE, "/usr/bin/kvm"), (with_facts({"qemu.pebs": "1"}), "-pebs")):
+        stored = translate(xml, host=host).stdout
+        assert f"{first}</emulator><emulator>/opt/other<" in stored
+        assert pebsprobe("translate", "--reverse", input=stored).stdout == xml
+
+
+def test_a_model_is_named_though_it_has_a_vendor():
+    cpu = "<cpu><model>Penryn</model><vendor>GenuineIntel</vendor>"
+    assert "(Penryn on Ice Lake-SP)" in translate(domain(cpu=cpu), status=1).stderr
+
+
+def test_the_feature_pmu_is_left_to_libvirt_where_nothing_opts_in():
+    xml = domain(False, cpu="<cpu mode='host-model'><feature name='pmu'/>")
+    assert translate(xml).stdout == xml

@@ -12,6 +12,7 @@ import pytest
 from support import (
     DATA,
     ICE_LAKE,
+    ICE_LAKE_MODULES,
     NAMESPACE,
     POLICY,
     ROOT,
@@ -113,12 +114,8 @@ def nfd_labels(source):
 
 
 def test_only_a_measured_yes_attracts_a_guest():
-    assert nova_traits(ICE_LAKE) == [
-        "CUSTOM_GUEST_COUNTERS",
-        "CUSTOM_GUEST_PEBS",
-        "CUSTOM_GUEST_LBR",
-    ]
-    assert nfd_labels(ICE_LAKE) == [
+    assert nova_traits(ICE_LAKE) == ["CUSTOM_GUEST_COUNTERS", "CUSTOM_GUEST_PEBS"]
+    assert nfd_labels(ICE_LAKE_MODULES) == [
         f"pebsprobe-guest-{name}" for name in ("counters", "pebs", "lbr")
     ]
     for source in (SKYLAKE, altered(**{"kvm_intel.ept": None})):
@@ -169,10 +166,11 @@ def nova_domain(flavor):
 
 def test_a_flavor_opts_its_guests_in(test_driver):
     example = (ROOT / "contrib/openstack/policy.xml").read_text()
-    POLICY.write_text(example.replace("</policy>", f"<dry-run capture='{ICE_LAKE}'/></policy>"))
+    dry_run = f"<dry-run capture='{ICE_LAKE_MODULES}'/>"
+    POLICY.write_text(example.replace("</policy>", f"{dry_run}</policy>"))
     granted = test_driver.defineXML(nova_domain("m1.large.pebs")).XMLDesc()
     assert gets_pebs(granted) and "nova:flavor" in granted
-    assert translate(granted).stdout == granted
+    assert translate(granted, host=ICE_LAKE_MODULES).stdout == granted
     assert (
         "[skylake-class]" in translate(nova_domain("m1.large.pebs"), host=SKYLAKE, status=1).stderr
     )
@@ -194,7 +192,7 @@ def test_a_repeated_element_is_refused_once_the_flavor_asks():
 
 
 def test_flavor_rules():
-    write_policy("<rule flavor='*pebs*' request='optional' lbr='allow'/>")
+    write_policy("<rule flavor='*pebs*' request='optional' lbr='allow' leaks='allow'/>")
     assert record_of(translate(nova_domain("pebs"), host=SKYLAKE).stdout).get("tier") == "lbr"
     for rule in ("<rule request='require'/>", "<rule flavor='m1.*' request='require'/>"):
         write_policy(rule)

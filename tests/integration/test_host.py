@@ -80,7 +80,7 @@ def test_colour_needs_a_terminal_and_no_objection(no_color, coloured):
 
 
 def test_check_answers_with_its_exit_status():
-    pebsprobe("check", "pebs", "lbr", "--from", ICE_LAKE, status=0)
+    pebsprobe("check", "pebs", "counters", "--from", ICE_LAKE, status=0)
     pebsprobe("check", "lbr", "pebs", "--from", SKYLAKE, status=1)
     pebsprobe("check", "pebs", "--from", DUMPS[0], status=3)
     pebsprobe("check", "pt", "pebs", "--from", DUMPS[0], "--json", status=1)

@@ -7,7 +7,18 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import ICE_LAKE, ROOT, SANITIZED, SKYLAKE, domain, gets_pebs, pebsprobe, run, translate
+from support import (
+    ICE_LAKE,
+    ROOT,
+    SANITIZED,
+    SKYLAKE,
+    domain,
+    gets_pebs,
+    pebsprobe,
+    pebsprobe_json,
+    run,
+    translate,
+)
 
 
 def library_path():
@@ -146,3 +157,16 @@ def test_a_clone_installs_into_a_prefix(tmp_path, replace_worker):
         "PEBS refused"
         in run(hook, "guest", "prepare", "begin", "-", input=granted, status=1).stderr
     )
+
+
+def test_the_manuals_table_of_jobs_is_the_products():
+    table = (ROOT / "docs/guests.md").read_text().split("\n| Job |")[1].split("\n\n")[0]
+    rows = [[cell.strip(" `") for cell in row.split("|")[1:6]] for row in table.splitlines()[2:]]
+    hosts = [
+        pebsprobe_json("--from", ICE_LAKE.with_name(f"emulated-{name}-6.12.json"))["jobs"]
+        for name in ("icelake-sp", "sapphire-rapids", "skylake-sp")
+    ]
+    assert rows == [
+        [job, answer["command"], *(jobs[job]["state"] for jobs in hosts)]
+        for job, answer in hosts[0].items()
+    ]

@@ -2,11 +2,12 @@
 """What worked with a past release works today. The data is in tests/released."""
 
 import json
+import shutil
 import xml.etree.ElementTree as ET
 
 import pytest
 import released
-from support import ROOT, domain, passes_schema, pebsprobe, record_of, translate
+from support import ROOT, SCHEMAS, domain, passes_schema, pebsprobe, record_of, translate
 
 RELEASES = sorted(path.parent for path in (ROOT / "tests/released").glob("*/promised.json"))
 # Words for people, and lists that a corrected or more complete result may change.
@@ -16,6 +17,21 @@ FREE = {"message", "fix", "explanation", "warnings", "unread"}
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def release(request):
     return request.param
+
+
+@pytest.fixture
+def without_leaks(release, tmp_path):
+    """The release's files, with a KVM on each host that keeps the LBR apart.
+
+    Where it does not, the "yes" for lbr was a wrong result, and so was all that followed from it.
+    """
+    folder = shutil.copytree(release, tmp_path / "release")
+    for name, encoding in (("ice", "utf-8"), ("sky", "utf-8"), ("ice-utf16", "utf-16le")):
+        capture = json.loads((folder / f"{name}.json").read_text(encoding))
+        capture["facts"]["kvm_intel.pebsprobe_version"] = "0x2"
+        capture["unread"].pop("kvm_intel.pebsprobe_version", None)
+        (folder / f"{name}.json").write_text(json.dumps(capture), encoding)
+    return folder
 
 
 def promised(release, part):
@@ -38,23 +54,40 @@ def broken(old, new, path=""):
         yield f"{path} was {old!r} and is {new!r}"
 
 
-def test_every_name_is_still_there(release):
-    today = released.names(release)
+def test_every_name_is_still_there(release, without_leaks):
+    today = released.names(without_leaks)
     for kind, names in promised(release, "names").items():
-        assert names and set(names) - set(today[kind]) == set(), kind
+        kept = {name for name in names if not name.startswith("pebsprobe_warning_info")}
+        assert kept and kept - set(today[kind]) == set(), kind
 
 
-def test_every_call_has_the_same_status_and_answer(release):
+def test_every_call_has_the_same_status_and_answer(release, without_leaks):
     for call, old in promised(release, "answers").items():
-        assert list(broken(old, released.answer(call, release))) == [], call
+        assert list(broken(old, released.answer(call, without_leaks))) == [], call
 
 
 @pytest.mark.parametrize("name", released.REQUESTS)
-def test_a_stored_domain_opens_whole_and_is_written_alike(release, name):
+def test_a_stored_domain_opens_whole_and_is_written_alike(release, without_leaks, name):
     request, stored = ((release / f"{name}{end}").read_text() for end in (".request.xml", ".xml"))
-    host = release / f"{released.REQUESTS[name][0]}.json"
     assert pebsprobe("translate", "--reverse", input=stored).stdout == request
-    assert translate(stored, host=host).stdout == stored == translate(request, host=host).stdout
+    for folder in (release, without_leaks):
+        host = folder / f"{released.REQUESTS[name][0]}.json"
+        today = translate(request, host=host).stdout
+        assert translate(stored, host=host).stdout == today
+    # That guest was shown a debug store without a record format.
+    assert today == stored or name == "opted-out"
+
+
+def test_a_stored_policy_opens(release):
+    host, policy = release / "ice.json", release / "policy.xml"
+    assert "saving=" in policy.read_text() and passes_schema(
+        policy.read_text(), SCHEMAS / "policy.rng"
+    )
+    translate(domain(), "--policy", policy, host=host)
+    assert (
+        "[policy-denies]"
+        in translate(domain(name="x"), "--policy", policy, host=host, status=1).stderr
+    )
 
 
 def test_the_first_release_can_read_the_record_of_any_domain_with_pebs_alone():

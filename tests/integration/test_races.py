@@ -8,7 +8,7 @@ from pathlib import Path
 
 import libvirt
 import pytest
-from support import ICE_LAKE, TEST_DRIVER, domain, gets_pebs, pebsprobe_json
+from support import ICE_LAKE_MODULES, TEST_DRIVER, domain, gets_pebs, pebsprobe_json
 
 # From libvirt's remote_protocol.x.
 DEFINE_XML, GET_XML_DESC = 11, 14
@@ -41,7 +41,9 @@ def fix(procedure, occurrence, action, status):
     server = socket.create_server(str(path), family=socket.AF_UNIX)
     threading.Thread(target=relay, args=(server, procedure, occurrence, action)).start()
     uri = f"{TEST_DRIVER}?socket={path}"
-    report = pebsprobe_json("domains", "--fix", "-c", uri, "--from", ICE_LAKE, status=status)
+    report = pebsprobe_json(
+        "domains", "--fix", "-c", uri, "--from", ICE_LAKE_MODULES, status=status
+    )
     return {row["name"]: row for row in report["domains"]}
 
 

@@ -9,6 +9,7 @@ import pytest
 from support import (
     DATA,
     ICE_LAKE,
+    ICE_LAKE_MODULES,
     SCHEMAS,
     SKYLAKE,
     asking,
@@ -63,8 +64,9 @@ def decide(xml, host):
         ("pebs-mem=optional", "skylake", "degraded", "counters", "skylake-class"),
         ("pebs=require lbr=optional", "no-lbr", "granted degraded", "pebs", "arch-lbr"),
         ("pebs=optional lbr=require", "no-lbr", "granted refused", "none", "arch-lbr"),
-        ("pebs=optional lbr=require", "skylake", "degraded granted", "lbr", "skylake-class"),
-        ("pebs=disable lbr=require", "stock", "opted-out granted", "lbr", None),
+        ("pebs=optional lbr=require", "skylake", "degraded refused", "none", "skylake-class"),
+        ("pebs=disable lbr=require", "ours", "opted-out granted", "lbr", None),
+        ("pebs=require lbr=optional", "stock", "granted degraded", "pebs", "kvm-lbr-leak"),
         ("pebs=require lbr=disable", "stock", "granted opted-out", "pebs", None),
         ("pebs=require pebs-mem=disable", "stock", "granted opted-out", "pebs", None),
         ("pebs=require pebs-mem=disable", "ours", "granted refused", "none", "opt-out-unmet"),
@@ -75,7 +77,7 @@ def decide(xml, host):
             "none",
             "requests-contradict",
         ),
-        ("lbr=forbid", "stock", "refused", "none", "request-forbids"),
+        ("lbr=forbid", "ours", "refused", "none", "request-forbids"),
         ("offcore=require", "full", "granted", "pebs", None),
         ("frontend=require topdown=require", "full", "granted granted", "pebs", None),
         ("offcore=require", "ours", "refused", "none", "kvm-no-offcore"),
@@ -111,9 +113,12 @@ def test_each_request_has_its_outcome(requests, host, outcomes, tier, reason):
 
 
 def test_lbr_alone_brings_neither_pebs_nor_a_lock():
-    stored = translate(asking("lbr=require")).stdout
+    stored = translate(asking("lbr=require"), host=ICE_LAKE_MODULES).stdout
     assert "cpu.lbr-fmt=5" in stored and "migratable='on'" in stored and "<locked" not in stored
-    assert "cpu.lbr-fmt=0" in translate(asking("pebs=require lbr=disable")).stdout
+    assert (
+        "cpu.lbr-fmt=0"
+        in translate(asking("pebs=require lbr=disable"), host=ICE_LAKE_MODULES).stdout
+    )
     write_policy("<rule lbr='deny'/>")
     assert "[policy-denies-lbr]" in translate(asking("lbr=require"), status=1).stderr
 
@@ -163,7 +168,7 @@ def test_libvirts_own_features_are_no_opt_in(name):
 )
 def test_requests_in_a_command_line(cpu, status, expected):
     result = pebsprobe(
-        "qemu", "--print", "--from", ICE_LAKE, "--", "kvm", "-cpu", cpu, status=status
+        "qemu", "--print", "--from", ICE_LAKE_MODULES, "--", "kvm", "-cpu", cpu, status=status
     )
     assert expected in result.stdout + result.stderr
 
@@ -171,7 +176,7 @@ def test_requests_in_a_command_line(cpu, status, expected):
 def test_a_flavor_rule_asks_for_a_set():
     write_policy(
         "<rule flavor='*.pebs' request='require'/>"
-        "<rule flavor='mem.pebs' request='optional' features='pebs-mem lbr'/>"
+        "<rule flavor='mem.pebs' request='optional' features='pebs-mem lbr' leaks='allow'/>"
     )
     assert passes_schema(Path("/etc/pebsprobe/policy.xml").read_text(), SCHEMAS / "policy.rng")
     nova = "<instance xmlns='http://openstack.org/xmlns/libvirt/nova/1.1'><flavor name='mem.pebs'/>"

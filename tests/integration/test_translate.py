@@ -41,7 +41,8 @@ def test_a_grant_changes_only_what_it_must():
     assert gets_pebs(result.stdout)
     removed = [line for line in request.splitlines() if line not in result.stdout.splitlines()]
     assert removed == ["  <cpu mode='host-model'>", f"    {feature('require')}", "  </cpu>"]
-    assert "no live migration, no save, 432 MiB of memory locked" in result.stderr
+    assert "no live migration, no save, a new QEMU process at each reboot, 432 MiB" in result.stderr
+    assert "Works: perf stat," in result.stderr and "work: instructions:pp," in result.stderr
     assert "[not-this-host]" in result.stderr
     assert passes_schema(ET.tostring(record_of(result.stdout)), SCHEMAS / "record.rng")
     assert reverse(result.stdout) == request
@@ -224,7 +225,8 @@ def test_numa_cells_overrule_the_memory_element():
 
 def test_the_policy_file_is_used_and_its_mistakes_are_located():
     write_policy(
-        "<rule unmet='degrade' lbr='allow'/>", capture=os.path.relpath(SKYLAKE, POLICY.parent)
+        "<rule unmet='degrade' lbr='allow' leaks='allow'/>",
+        capture=os.path.relpath(SKYLAKE, POLICY.parent),
     )
     assert record_of(pebsprobe("translate", input=domain()).stdout).get("tier") == "lbr"
     Path("mine.xml").write_text("<policy version='1'>\n<rule lock='maybe'/></policy>")

@@ -36,6 +36,15 @@ struct facts with_kernel(struct facts facts, const char *release)
     return facts;
 }
 
+struct facts with_our_modules(struct facts facts)
+{
+    facts_set_number(&facts, FACT_MODULE_VERSION, 2);
+    facts_set_number(&facts, FACT_ADAPTIVE_PEBS, 1);
+    facts_set_number(&facts, FACT_OFFCORE, 1);
+    facts_set_number(&facts, FACT_FRONTEND, 1);
+    return fixture_offering(facts, 0xe4c5);
+}
+
 struct facts without(struct facts facts, enum fact_id id)
 {
     facts_set_unread(&facts, id, "taken away");

@@ -10,6 +10,8 @@ struct facts with_bits(struct facts facts, enum fact_id id, enum cpuid_register 
                        uint32_t set);
 struct facts with_kernel(struct facts facts, const char *release);
 struct facts with_signature(struct facts facts, uint32_t signature);
+/* With pebsprobe's KVM modules, and full_pmu=1 as it comes out on Ice Lake. */
+struct facts with_our_modules(struct facts facts);
 struct facts without(struct facts facts, enum fact_id id);
 
 /* FORMAT is that in MSR 0x345, or 0 for a dump without it. KERNEL may be NULL. */

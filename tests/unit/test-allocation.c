@@ -208,7 +208,7 @@ static int read_policy(struct buffer *out)
     int r = policy_parse("policy", &input, &policy);
     buffer_printf(
         out, "%d",
-        policy_settings(&policy, CLASS_EPT_FRIENDLY, &(struct guest){ .name = "a" }).deny_pebs);
+        policy_settings(&policy, CLASS_EPT_FRIENDLY, &(struct guest){ .name = "a" }).denied);
     return r;
 }
 

@@ -1,54 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "hosts.h"
-#include "policy/decision.h"
-#include "policy/policy-file.h"
+#include "guests.h"
 #include "policy/rules-memory.h"
 #include "test.h"
-
-#define GIB (1024 * MIB)
-#define GUEST(...) ((struct guest){ .name = "web1", .kvm = true, .memory = 4 * GIB, __VA_ARGS__ })
-#define REQUIRE .requests.policy[CAPABILITY_PEBS] = REQUEST_REQUIRE
-#define OPTIONAL .requests.policy[CAPABILITY_PEBS] = REQUEST_OPTIONAL
-#define UNMASKED .cpu = CPU_PASSTHROUGH, .migratable = STATE_NO, .pmu = STATE_YES
-#define GRANTED UNMASKED, .locked = true
-
-enum {
-    DEFINE = -1
-};
-
-static struct decision decide(int arrival, struct facts facts, const char *rules,
-                              struct guest guest)
-{
-    CLEANUP(policy_clear) struct policy policy = { 0 };
-    struct decision decision;
-    struct verdict verdict;
-    char text[512];
-    struct buffer input =
-        fixture_buffer(text_format(text, sizeof(text), "<policy version='1'>%s</policy>", rules));
-
-    policy_parse("policy.xml", &input, &policy);
-    verdict_decide(&facts, &verdict);
-    if (arrival == DEFINE)
-        decide_define(&guest, &verdict, &policy, &decision);
-    else
-        decide_start(&guest, &verdict, &policy, (enum arrival)arrival, &decision);
-    return decision;
-}
-
-/* The outcome, the tier and the reason ids. */
-static const char *summary(struct decision decision)
-{
-    static char text[512];
-
-    return text_format(text, sizeof(text), "%s %s%s%s", outcome_names[decision.outcome],
-                       tier_names[decision.tier], decision.reasons.count ? " " : "",
-                       reason_ids(&decision.reasons));
-}
-
-#define EXPECT_DECISION(arrival, facts, rules, guest, expected) \
-    EXPECT_TEXT(summary(decide(arrival, facts, rules, guest)), expected)
-#define EXPECT_DEFINE(...) EXPECT_DECISION(DEFINE, __VA_ARGS__)
-#define EXPECT_START(...) EXPECT_DECISION(ARRIVAL_BOOT, __VA_ARGS__)
 
 TEST(each_request_on_each_kind_of_host)
 {
@@ -82,7 +35,7 @@ TEST(explicit_choices_are_conflicts)
         { GUEST(OPTIONAL, .dtes64 = STATE_NO), "degraded counters guest-feature-off" },
         { GUEST(OPTIONAL, .pdcm = STATE_NO), "degraded counters guest-feature-off" },
         { GUEST(OPTIONAL, .cpu = CPU_NAMED, .model = "Skylake-Server"),
-          "degraded counters guest-cpu-model" },
+          "degraded none guest-cpu-model" },
         { GUEST(OPTIONAL, .cpu = CPU_NAMED, .model = "Icelake-Server-noTSX"), "granted pebs" },
         { GUEST(OPTIONAL, .cpu = CPU_PASSTHROUGH, .migratable = STATE_YES), "granted pebs" },
         { GUEST(OPTIONAL, .virtio_mem = true), "degraded counters guest-virtio-mem" },
@@ -126,8 +79,8 @@ TEST(the_administrator_chooses)
                   "degraded counters skylake-class");
     EXPECT_DEFINE(SKYLAKE, "<rule host-class='no-pebs' unmet='degrade'/>", GUEST(REQUIRE),
                   "refused none skylake-class");
-    EXPECT_DEFINE(SKYLAKE, "<rule host-class='skylake-class' lbr='allow'/>", GUEST(OPTIONAL),
-                  "degraded lbr skylake-class");
+    EXPECT_DEFINE(SKYLAKE, "<rule host-class='skylake-class' lbr='allow' leaks='allow'/>",
+                  GUEST(OPTIONAL), "degraded lbr skylake-class");
     EXPECT_DEFINE(SKYLAKE, "<rule lowest-tier='lbr'/>", GUEST(OPTIONAL),
                   "refused none skylake-class below-lowest-tier");
     EXPECT_DEFINE(ICE_LAKE, "<rule pebs='deny'/><rule domain='db*' pebs='allow'/>", GUEST(REQUIRE),
@@ -138,7 +91,7 @@ TEST(the_administrator_chooses)
     EXPECT_DEFINE(ICE_LAKE, "<rule lock='require'/>", GUEST(REQUIRE, .locked = true),
                   "granted pebs");
     EXPECT_DEFINE(ICE_LAKE, "<rule saving='allow'/>", GUEST(REQUIRE, .fixed_tsc = true),
-                  "granted pebs");
+                  "refused none guest-saveable");
     EXPECT_DEFINE(ICE_LAKE, "<broken/>", GUEST(OPTIONAL), "refused none policy-invalid");
     EXPECT_DEFINE(ICE_LAKE, "<broken/>", GUEST(.requests.policy[CAPABILITY_PEBS] = REQUEST_DISABLE),
                   "opted-out none");
@@ -168,7 +121,7 @@ TEST(a_start_is_held_against_the_host_as_it_is)
     replayed.source = SOURCE_CAPTURE;
     EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE, GRANTED), "granted pebs");
     EXPECT_START(SKYLAKE, "", GUEST(REQUIRE, GRANTED), "refused none skylake-class");
-    EXPECT_START(SKYLAKE, "", GUEST(OPTIONAL, GRANTED), "degraded lbr skylake-class");
+    EXPECT_START(SKYLAKE, "", GUEST(OPTIONAL, GRANTED), "degraded counters skylake-class");
     EXPECT_START(unsafe, "<rule unmet='degrade'/>", GUEST(OPTIONAL, GRANTED),
                  "refused none kvm-adaptive-leak");
     EXPECT_START(ICE_LAKE, "", GUEST(OPTIONAL, UNMASKED), "refused none lock-missing");
@@ -184,33 +137,27 @@ TEST(a_start_is_held_against_the_host_as_it_is)
     EXPECT_START(ICE_LAKE, "<broken/>", GUEST(OPTIONAL), "degraded none policy-invalid");
 }
 
-TEST(a_live_move_is_refused_and_a_restore_is_not)
+TEST(no_guest_arrives_without_its_pebs_registers)
 {
     const struct guest saveable = GUEST(REQUIRE, GRANTED, .fixed_tsc = true);
-    struct decision restored = decide(ARRIVAL_RESTORE, ICE_LAKE, "", saveable);
 
     EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, ICE_LAKE, "<rule saving='allow'/>", saveable,
                     "refused none live-migration");
     EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, SKYLAKE, "", saveable, "refused none live-migration");
     EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, SKYLAKE, "", GUEST(OPTIONAL),
                     "degraded none skylake-class");
-    EXPECT_TEXT(summary(restored), "granted pebs");
-    EXPECT_TEXT(reason_ids(&restored.warnings),
-                "restored-without-pebs-state kvm-lbr-leak kvm-keeps-pmu-state");
-    EXPECT_DECISION(ARRIVAL_RESTORE, fixture_offering(ICE_LAKE, 0x64c5), "", saveable,
-                    "refused none kvm-adaptive-leak");
+    EXPECT_DECISION(ARRIVAL_RESTORE, ICE_LAKE, "<rule saving='allow'/>", saveable,
+                    "refused none restored-without-pebs-state");
 }
 
 TEST(a_restore_gives_no_guest_that_had_no_pebs_a_warning_or_a_refusal)
 {
     const struct guest forbidding = GUEST(.requests.policy[CAPABILITY_PEBS] = REQUEST_FORBID);
-    const struct decision booted = decide(ARRIVAL_BOOT, ICE_LAKE, "", GUEST(REQUIRE, GRANTED));
 
     CU_ASSERT(decide(ARRIVAL_RESTORE, ICE_LAKE, "", GUEST(OPTIONAL)).warnings.count == 0);
-    CU_ASSERT(!reasons_contain(&booted.warnings, REASON_RESTORED));
     EXPECT_DECISION(ARRIVAL_RESTORE, ICE_LAKE, "", forbidding, "opted-out none");
     EXPECT_START(ICE_LAKE, "", forbidding, "refused none request-forbids");
-    EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, SKYLAKE, "", GUEST(OPTIONAL, UNMASKED),
+    EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, SKYLAKE, TRUSTED, GUEST(OPTIONAL, UNMASKED),
                     "degraded lbr skylake-class");
 }
 
@@ -227,7 +174,7 @@ TEST(a_degraded_start_has_the_tier_of_its_xml)
 
 TEST(the_lbr_tier_unmasks_without_locking_and_respects_the_cpu)
 {
-    const char *rule = "<rule lbr='allow'/>";
+    const char *rule = "<rule lbr='allow'/>" TRUSTED;
     struct decision decision = decide(DEFINE, SKYLAKE, rule, GUEST(OPTIONAL));
 
     CU_ASSERT(decision.plan.passthrough && decision.plan.migratable == STATE_NO);
@@ -239,12 +186,12 @@ TEST(the_lbr_tier_unmasks_without_locking_and_respects_the_cpu)
 
 TEST(a_grant_passes_on_the_hosts_warnings)
 {
-    struct facts host = with_number(ICE_LAKE, FACT_NMI_WATCHDOG, 1);
+    struct facts host = with_kernel(ICE_LAKE, "6.12.113");
 
     host.source = SOURCE_CAPTURE;
-    struct decision decision = decide(DEFINE, host, "", GUEST(REQUIRE));
+    struct decision decision = decide(DEFINE, host, "", GUEST(REQUIRE, .perf_events = true));
     EXPECT_TEXT(reason_ids(&decision.warnings),
-                "not-this-host kvm-lbr-leak nmi-watchdog kvm-keeps-pmu-state");
+                "not-this-host kernel-cve-2026-97960 kvm-keeps-pmu-state guest-perf-events");
     CU_ASSERT(decision.locked_bytes == 4 * GIB + 400 * MIB);
 }
 
@@ -268,9 +215,13 @@ TEST(format_0_is_seen_with_a_pmu_and_the_debug_store_under_the_mask)
     const struct guest opting_out =
         GUEST(.requests.policy[CAPABILITY_PEBS] = REQUEST_DISABLE, .cpu = CPU_PASSTHROUGH);
     struct decision decision = decide(DEFINE, ICE_LAKE, "", opting_out);
+    struct guest insisting = opting_out;
 
+    insisting.ds = insisting.dtes64 = STATE_YES;
     FOR_EACH(each, cases)
         EXPECT(guest_sees_format_0(&each->guest) == each->expected, "case %td", each - cases);
+    CU_ASSERT(decision.plan.hide_ds && decision.plan.hide_dtes64 && !decision.warnings.count);
+    decision = decide(DEFINE, ICE_LAKE, "", insisting);
     EXPECT_TEXT(reason_ids(&decision.warnings), "guest-format-0");
     CU_ASSERT(decide(DEFINE, SKYLAKE, "", opting_out).warnings.count == 0);
 }
@@ -284,13 +235,6 @@ TEST(a_rule_applies_only_where_it_matches)
     EXPECT_DEFINE(ICE_LAKE, "<rule flavor='*' pebs='deny'/>", GUEST(REQUIRE), "granted pebs");
     EXPECT_DEFINE(ICE_LAKE, "<rule host-class='unknown' pebs='deny'/>", GUEST(REQUIRE),
                   "granted pebs");
-}
-
-TEST(a_grant_of_lbr_passes_on_the_warning_about_it)
-{
-    struct decision decision = decide(DEFINE, SKYLAKE, "<rule lbr='allow'/>", GUEST(OPTIONAL));
-
-    EXPECT_TEXT(reason_ids(&decision.warnings), "kvm-lbr-leak");
 }
 
 TEST(a_lock_must_fit_beside_the_others)
@@ -319,22 +263,20 @@ TEST(every_request_is_held_at_every_start)
     EXPECT_START(ours, "", GUEST(REQUIRE_MEM, GRANTED), "granted pebs");
     EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE_MEM, GRANTED),
                  "refused none kvm-no-adaptive kvm-no-load-latency");
-    EXPECT_DECISION(ARRIVAL_RESTORE, ICE_LAKE, "", GUEST(REQUIRE_MEM, GRANTED),
-                    "degraded pebs kvm-no-adaptive kvm-no-load-latency");
     EXPECT_START(ours, "",
                  GUEST(REQUIRE, GRANTED, .requests.policy[CAPABILITY_PEBS_MEM] = REQUEST_DISABLE),
                  "refused none opt-out-unmet");
 
-    EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE_LBR, LBR_FORMAT(5)), "granted lbr");
-    EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE_LBR, LBR_FORMAT(7)), "refused none guest-lbr-format");
-    EXPECT_START(ICE_LAKE, "<rule lbr='deny' unmet='degrade'/>", GUEST(REQUIRE_LBR, LBR_FORMAT(5)),
+    EXPECT_START(ours, "", GUEST(REQUIRE_LBR, LBR_FORMAT(5)), "granted lbr");
+    EXPECT_START(ours, "", GUEST(REQUIRE_LBR, LBR_FORMAT(7)), "refused none guest-lbr-format");
+    EXPECT_START(ours, "<rule lbr='deny' unmet='degrade'/>", GUEST(REQUIRE_LBR, LBR_FORMAT(5)),
                  "refused none policy-denies-lbr");
-    EXPECT_START(SKYLAKE, "", GUEST(REQUIRE_LBR, UNMASKED), "granted lbr");
+    EXPECT_START(SKYLAKE, TRUSTED, GUEST(REQUIRE_LBR, UNMASKED), "granted lbr");
     EXPECT_START(ICE_LAKE, "", GUEST(REQUIRE_LBR, UNMASKED), "refused none pebs-unwanted");
 }
 
 #define BY_PROPERTY \
-    .emulator = EMULATOR_OURS, .pebs_property = true, .pmu = STATE_YES, .locked = true
+    .emulator = EMULATOR_OURS, .pebs_property = true, .pmu = STATE_YES, .locked = true, NO_LBR
 
 TEST(with_our_qemu_a_guest_arrives_wherever_its_pebs_is_the_same)
 {
@@ -342,12 +284,15 @@ TEST(with_our_qemu_a_guest_arrives_wherever_its_pebs_is_the_same)
     struct guest guest = GUEST(OPTIONAL, BY_PROPERTY, .pool = pool_key_from_facts(&host));
 
     EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, host, "", guest, "granted pebs");
-    CU_ASSERT(!reasons_contain(
-        &(struct decision[]) { decide(ARRIVAL_RESTORE, host, "", guest) } -> warnings,
-        REASON_RESTORED));
+    EXPECT_DECISION(ARRIVAL_RESTORE, host, "", guest, "granted pebs");
     EXPECT_START(with_number(host, FACT_QEMU_PEBS, 0), "", guest, "refused none qemu-no-pebs");
     EXPECT_START(with_number(SKYLAKE, FACT_QEMU_PEBS, 1), "", guest, "refused none skylake-class");
     EXPECT_START(host, "", GUEST(REQUIRE, GRANTED), "granted pebs");
+
+    guest.requests.policy[CAPABILITY_PEBS_MEM] = REQUEST_REQUIRE;
+    EXPECT_DECISION(ARRIVAL_RESTORE, host, "", guest,
+                    "degraded pebs kvm-no-adaptive kvm-no-load-latency");
+    guest.requests.policy[CAPABILITY_PEBS_MEM] = REQUEST_NONE;
 
     guest.pool.value[POOL_COUNTERS]++;
     EXPECT_DECISION(ARRIVAL_LIVE_MIGRATION, host, "", guest, "refused none other-pool");

@@ -8,6 +8,9 @@
 #define OLD "no predicted kernel-too-old"
 #define ARCH "no predicted arch-pebs"
 #define HYBRID "no predicted hybrid-cpu"
+#define FEW "no predicted few-pebs-events"
+#define LEAK "no predicted kvm-lbr-leak"
+#define FORCED "no predicted kernel-cve-2025-37936"
 #define OPEN "unknown predicted pebs-format-unknown"
 
 TEST(pebs_is_predicted_by_cpu_and_kernel)
@@ -37,7 +40,7 @@ TEST(pebs_is_predicted_by_cpu_and_kernel)
         { "Alder Lake-N, format 5", 0xb06e0, 0xfc184410, 5, { OLD, YES, YES } },
         { "Alder Lake, P-cores only", 0x90672, 0xfc1c4410, 0, { OLD, OPEN, OPEN } },
         { "Alder Lake, hybrid", 0x90672, 0xfc1cc410, 0, { HYBRID, HYBRID, HYBRID } },
-        { "Sierra Forest", 0xa06f3, 0, 0, { OLD, YES, YES } },
+        { "Sierra Forest", 0xa06f3, 0, 0, { OLD, FEW, FEW } },
         { "Clearwater Forest", 0xd06d0, 0, 0, { ARCH, ARCH, ARCH } },
         { "Diamond Rapids", 0x400f10, 0, 0, { ARCH, ARCH, ARCH } },
         { "not yet known", 0x400ff0, 0, 0, { OLD, OPEN, OPEN } },
@@ -55,16 +58,18 @@ TEST(predictions_follow_the_patch_level)
     EXPECT_ANSWER(dump_of(0x606a6, 0, 0, NULL), PEBS, "unknown predicted kernel-unknown");
     EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "5.15.100"), PEBS, OLD);
     EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.1.87"), PEBS, "no predicted kvm-adaptive-leak");
-    EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.1.88"), PEBS, YES);
+    EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.1.88"), PEBS, FORCED);
+    EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.1.137"), PEBS, FORCED);
+    EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.1.138"), PEBS, YES);
     EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.5"), PEBS, "no predicted kvm-adaptive-leak");
     EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.1.0-37-amd64"), PEBS, YES);
     EXPECT_ANSWER(dump_of(0xa06f3, 0, 6, "6.12.7"), PEBS, OLD);
-    EXPECT_ANSWER(dump_of(0xa06f3, 0, 6, "6.12.8"), PEBS, YES);
+    EXPECT_ANSWER(dump_of(0xa06f3, 0, 6, "6.12.8"), PEBS, FORCED);
 }
 
 TEST(lbr_is_predicted)
 {
-    EXPECT_ANSWER(dump_of(0x50654, 0, 0, "6.12"), LBR, YES);
+    EXPECT_ANSWER(dump_of(0x50654, 0, 0, "6.12"), LBR, LEAK);
     EXPECT_ANSWER(dump_of(0x50654, 0, 0, "5.10"), LBR, OLD);
     EXPECT_ANSWER(dump_of(0x306a9, 0, 0, "6.12"), LBR, "no predicted kvm-no-lbr");
     EXPECT_ANSWER(dump_of(0x806f8, 0xffdd4430, 0, "6.12"), LBR, "no predicted arch-lbr");
@@ -75,7 +80,7 @@ TEST(releases_are_compared_at_their_edges)
     struct error error;
 
     EXPECT_ANSWER(dump_of(0x50654, 0, 0, "5.11"), LBR, OLD);
-    EXPECT_ANSWER(dump_of(0x50654, 0, 0, "5.12"), LBR, YES);
+    EXPECT_ANSWER(dump_of(0x50654, 0, 0, "5.12"), LBR, LEAK);
     EXPECT_ANSWER(dump_of(0x606a6, 0, 0, "6.1.0"), PEBS, "no predicted kvm-adaptive-leak");
     CU_ASSERT(kernel_check_release("6.12", &error) == 0);
     CU_ASSERT(kernel_check_release("6-12", &error) == -EINVAL);

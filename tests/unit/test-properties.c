@@ -33,6 +33,7 @@ static const char *pick(const char *const *choices, size_t count)
 struct host {
     struct facts facts;
     bool offers, safe;
+    bool leaks_lbr, leaks_pt;
 };
 
 static struct host random_host(void)
@@ -57,8 +58,13 @@ static struct host random_host(void)
     facts_set_number(&host.facts, FACT_PERF_CAPABILITIES, cpu->format << 8);
     facts_set_number(&host.facts, FACT_EPT, !no_ept);
     facts_set_number(&host.facts, FACT_QEMU_PEBS, below(2));
+    facts_set_number(&host.facts, FACT_MODULE_VERSION, below(3) ? 0 : 2);
+    if (!below(6))
+        host.facts.item[FACT_KVM_CPUID_7].leaf[EBX] |= CPUID_7_EBX_PT;
+    host.leaks_lbr = !host.facts.item[FACT_MODULE_VERSION].number;
     while (!below(3))
         facts_set_unread(&host.facts, below(FACT_COUNT), "taken away");
+    host.leaks_pt = host.facts.item[FACT_KVM_CPUID_7].leaf[EBX] & CPUID_7_EBX_PT;
     return host;
 }
 
@@ -68,8 +74,8 @@ static void random_policy(struct policy *policy)
 
     buffer_printf(&text, "<policy version='1'><rule %s %s %s", PICK("", "unmet='degrade'"),
                   RARELY("pebs='deny'"), RARELY("lock='require'"));
-    buffer_printf(&text, " %s %s %s/></policy>", PICK("", "lbr='allow'"),
-                  PICK("", "saving='allow'"), RARELY("lowest-tier='counters'"));
+    buffer_printf(&text, " %s %s %s/></policy>", PICK("", "lbr='allow'"), RARELY("pt='deny'"),
+                  RARELY("lowest-tier='counters'"));
     CU_ASSERT(policy_parse("policy", &text, policy) == 0);
 }
 
@@ -135,9 +141,22 @@ static bool holds(const struct buffer *xml, const char *expression)
     "not(features/pmu/@state='off')]"
 #define IS_LOCKED "/domain[memoryBacking/locked and not(.//*[@value='cpu-pm=on'])]"
 
+#define GETS_LBR  \
+    "(" GETS_PEBS \
+    " or //*[starts-with(@value, 'cpu.lbr-fmt=')]) and not(//*[@value='cpu.lbr-fmt=0'])"
+#define GETS_PT                                                                    \
+    "/domain[@type='kvm']/cpu[feature[@name='intel-pt' and @policy='require'] or " \
+    "(@mode and @mode!='custom' and not(feature[@name='intel-pt']))]"
+
+static bool leaks_on(const struct buffer *xml, const struct host *host)
+{
+    return (host->leaks_lbr && holds(xml, GETS_LBR)) || (host->leaks_pt && holds(xml, GETS_PT));
+}
+
 enum action {
     TRANSLATE,
     REVERSE,
+    FALL_BACK,
     START
 };
 
@@ -152,6 +171,8 @@ static void act(enum action action, const struct buffer *xml, const struct host 
     int r = domain_parse("domain", xml, &domain, &error);
     if (r == 0 && action == START)
         domain_check_start(&domain, &verdict, policy, below(3), &result->decision);
+    else if (r == 0 && action == FALL_BACK)
+        r = domain_translate_for_boot(&domain, &verdict, policy, result, &error);
     else if (r == 0)
         r = action == REVERSE ? domain_reverse(&domain, result, &error)
                               : domain_translate(&domain, &verdict, policy, result, &error);
@@ -210,12 +231,15 @@ TEST(pebs_comes_only_safely_and_translation_is_idempotent_and_reversible)
             EXPECT(!once.decision.requests.policy[each] == !once.decision.outcomes[each],
                    "seed %u: %s was dropped", seed, capability_names[each]);
         expect_start_agrees(seed, &once, &here, &policy);
+        EXPECT(!leaks_on(&once.xml, &here), "seed %u: a define leaks", seed);
 
         act(START, &once.xml, &there, &policy, &start);
         refused_starts += start.decision.outcome == OUTCOME_REFUSED;
         EXPECT(start.decision.outcome == OUTCOME_REFUSED || !(unmasked && there.offers) ||
                    (there.safe && locked),
                "seed %u: unsafe start", seed);
+        EXPECT(start.decision.outcome == OUTCOME_REFUSED || !leaks_on(&once.xml, &there),
+               "seed %u: a start leaks", seed);
 
         act(TRANSLATE, &once.xml, &here, &policy, &twice);
         EXPECT(text_equal(twice.xml.data, once.xml.data), "seed %u: not idempotent", seed);
@@ -230,6 +254,53 @@ TEST(pebs_comes_only_safely_and_translation_is_idempotent_and_reversible)
     }
     EXPECT(grants > ROUNDS / 20 && refused_starts > ROUNDS / 20,
            "only %u grants and %u refused starts", grants, refused_starts);
+}
+
+static bool is_all_optional(const struct requests *requests)
+{
+    FOR_EACH_CAPABILITY(each)
+        if (requests->policy[each] != REQUEST_NONE && requests->policy[each] != REQUEST_OPTIONAL)
+            return false;
+    return true;
+}
+
+TEST(an_optional_request_stops_no_guest_on_any_host_under_any_policy)
+{
+    unsigned fallbacks = 0;
+
+    for (unsigned seed = 0; seed < ROUNDS; seed++) {
+        CLEANUP(policy_clear) struct policy then = { 0 }, now = { 0 };
+        CLEANUP(domain_clear) struct domain running = { 0 };
+        TRANSLATION stored = { 0 }, boot = { 0 };
+        AUTO_BUFFER request = { 0 };
+        struct decision start;
+        struct error error = { "broken" };
+
+        random_state = seed;
+        const struct host here = random_host(), there = random_host();
+        const struct verdict verdict = verdict_of(there.facts);
+        random_policy(&then);
+        random_policy(&now);
+        if (!below(8))
+            policy_mark_broken(&now, -EINVAL, &error);
+        random_domain(&request);
+
+        act(TRANSLATE, &request, &here, &then, &stored);
+        if (!stored.xml.size || !is_all_optional(&stored.decision.requests) ||
+            !verdict.capability[CAPABILITY_PEBS].measured)
+            continue;
+        act(FALL_BACK, &stored.xml, &there, &now, &boot);
+        fallbacks += boot.xml.size > 0;
+
+        const struct buffer *xml = boot.xml.size ? &boot.xml : &stored.xml;
+        CU_ASSERT(domain_parse("domain", xml, &running, &error) == 0);
+        domain_check_start(&running, &verdict, &now, ARRIVAL_BOOT, &start);
+        EXPECT(start.outcome != OUTCOME_REFUSED, "seed %u: %s", seed, reason_ids(&start.reasons));
+        EXPECT(!leaks_on(xml, &there), "seed %u: a fallback leaks", seed);
+        EXPECT(verdict.emulator.has_pebs != STATE_NO || !holds(xml, "//emulator"),
+               "seed %u: our QEMU is gone", seed);
+    }
+    EXPECT(fallbacks > ROUNDS / 50, "only %u fallbacks", fallbacks);
 }
 
 static bool is_measured_yes(const struct facts *facts, enum capability capability)

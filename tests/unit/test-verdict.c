@@ -3,36 +3,39 @@
 #include "hosts.h"
 #include "test.h"
 
-TEST(ice_lake_gives_basic_pebs_and_lbr)
+#define LEAK "no measured kvm-lbr-leak"
+
+TEST(ice_lake_gives_basic_pebs)
 {
     EXPECT_ANSWER(ICE_LAKE, COUNTERS, "yes measured");
     EXPECT_ANSWER(ICE_LAKE, PEBS, "yes measured");
     EXPECT_ANSWER(ICE_LAKE, PEBS_ADAPTIVE, "no measured kvm-no-adaptive");
     EXPECT_ANSWER(ICE_LAKE, PEBS_MEM, "no measured kvm-no-adaptive kvm-no-load-latency");
-    EXPECT_ANSWER(ICE_LAKE, LBR, "yes measured");
+    EXPECT_ANSWER(ICE_LAKE, LBR, LEAK);
     EXPECT_ANSWER(ICE_LAKE, PT, "no measured kvm-no-pt");
     EXPECT_ANSWER(ICE_LAKE, PEBS_VIA_PT, "no measured kvm-no-pebs-via-pt kvm-no-pt");
     CU_ASSERT(verdict_of(ICE_LAKE).class == CLASS_EPT_FRIENDLY && !verdict_of(ICE_LAKE).unsafe);
 }
 
-TEST(skylake_gives_counters_and_lbr)
+TEST(skylake_gives_counters)
 {
     EXPECT_ANSWER(SKYLAKE, COUNTERS, "yes measured");
     EXPECT_ANSWER(SKYLAKE, PEBS, "no measured skylake-class");
-    EXPECT_ANSWER(SKYLAKE, LBR, "yes measured");
+    EXPECT_ANSWER(SKYLAKE, LBR, LEAK);
     CU_ASSERT(verdict_of(SKYLAKE).class == CLASS_SKYLAKE && !verdict_of(SKYLAKE).unsafe);
 }
 
 TEST(the_emulated_hosts_get_the_verdicts_that_their_guests_bore_out)
 {
     static const char *const cases[][3] = {
-        { "emulated-icelake-sp-6.12", "yes measured", "yes measured" },
-        { "emulated-icelake-sp-6.1", "yes measured", "yes measured" },
+        { "emulated-icelake-sp-6.12", "yes measured", LEAK },
+        { "emulated-icelake-sp-6.1", "yes measured", LEAK },
         { "emulated-sapphire-rapids-6.12", "yes measured", "no measured arch-lbr" },
         { "emulated-sapphire-rapids-6.1", "no measured kernel-too-old", "no measured arch-lbr" },
-        { "emulated-skylake-sp-6.12", "no measured skylake-class", "yes measured" },
-        { "emulated-icelake-client-6.12", "no measured skylake-class", "yes measured" },
-        { "emulated-icelake-sp-no-ept-6.12", "no measured ept-disabled", "yes measured" },
+        { "emulated-sierra-forest-6.12", "no measured few-pebs-events", "no measured arch-lbr" },
+        { "emulated-skylake-sp-6.12", "no measured skylake-class", LEAK },
+        { "emulated-icelake-client-6.12", "no measured skylake-class", LEAK },
+        { "emulated-icelake-sp-no-ept-6.12", "no measured ept-disabled", LEAK },
         { "emulated-icelake-sp-no-pmu-6.12", "no measured kvm-pmu-disabled",
           "no measured kvm-pmu-disabled" },
     };
@@ -63,6 +66,8 @@ TEST(kvm_is_not_believed_on_an_unsafe_host)
         { with_bits(ICE_LAKE, FACT_CPUID_A, EAX, 0xff00, 0), "no measured no-pmu" },
         { fixture_offering(ICE_LAKE, 0x64c5), "no measured kvm-adaptive-leak" },
         { with_bits(ICE_LAKE, FACT_CPUID_A, EAX, 0xff, 4), "no measured no-pebs-isolation" },
+        { with_kernel(ICE_LAKE, "6.12.27"), "no measured kernel-cve-2025-37936" },
+        { with_bits(ICE_LAKE, FACT_CPUID_7, EDX, 0, CPUID_7_EDX_HYBRID), "no measured hybrid-cpu" },
         { with_number(ICE_LAKE, FACT_MISC_ENABLE, 0x851089), "no measured cpu-no-pebs" },
     };
 
@@ -213,6 +218,7 @@ TEST(pebs_via_pt_needs_both_halves)
         { with_bits(able, FACT_CPUID_0, EBX, UINT32_MAX, 0), "not-intel" },
         { with_bits(able, FACT_CPUID_1, ECX, CPUID_1_ECX_DTES64, 0), "cpu-no-pebs" },
         { with_bits(able, FACT_CPUID_7, EBX, CPUID_7_EBX_PT, 0), "cpu-no-pt" },
+        { with_number(able, FACT_NMI_WATCHDOG, 1), "pebs-output-kept" },
         { without(able, FACT_CPUID_7), "fact-unread" },
     };
 
@@ -228,7 +234,7 @@ TEST(pt_takes_the_cpu_and_kvms_mode)
     const struct facts unasked = fixture_without_kvm(ICE_LAKE);
 
     EXPECT_ANSWER(with_bits(ICE_LAKE, FACT_KVM_CPUID_7, EBX, 0, CPUID_7_EBX_PT), PT,
-                  "yes measured");
+                  "no measured kvm-pt-broken");
     EXPECT_ANSWER(with_bits(ICE_LAKE, FACT_CPUID_7, EBX, CPUID_7_EBX_PT, 0), PT,
                   "no measured cpu-no-pt");
     EXPECT_ANSWER(with_number(unasked, FACT_PT_MODE, 0), PT, "no predicted kvm-no-pt");
@@ -246,27 +252,27 @@ TEST(pebs_via_pt_takes_our_modules_and_the_cpu)
     EXPECT_ANSWER(fixture_offering(both, 0x164c5), PEBS_VIA_PT, "yes measured");
     EXPECT_ANSWER(fixture_offering(both, 0x64c5), PEBS_VIA_PT, "no measured cpu-no-pebs-via-pt");
     EXPECT_ANSWER(pt, PEBS_VIA_PT, "no measured kvm-no-pebs-via-pt");
-    EXPECT_ANSWER(fixture_offering(broken, 0x124c5), PEBS_VIA_PT, "no measured kvm-no-pebs-via-pt");
+    EXPECT_ANSWER(fixture_offering(broken, 0x124c5), PEBS_VIA_PT,
+                  "no measured kvm-no-pebs-via-pt kvm-pt-broken");
     EXPECT_ANSWER(with_number(fixture_offering(both, 0x164c5), FACT_EPT, 0), PEBS_VIA_PT,
                   "no measured ept-disabled");
 }
 
-TEST(warnings_name_the_watchdog_and_old_kernels)
+TEST(a_pebs_without_events_is_no_danger)
 {
-    struct facts debian =
-        with_kernel(with_number(ICE_LAKE, FACT_NMI_WATCHDOG, 1), "6.1.0-37-amd64");
-    struct verdict verdict = verdict_of(debian);
+    const struct verdict verdict = verdict_of(fixture_host("emulated-sierra-forest-6.12"));
 
-    EXPECT_TEXT(reason_ids(&verdict.warnings), "kvm-lbr-leak nmi-watchdog kvm-keeps-pmu-state");
+    CU_ASSERT(verdict.offers_pebs == STATE_YES && !verdict.unsafe);
+}
+
+TEST(debians_release_is_read_from_its_version)
+{
+    struct facts debian = with_kernel(ICE_LAKE, "6.1.0-37-amd64");
+
+    EXPECT_ANSWER(debian, PEBS, "yes measured");
     facts_set_text(&debian, FACT_KERNEL_VERSION,
-                   "#1 SMP PREEMPT_DYNAMIC Debian 6.1.140-1 (2025-05-22)");
-    verdict = verdict_of(debian);
-    EXPECT_TEXT(reason_ids(&verdict.warnings),
-                "kvm-lbr-leak nmi-watchdog kernel-guest-msrs kvm-keeps-pmu-state");
-    verdict = verdict_of(with_kernel(ICE_LAKE, "6.12.27"));
-    EXPECT_TEXT(reason_ids(&verdict.warnings),
-                "kvm-lbr-leak kernel-cve-2025-37936 kernel-guest-msrs kernel-cve-2026-97960 "
-                "kvm-keeps-pmu-state");
+                   "#1 SMP PREEMPT_DYNAMIC Debian 6.1.137-1 (2025-05-07)");
+    EXPECT_ANSWER(debian, PEBS, "no measured kernel-cve-2025-37936");
 }
 
 TEST(each_warning_has_its_host)
@@ -277,23 +283,15 @@ TEST(each_warning_has_its_host)
         const char *expected;
     } cases[] = {
         { ours, "" },
-        { with_number(ours, FACT_NMI_WATCHDOG, 1), "" },
-        { ICE_LAKE, "kvm-lbr-leak kvm-keeps-pmu-state" },
-        { with_number(ours, FACT_MODULE_VERSION, 1), "kvm-lbr-leak kvm-keeps-pmu-state" },
+        { with_number(ICE_LAKE, FACT_NMI_WATCHDOG, 1), "" },
         { fixture_without_kvm(ours), "kvm-not-asked" },
-        { with_bits(ours, FACT_CPUID_7, EDX, 0, CPUID_7_EDX_HYBRID), "hybrid-cpu" },
-        { with_bits(ours, FACT_KVM_CPUID_7, EBX, 0, CPUID_7_EBX_PT), "kvm-pt-broken" },
+        { with_kernel(ICE_LAKE, "6.12.28"), "kernel-guest-msrs kernel-cve-2026-97960" },
         { with_number(with_bits(ours, FACT_KVM_CPUID_7, EBX, 0, CPUID_7_EBX_PT), FACT_GUEST_PT, 1),
           "kvm-pt-shared" },
-        { with_number(with_number(ours, FACT_PERF_CAPABILITIES, 0x164c5), FACT_NMI_WATCHDOG, 1),
-          "pebs-output-kept" },
-        { with_signature(ICE_LAKE, 0x806f8), "kvm-lbr-leak kvm-short-period kvm-keeps-pmu-state" },
-        { with_signature(ours, 0x806f8), "" },
         { fixture_offering(with_number(ours, FACT_ADAPTIVE_PEBS, 1), 0x64c0),
           "adaptive-experimental" },
-        { dump_of(0x606a6, 0, 0, "6.1"), "kvm-lbr-leak kernel-patch-assumed kvm-keeps-pmu-state" },
-        { dump_of(0xa06f3, 0, 0, "6.12.122"),
-          "pebs-format-assumed few-pebs-events kvm-keeps-pmu-state" },
+        { dump_of(0x606a6, 0, 0, "6.1"), "kernel-patch-assumed" },
+        { dump_of(0xa06f3, 0, 0, "6.12.122"), "pebs-format-assumed" },
         { dump_of(0x400f10, 0, 0, "6.12.122"), "pebs-format-assumed" },
     };
 

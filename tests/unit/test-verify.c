@@ -14,7 +14,7 @@ static struct evidence all_working(void)
                                  .guest.ran = true };
 
     evidence.capability[CAPABILITY_COUNTERS] = evidence.capability[CAPABILITY_PEBS] = good;
-    evidence.capability[CAPABILITY_LBR] = evidence.isolation[ISOLATION_BRANCHES] = good;
+    evidence.isolation[ISOLATION_BRANCHES] = good;
     return evidence;
 }
 

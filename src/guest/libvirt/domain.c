@@ -88,6 +88,21 @@ static void find_request(struct domain *domain, xmlNode *parent)
     }
 }
 
+/* libvirt has no such feature. Where nothing else opts in, it is for libvirt to say so. */
+static void find_pmu_feature(struct domain *domain)
+{
+    if (*domain->misspelling || !domain_opted_in(domain))
+        return;
+    FOR_EACH_CHILD(node, xml_child(domain->node, "cpu")) {
+        const char *name = xml_attribute(node, "name") ?: "";
+
+        if (xml_is(node, "feature") && (!strcasecmp(name, "pmu") || !strcasecmp(name, "vpmu")))
+            text_format(domain->misspelling, sizeof(domain->misspelling),
+                        "the feature '%s' on line %ld, whose name here is 'counters'", name,
+                        xmlGetLineNo(node));
+    }
+}
+
 /* Nova's namespace ends in a version. */
 static void read_flavor(struct domain *domain)
 {
@@ -130,6 +145,7 @@ int domain_parse(const char *name, const struct buffer *input, struct domain *do
     domain->record_node = record_find(xml_child(domain->node, "metadata"));
     if (domain->record_node)
         record_read(domain->record_node, &domain->record);
+    find_pmu_feature(domain);
     return 0;
 }
 

@@ -171,6 +171,29 @@ static enum guest_emulator inspect_emulator(xmlNode *root, const char *arch)
                : EMULATOR_OTHER;
 }
 
+/* The others are software events, or come from the CPU's resource monitoring. */
+static bool counts_hardware_events(xmlNode *root)
+{
+    static const char *const names[] = {
+        "cpu_cycles",
+        "instructions",
+        "cache_references",
+        "cache_misses",
+        "branch_instructions",
+        "branch_misses",
+        "bus_cycles",
+        "stalled_cycles_frontend",
+        "stalled_cycles_backend",
+        "ref_cpu_cycles",
+    };
+
+    FOR_EACH_CHILD(event, xml_child(root, "perf"))
+        if (text_equal(xml_attribute(event, "enabled"), "yes") &&
+            TEXT_LOOKUP(names, xml_attribute(event, "name")) >= 0)
+            return true;
+    return false;
+}
+
 void domain_inspect(const struct domain *domain, struct guest *guest)
 {
     xmlNode *root = domain->node;
@@ -185,6 +208,7 @@ void domain_inspect(const struct domain *domain, struct guest *guest)
         .emulator = inspect_emulator(root, arch),
         .pool = pool_note_read(xml_child(root, "metadata")),
         .pmu = pmu ? state_of(!text_equal(xml_attribute(pmu, "state"), "off")) : STATE_UNKNOWN,
+        .perf_events = counts_hardware_events(root),
         .fixed_tsc = scale(xml_attribute(tsc, "frequency"), "b") > 0,
     };
     memcpy(guest->flavor, domain->flavor, sizeof(guest->flavor));

@@ -113,8 +113,9 @@ const xmlNode *item_find_repeat(const struct domain *domain)
 {
     const xmlNode *repeat = find_second(domain->node, &(struct place){ .section = "metadata" });
 
+    /* libvirt takes the first <emulator>, and that is only ever replaced where it stands. */
     for (enum item item = 0; !repeat && item < ITEM_COUNT; item++)
-        if (places[item].section)
+        if (places[item].section && item != ITEM_EMULATOR)
             repeat = find_second(domain->node, &places[item]);
     return repeat;
 }

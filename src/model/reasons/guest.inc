@@ -29,9 +29,10 @@ REASON(FEATURE_OFF, "guest-feature-off",
 REASON(CPU_MODEL, "guest-cpu-model",
        "The guest names a CPU other than the host's.",
        "Use <cpu mode='host-passthrough'>, or -cpu host.",
-       "KVM gives PEBS and LBR only to a guest with the host's model number, and QEMU passes "
-       "them on only with the host's own CPU. A model of the host's generation is replaced by "
-       "that; another one is your choice, and stands.")
+       "A guest's Linux picks its tables of events by the CPU's model number, so with another "
+       "CPU's it counts the wrong events. KVM also gives PEBS and LBR only to a guest with the "
+       "host's number. A model of the host's generation will do; another one is your choice, and "
+       "stands.")
 REASON(QEMU_OVERRIDE, "guest-qemu-override",
        "Extra QEMU arguments override the CPU or the memory lock.",
        "Remove the argument, or add to it what it lacks.",
@@ -44,11 +45,11 @@ REASON(VIRTIO_MEM, "guest-virtio-mem",
        "locked memory.")
 REASON(SAVEABLE, "guest-saveable",
        "The guest could be saved or migrated, which would lose its PEBS registers.",
-       "Install pebsprobe-qemu; or keep invtsc on and the TSC frequency unset; or set "
-       "saving='allow' in the policy.",
-       "QEMU neither saves nor migrates the PEBS registers, and a restored guest oopses when it "
-       "next samples. What prevents that is invtsc, which blocks saving and live migration "
-       "unless the TSC frequency is fixed.")
+       "Keep invtsc on, and the TSC frequency unset.",
+       "The stock QEMU neither saves nor migrates the PEBS registers, and a restored guest "
+       "oopses when it next samples. What prevents that is invtsc, which blocks saving and live "
+       "migration unless the TSC frequency is fixed. pebsprobe's QEMU has no such limit, and no "
+       "setting of the policy lifts it.")
 REASON(OTHER_EMULATOR, "guest-emulator",
        "The guest does not run pebsprobe's QEMU.",
        "Remove <emulator>, or name /usr/bin/qemu-system-x86_64-pebs.",
@@ -84,6 +85,11 @@ REASON(LOCK_EXCEEDS_LIMIT, "lock-exceeds-limit",
        "libvirt makes hard_limit QEMU's limit on locked memory, which Linux holds against address "
        "space. QEMU needs 2 GiB of that beyond the guest's memory, and 72 MiB for each vCPU, or it "
        "can abort under load. pebsprobe never adds a hard_limit.")
+REASON(PERF_EVENTS, "guest-perf-events",
+       "The hardware events in the domain's <perf> take counters that the guest then lacks.",
+       "Turn those events off while you profile in the guest.",
+       "libvirt opens them on QEMU's threads. On stock KVM they can also displace a precise "
+       "event of the guest's, which then takes no samples. This is predicted from the source.")
 REASON(MISSPELLED, "request-misspelled",
        "A request is written in a way that libvirt would not keep.",
        "Write each request once, inside <cpu>, like <feature policy='require' name='pebs'/>.",

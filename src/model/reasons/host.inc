@@ -49,7 +49,8 @@ REASON(HYBRID, "hybrid-cpu",
        "stay set when the firmware disables the efficiency cores.")
 REASON(ARCH_LBR, "arch-lbr",
        "The CPU has architectural LBR, which this KVM does not give a guest.",
-       "Record branches on the host, or give the host pebsprobe-kvm-dkms with full_pmu=1.",
+       "Give the host pebsprobe's KVM modules; 'pebsprobe check lbr' there tells whether they "
+       "fit, and how.",
        "Stock KVM passes on only the older, model-specific LBR, so its guests on Sapphire Rapids "
        "and later have none. BOLT can work without LBR, from plain samples or by instrumentation.")
 REASON(NO_PT, "cpu-no-pt",
@@ -100,31 +101,35 @@ REASON(KVM_NO_PEBS, "kvm-no-pebs",
        "its model, or by record format 5 or 6.")
 REASON(NO_ADAPTIVE, "kvm-no-adaptive",
        "KVM does not offer adaptive PEBS.",
-       "Use an event that needs none, such as cpu/event=0xd0,umask=0x81/pp; or on the host, "
-       "pebsprobe-kvm-dkms with full_pmu=1.",
+       "Give the host pebsprobe's KVM modules; 'pebsprobe check pebs-adaptive' there tells "
+       "whether they fit, and how.",
        "Linux turned adaptive PEBS off for guests in 2024 (CVE-2024-26992). Without it a guest "
        "is refused cycles:pp, gets no samples from instructions:ppp, and its records hold no "
        "data addresses or registers. Events 0xd0 to 0xd4 work, and from Sapphire Rapids on so "
        "does instructions:pp.")
 REASON(NO_LOAD_LATENCY, "kvm-no-load-latency",
        "KVM does not emulate the load-latency register.",
-       "Run perf mem on the host, or give the host pebsprobe-kvm-dkms with full_pmu=1.",
+       "Give the host pebsprobe's KVM modules; 'pebsprobe check pebs-mem' there tells whether "
+       "they fit, and how.",
        "perf mem and perf c2c need MSR 0x3F6 as well as adaptive PEBS. In a guest their event "
        "fails with ENXIO.")
 REASON(NO_OFFCORE, "kvm-no-offcore",
        "KVM does not offer off-core response events.",
-       "Count them on the host, or give the host pebsprobe-kvm-dkms with full_pmu=1.",
+       "Give the host pebsprobe's KVM modules; 'pebsprobe check offcore' there tells whether "
+       "they fit, and how.",
        "The OCR events, and LLC-loads in perf stat -d, need MSR 0x1A6 or 0x1A7. In a guest "
        "without them they are 'not supported'. The modules know these registers on the Xeons from "
        "Ice Lake to Granite Rapids, and on Sierra Forest.")
 REASON(NO_FRONTEND, "kvm-no-frontend",
        "KVM does not offer front-end events.",
-       "Count them on the host, or give the host pebsprobe-kvm-dkms with full_pmu=1.",
+       "Give the host pebsprobe's KVM modules; 'pebsprobe check frontend' there tells whether "
+       "they fit, and how.",
        "The FRONTEND_RETIRED events need MSR 0x3F7. In a guest without it they are 'not "
        "supported'. The Xeons from Ice Lake to Granite Rapids have it, and Sierra Forest does not.")
 REASON(NO_TOPDOWN, "kvm-no-topdown",
        "KVM does not offer the top-down metrics.",
-       "Run perf stat --topdown on the host, or give the host pebsprobe-kvm-dkms with full_pmu=1.",
+       "Give the host pebsprobe's KVM modules; 'pebsprobe check topdown' there tells whether "
+       "they fit, and how.",
        "perf stat --topdown and the TMA metrics need a fourth fixed counter and MSR 0x329, which "
        "stock KVM hides. Large cores have them from Ice Lake on, and Sierra Forest does not.")
 REASON(KVM_NO_LBR, "kvm-no-lbr",
@@ -139,14 +144,14 @@ REASON(LBR_TRADED, "kvm-lbr-traded",
        "could be the host's.")
 REASON(KVM_NO_PT, "kvm-no-pt",
        "KVM does not offer Intel PT.",
-       "Trace the guest from the host with perf kvm, or give the host pebsprobe-kvm-dkms with "
-       "guest_pt=1.",
+       "Give the host pebsprobe's KVM modules; 'pebsprobe check pt' there tells whether they "
+       "fit, and how.",
        "Stock KVM's own mode for it, pt_mode=1, is built only with CONFIG_BROKEN. The modules need "
        "EPT, and a CPU that can send a trace through it, as those from Ice Lake on can.")
 REASON(KVM_NO_PEBS_VIA_PT, "kvm-no-pebs-via-pt",
        "KVM does not send a guest's PEBS records to Intel PT.",
-       "Use ordinary PEBS in the guest; or on a Sierra Forest host, pebsprobe-kvm-dkms with "
-       "full_pmu=1 and guest_pt=1.",
+       "Give the host pebsprobe's KVM modules; 'pebsprobe check pebs-via-pt' there tells whether "
+       "they fit, and how.",
        "Stock Linux has it for hosts only. Of the CPUs that can give a guest PEBS, Sierra Forest and "
        "Grand Ridge have it, and the Xeons with large cores do not.")
 
@@ -154,13 +159,15 @@ REASON(KVM_NO_PEBS_VIA_PT, "kvm-no-pebs-via-pt",
 
 REASON(NO_QEMU, "qemu-no-pebs",
        "pebsprobe's QEMU is not installed, and the stock one cannot save or move PEBS.",
-       "Install pebsprobe-qemu-builder, and run pebsprobe-build-qemu.",
+       "On Debian 12 or 13, install pebsprobe-qemu-builder and run pebsprobe-build-qemu.",
        "The package pebsprobe-qemu is a second binary, built from the source of the installed "
        "QEMU. With it a guest with PEBS keeps its CPU model, and is saved and moved like any other.")
 REASON(QEMU_OUTDATED, "qemu-outdated",
        "pebsprobe's QEMU is older than the distribution's, and may lack its security fixes.",
        "Run pebsprobe-build-qemu, and then restart or move the guests that have PEBS.",
-       "An update of the distribution's QEMU does not rebuild the second binary.")
+       "An update of the distribution's QEMU does not rebuild the second binary. Until it is "
+       "rebuilt, a guest that boots gets the stock QEMU in its place. One that is restored or "
+       "moved here still runs it.")
 
 /* What is not known */
 
@@ -191,29 +198,32 @@ REASON(FORMAT_UNKNOWN, "pebs-format-unknown",
 /* Warnings about the host */
 
 REASON(NMI_WATCHDOG, "nmi-watchdog",
-       "The host's NMI watchdog holds a counter, which can cost guests their samples.",
-       "Run 'sysctl kernel.nmi_watchdog=0', or install the current pebsprobe-kvm-dkms.",
-       "The watchdog displaces a guest's cycles event. If perf then puts a guest's PEBS event "
-       "on a counter with another index, KVM switches that counter off without a word.")
+       "The host's NMI watchdog holds a counter that the guest takes to be its own.",
+       "Run 'sysctl kernel.nmi_watchdog=0'.",
+       "A guest that uses all of its counters at once then reads zero from one of them, and perf "
+       "says that it ran all the time. On stock KVM the watchdog can also push a precise event "
+       "to a counter with another index, which KVM switches off without a word.")
 REASON(LBR_LEAK, "kvm-lbr-leak",
-       "A guest with LBR can read the host's branch addresses while the host records branches.",
-       "Install the current pebsprobe-kvm-dkms; until then, record no branches on the CPUs that "
-       "run untrusted guests with LBR.",
+       "This KVM would let a guest with LBR read the host's branch addresses.",
+       "Give the host pebsprobe's KVM modules; 'pebsprobe check lbr' there tells whether they "
+       "fit, and how.",
        "Stock KVM shows a guest the LBR registers without making sure that the host's branches "
-       "are gone from them. A guest with PEBS has LBR too where KVM offers it. This has been seen "
-       "on an emulated host only, and no report of it has been found upstream.")
+       "are gone from them. So pebsprobe hides the LBR there, unless the policy has "
+       "leaks='allow' for the guest. This has been seen on an emulated host only, and no report "
+       "of it has been found upstream.")
 REASON(STATE_KEPT, "kvm-keeps-pmu-state",
        "This KVM leaves a guest's PEBS enabled across a reset, which spoils its later profiles.",
-       "Install the current pebsprobe-kvm-dkms; until then, power a guest off instead of "
-       "resetting it while it records.",
-       "Neither stock KVM nor QEMU clears the PEBS registers when a guest is reset, and Linux "
-       "takes them to be clear at boot. Ordinary sampling can then give nothing. In such a "
-       "guest, selftest reports pmu-state-stale.")
+       "Power the guest off and start it again after a reset that came during a recording.",
+       "Neither stock KVM nor the stock QEMU clears the PEBS registers when a guest is reset, "
+       "and Linux takes them to be clear at boot. Ordinary sampling can then give nothing, and "
+       "selftest reports pmu-state-stale. Under libvirt, pebsprobe gives a persistent domain a "
+       "fresh VM at each reset. pebsprobe's KVM modules and its QEMU each clear the registers.")
 REASON(BELOW_PEBS_FORCED_ON, "kernel-cve-2025-37936",
        "By its number, this kernel can enable PEBS in a guest that has it off.",
        "Upgrade to Linux 6.1.138, 6.6.90, 6.12.28, 6.14.6 or later.",
-       "This is CVE-2025-37936. A release number only suggests it: the distribution may have "
-       "backported the fix.")
+       "This is CVE-2025-37936. The CPU then writes records where the guest expects none, which "
+       "can crash it. The number of a vendor's kernel is not held against it, since those "
+       "backport.")
 REASON(BELOW_GUEST_MSRS, "kernel-guest-msrs",
        "By its number, this kernel can leave PEBS bits stuck on while the host profiles.",
        "Upgrade to Linux 6.1.189 or 6.12.112.",
@@ -235,15 +245,17 @@ REASON(FORMAT_ASSUMED, "pebs-format-assumed",
        "Linux decides by record format for this model, and the format could not be read.")
 REASON(FEW_EVENTS, "few-pebs-events",
        "Without adaptive PEBS, a Linux guest has no precise event on this CPU.",
-       "Give the host pebsprobe-kvm-dkms with full_pmu=1, or use a Xeon with performance cores.",
+       "Give the host pebsprobe's KVM modules; 'pebsprobe check pebs' there tells whether they "
+       "fit, and how.",
        "On Sierra Forest and Grand Ridge, Linux lists only the latency events for basic PEBS, "
        "and those need a register that KVM does not emulate.")
 REASON(SHORT_PERIOD, "kvm-short-period",
        "On this CPU, stock KVM can stop a guest's PEBS counter without a word.",
-       "Install pebsprobe-kvm-dkms; until then, distrust a guest's profile that ends early.",
+       "Give the host pebsprobe's KVM modules; 'pebsprobe' there tells whether they fit, and "
+       "how.",
        "KVM asks perf for the highest precision on the first counter, where Sapphire Rapids "
        "allows no period below 128. A counter that is reprogrammed that close to its overflow "
-       "stops for good.")
+       "stops for good. instructions:pp never uses that counter.")
 REASON(EXPERIMENTAL, "adaptive-experimental",
        "Adaptive PEBS comes from pebsprobe's KVM modules, which have not run on silicon.",
        "Keep it to hosts where a crash can be borne, or load kvm_intel without full_pmu and "
@@ -259,10 +271,14 @@ REASON(PEBS_OUTPUT_KEPT, "pebs-output-kept",
 REASON(PT_SHARED, "kvm-pt-shared",
        "Guests are offered Intel PT by experimental code, and a host-passthrough guest takes it "
        "unasked.",
-       "Give <feature policy='disable' name='pt'/> to the guests that should not trace.",
+       "Nothing, if that is what guest_pt=1 was for; pt='deny' in the policy keeps it from "
+       "guests that opt in.",
        "While any guest traces, the host cannot trace whole CPUs or that vCPU's thread, and perf "
        "says that the device is busy. The host can still trace its other tasks.")
 REASON(PT_BROKEN, "kvm-pt-broken",
        "KVM offers Intel PT through a mode that Linux has since marked broken.",
-       "Load kvm_intel with pt_mode=0, and trace from the host.",
-       "Current kernels only build pt_mode=1 with CONFIG_BROKEN.")
+       "Give the host pebsprobe's KVM modules; 'pebsprobe check pt' there tells whether they "
+       "fit, and how.",
+       "pt_mode=1 does not keep a guest's trace and the host's apart, and current kernels only "
+       "build it with CONFIG_BROKEN. So pebsprobe hides PT there, unless the policy has "
+       "leaks='allow' for the guest.")

@@ -13,8 +13,13 @@ REASON(POLICY_DENIES, "policy-denies",
 REASON(POLICY_DENIES_LBR, "policy-denies-lbr",
        "The administrator's policy does not allow this domain LBR.",
        "Ask for a rule with lbr='allow' that matches the domain.",
-       "A request for lbr needs no rule, but a rule with lbr='deny' stops it. See "
-       "pebsprobe-policy(5).")
+       "A request for lbr needs no rule, but a rule with lbr='deny' stops it, and hides the LBR "
+       "from a guest with PEBS. See pebsprobe-policy(5).")
+REASON(POLICY_DENIES_OTHER, "policy-denies-capability",
+       "The administrator's policy does not allow this domain a capability.",
+       "Ask for a rule that allows it, and that matches the domain.",
+       "KVM gives a guest with PEBS every kind of PEBS that the host has, so denying one of them "
+       "denies PEBS there. See pebsprobe-policy(5).")
 REASON(CONTRADICTION, "requests-contradict",
        "The domain asks for a capability, and opts out of one that it needs.",
        "Remove one of the two requests.",
@@ -43,10 +48,19 @@ REASON(NOT_MEASURED, "not-measured",
        "Make /dev/kvm readable and writable for the user that starts the guest.",
        "No guest is started with PEBS on a verdict that was not measured at that moment.")
 REASON(NOT_CONFIGURED, "not-configured",
-       "The stored definition does not pass on to the guest what it asks for.",
-       "Define the domain again, so that it is decided afresh.",
-       "The domain was degraded when it was defined, or has been changed since without a "
-       "define. A start cannot rewrite XML.")
+       "The stored definition gives the guest less than this host could.",
+       "Define it again, as 'pebsprobe domains --fix' does.",
+       "The domain was degraded when it was defined, or has been changed since without a define. "
+       "Only a define changes what is stored.")
+REASON(NOT_REQUESTED, "not-requested",
+       "The guest does not ask for the capability that this needs.",
+       "Add a request for it.",
+       "A request for pebs brings all kinds of PEBS and the LBR that the host can give. Anything "
+       "else may take a request of its own.")
+REASON(NEEDS_POWER_CYCLE, "needs-power-cycle",
+       "The guest runs with other capabilities than its next start would give it.",
+       "Shut it down, and start it again.",
+       "A guest's CPU is fixed when its QEMU starts. A reboot from inside keeps that QEMU.")
 REASON(UNWANTED, "pebs-unwanted",
        "The domain does not want PEBS, but migratable='off' would give it that on this host.",
        "Define the domain again, which sets migratable='on'.",
@@ -68,12 +82,13 @@ REASON(FORMAT_0, "guest-format-0",
        "guest then boots claiming PEBS and takes no precise samples.")
 REASON(LIVE_MIGRATION, "live-migration",
        "A guest with PEBS cannot be migrated live under the stock QEMU.",
-       "Shut it down, and use 'virsh migrate --offline --persistent'; or install pebsprobe-qemu.",
-       "The stock QEMU does not migrate the PEBS registers, and the guest would oops when it next "
-       "samples.")
+       "Shut it down, and use 'virsh migrate --offline --persistent'.",
+       "The stock QEMU does not migrate the PEBS registers, and the guest would oops when it "
+       "next samples. pebsprobe's QEMU moves them.")
 REASON(CANNOT_SAVE, "guest-cannot-be-saved",
        "The stock QEMU cannot save, dump or move a guest with PEBS.",
-       "Shut the guest down instead; or run pebsprobe-build-qemu, and define the guest again.",
+       "Shut the guest down instead; or see 'pebsprobe check pebs-migratable' for pebsprobe's "
+       "QEMU.",
        "With the stock QEMU, PEBS takes migratable='off'. That brings the CPU feature invtsc, and "
        "QEMU names it when it refuses virsh save, managedsave, dump, a snapshot of memory or a "
        "live migration. Do not disable invtsc, since a restored guest would have lost its PEBS.")
@@ -89,7 +104,8 @@ REASON(OTHER_POOL, "other-pool",
        "A guest learns its CPU's model, its record format and its counters once, at boot. It can "
        "be moved or restored only to a host that has the same.")
 REASON(RESTORED, "restored-without-pebs-state",
-       "The guest is restored without its PEBS registers, and may oops when it next samples.",
-       "Reboot the guest before profiling in it.",
-       "QEMU does not save the PEBS registers. The restore goes through all the same, so that "
-       "the guest is not stranded.")
+       "The stock QEMU saved this guest without its PEBS registers, so it would oops when it "
+       "next samples.",
+       "Boot it afresh, as with 'virsh start --force-boot'.",
+       "The saved image stays as it is. To rescue work from it, remove pebsprobe's record with "
+       "'virsh save-image-edit', restore it, and shut it down without sampling.")

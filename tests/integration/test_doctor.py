@@ -1,21 +1,16 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""domains and doctor."""
+"""doctor."""
 
 import shutil
 from pathlib import Path
 
-import libvirt
 import pytest
 from support import (
     DAEMON,
     HOOK,
-    ICE_LAKE,
     NOBODY,
     POLICY,
-    SKYLAKE,
-    TEST_DRIVER,
     domain,
-    gets_pebs,
     pebsprobe,
     pebsprobe_json,
     run,
@@ -23,106 +18,6 @@ from support import (
     wait_until,
     write_policy,
 )
-
-
-def survey(*arguments, host=ICE_LAKE, **options):
-    report = pebsprobe_json("domains", "-c", TEST_DRIVER, "--from", host, *arguments, **options)
-    return {row["name"]: row for row in report["domains"]}
-
-
-def ids(reasons):
-    return [reason["id"] for reason in reasons]
-
-
-@pytest.fixture
-def unshimmed(libvirtd):
-    if DAEMON == "virtqemud":
-        pytest.skip("virtqemud has no test driver")
-    libvirtd.restart(preload="")
-    connection = libvirt.open(TEST_DRIVER)
-    yield connection
-    connection.close()
-
-
-def test_domains_tells_what_was_granted_and_what_lies_ahead(unshimmed):
-    unshimmed.defineXML(translate(domain(name="granted")).stdout)
-    unshimmed.defineXML(translate(domain("optional", name="degraded"), host=SKYLAKE).stdout)
-    unshimmed.defineXML(domain(name="missed"))
-    unshimmed.defineXML(
-        domain(False, name="sneaky", cpu="<cpu mode='host-passthrough' migratable='off'>")
-    )
-    unshimmed.defineXML(domain(False, name="format0", cpu="<cpu mode='host-passthrough'>"))
-
-    rows = survey()
-    assert {
-        name: (row["request"], row["tier"], row["next_start"], ids(row["trouble"]))
-        for name, row in rows.items()
-    } == {
-        "granted": ("require", "pebs", "allowed", []),
-        "degraded": ("optional", "counters", "allowed", []),
-        "missed": ("require", None, "refused", ["untranslated"]),
-        "sneaky": (None, None, "unguarded", ["pebs-unguarded"]),
-        "format0": (None, None, "unguarded", ["guest-format-0"]),
-        "test": (None, None, "unguarded", []),
-    }
-    assert ids(rows["degraded"]["reasons"]) == ["skylake-class"]
-
-    rows = survey(host=SKYLAKE)
-    assert (rows["granted"]["next_start"], ids(rows["granted"]["start_reasons"])) == (
-        "refused",
-        ["skylake-class"],
-    )
-    assert rows["sneaky"]["trouble"] == rows["format0"]["trouble"] == []
-    text = pebsprobe("domains", "-c", TEST_DRIVER, "--from", SKYLAKE).stdout
-    assert "granted will be refused at its next start" in text and "--fix" in text
-
-
-def test_a_running_guest_is_judged_by_what_it_runs_with(unshimmed):
-    guest = unshimmed.defineXML(domain(False, cpu="<cpu mode='host-passthrough' migratable='off'>"))
-    guest.create()
-    unshimmed.defineXML(domain(False, extra=f"<uuid>{guest.UUIDString()}</uuid>"))
-    assert ids(survey()["guest"]["trouble"]) == ["pebs-unguarded"]
-
-
-def test_fix_redefines_only_the_missed_and_keeps_their_secrets(unshimmed):
-    graphics = "<graphics type='vnc' passwd='hunter2'/></devices>"
-    missed = unshimmed.defineXML(domain(name="missed").replace("</devices>", graphics))
-    stubborn = unshimmed.defineXML(
-        domain(name="stubborn", extra="<features><pmu state='off'/></features>")
-    )
-    before = stubborn.XMLDesc()
-
-    rows = survey("--fix", status=1)
-    assert [name for name, row in rows.items() if row["fixed"]] == ["missed"]
-    xml = missed.XMLDesc(libvirt.VIR_DOMAIN_XML_SECURE)
-    assert gets_pebs(xml) and "hunter2" in xml and rows["missed"]["trouble"] == []
-    assert "guest-pmu-off" in rows["stubborn"]["error"] and stubborn.XMLDesc() == before
-
-
-def test_one_domain_in_full(unshimmed):
-    unshimmed.defineXML(translate(domain(name="web")).stdout).create()
-    unshimmed.defineXML(translate(domain(name="idle")).stdout)
-    [row] = survey("web").values()
-    assert (row["saveable"], row["movable"], row["suppressed_now"]) == (False, False, {})
-    assert list(survey(row["uuid"])) == ["web"]
-    assert survey("test")["test"]["movable"] and survey("test")["test"]["locked_bytes"] == 0
-
-    command = ["domains", "-c", TEST_DRIVER, "--from", ICE_LAKE]
-    text = pebsprobe(*command, "web").stdout
-    assert "pebs (require): granted" in text and "explain invtsc" in text
-    assert pebsprobe_json(*command)["locked_bytes"] == row["locked_bytes"] > 0
-    assert "The running guests lock " in pebsprobe(*command).stdout
-    assert "no domain is named 'wbe'" in pebsprobe(*command, "wbe", status=2).stderr
-
-
-def test_a_name_stays_text(unshimmed):
-    unshimmed.defineXML(domain(name='a"\u009b2J'))
-    assert 'a"\u009b2J' in survey()
-    assert "\u009b" not in pebsprobe("domains", "-c", TEST_DRIVER).stdout
-
-
-def test_domains_without_libvirt_is_one_line():
-    assert pebsprobe("domains", status=2).stderr.startswith("pebsprobe: cannot connect to qemu:///")
 
 
 def examine(**options):
