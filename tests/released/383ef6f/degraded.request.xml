@@ -1,0 +1,9 @@
+<domain type='kvm'>
+  <name>guest</name>
+  <memory unit='MiB'>32</memory>
+  <os><type arch='i686' machine='pc'>hvm</type></os>
+  <cpu mode='host-model'>
+    <feature policy='optional' name='pebs'/>
+  </cpu>
+  <devices><controller type='usb' model='none'/><memballoon model='none'/></devices>
+</domain>

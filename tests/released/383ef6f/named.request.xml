@@ -1,0 +1,10 @@
+<domain type='kvm'>
+  <name>guest</name>
+  <memory unit='MiB'>32</memory>
+  <os><type arch='i686' machine='pc'>hvm</type></os>
+  <cpu match='minimum'>
+    <model fallback='allow'>Icelake-Server</model>
+    <feature name='pebs'/>
+  </cpu>
+  <devices><controller type='usb' model='none'/><memballoon model='none'/></devices>
+</domain>
