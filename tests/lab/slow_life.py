@@ -117,14 +117,3 @@ def test_a_guest_profiles_like_the_host(boot_ours, profile):
     assert guest.kernel_complaints() == host.kernel_complaints() == ""
     [row] = host.json("pebsprobe domains")["domains"]
     assert row["trouble"] == []
-
-
-def test_what_stock_kvm_keeps_is_named(boot):
-    host = boot("icelake-sp", libvirt=True)
-    assert "kvm-keeps-pmu-state" in [item["id"] for item in host.json("pebsprobe host")["warnings"]]
-    guest = start_domain(host)
-    assert selftest(guest)["warnings"] == []
-
-    reset_while_recording(host)
-    assert take(guest, **BUSY, precision=0)["samples"] == 0
-    assert [item["id"] for item in selftest(guest)["warnings"]] == ["pmu-state-stale"]

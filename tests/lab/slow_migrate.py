@@ -30,21 +30,30 @@ def test_only_an_offline_move_passes(boot):
     assert guest.kernel_complaints() == ""
 
 
-def test_with_saving_allowed_the_hook_steps_in(boot):
+def test_a_guest_that_can_be_saved_is_never_restored_without_its_pebs(boot):
     host = two_hosts(boot)
     megahertz = host.run("dmesg | grep 'tsc: Detected' | tail -n 1").split("Detected")[1].split()[0]
-    xml = domain(extra=FIXED_TSC.format(round(float(megahertz) * 1e6)))
-    assert "[guest-saveable]" in define(host, xml, status=1)
+    clock = FIXED_TSC.format(round(float(megahertz) * 1e6))
     set_policy(host, "<rule saving='allow'/>")
-    define(host, xml)
+    assert "[guest-saveable]" in define(host, domain(extra=clock), status=1)
+
+    # The last release let such a guest run. It is started here past the shim and the hook.
+    host.write("guest.xml", domain())
+    stored = host.run("pebsprobe translate guest.xml 2>/dev/null")
+    host.run("mv /usr/sbin/pebsprobe-worker /tmp; mv /usr/sbin/pebsprobe-hook /tmp")
+    define(host, stored.replace("<devices>", f"{clock}<devices>"))
     guest = start(host)
+    host.run("mv /tmp/pebsprobe-worker /tmp/pebsprobe-hook /usr/sbin")
 
     assert "[live-migration]" in host.run(LIVE_MOVE, status=1)
     assert samples(guest) > 190
 
-    host.run("virsh -q save guest /tmp/saved && virsh -q restore /tmp/saved")
-    assert guest.run("echo alive") == "alive\n"
-    logged = host.run(
-        "journalctl --sync; journalctl -o cat PEBSPROBE_WARNING=restored-without-pebs-state"
+    host.run("virsh -q save guest /tmp/saved")
+    assert "[restored-without-pebs-state]" in host.run("virsh -q restore /tmp/saved", status=1)
+
+    # The way out that the reason names.
+    host.run(
+        "virsh save-image-dumpxml /tmp/saved | sed '/<metadata>/,/<.metadata>/d' >plain.xml && "
+        "virsh -q restore /tmp/saved --xml plain.xml"
     )
-    assert "may oops" in logged
+    assert guest.run("echo alive") == "alive\n"

@@ -5,8 +5,10 @@ import json
 
 import modules
 import pytest
+from jobs import try_jobs
 from recipes import AT_DEFAULT_RATE, AT_SHORT_PERIODS
 from steps import define, domain, lift_throttling, start
+from tracing import WITH_PT
 
 TABLES = {"icelake-sp": "icelakex", "sapphire-rapids": "sapphirerapids"}
 # The tables give these a fixed counter's number. Perf puts the general event in its place.
@@ -32,15 +34,13 @@ def opening(shell, events, precision):
     return {name for name, answer in zip(events, answers, strict=True) if answer == "1"}
 
 
-def follow_recipes(shell, may_fail=False):
+def follow_recipes(shell):
     def follow(name, recipe):
         try:
             return recipe(shell)
         except (AssertionError, ValueError) as error:
-            if not may_fail:
-                error.add_note(name)
-                raise
-            return None
+            error.add_note(name)
+            raise
 
     results = {name: follow(name, recipe) for name, recipe in AT_DEFAULT_RATE.items()}
     lift_throttling(shell)
@@ -54,13 +54,10 @@ def check_every_event_opens(host, guest, events):
         assert inside == outside and len(outside) > len(events) - 5
 
 
-def print_table(outside, inside, stock):
-    print("| perf | Host | Guest | Alike | Alike on stock KVM |\n|---|---|---|---|---|")
+def print_table(outside, inside):
+    print("| perf | Host | Guest |\n|---|---|---|")
     for name, result in outside.items():
-        alike = [
-            "yes" if got and result.is_like(got) else "no" for got in (inside[name], stock[name])
-        ]
-        print(f"| {name} | {result} | {inside[name]} | {' | '.join(alike)} |")
+        print(f"| {name} | {result} | {inside[name]} |")
 
 
 @pytest.mark.parametrize("profile", TABLES)
@@ -85,12 +82,35 @@ def test_a_guest_profiles_as_the_host_does(boot_ours, profile):
     [row] = host.json("pebsprobe domains")["domains"]
     assert {name: n for name, n in row["suppressed"].items() if n} == {}
     assert host.guest.kernel_complaints() == host.kernel_complaints() == ""
+    print_table(outside, inside)
 
+
+def check_jobs(host, outside, title):
+    """Each cell of the table, as the host's report and `domains` give it, against a real guest."""
+    define(host, domain("optional"))
+    inside = try_jobs(start(host))
+    found = {
+        job: "yes" if result and inside[job] and result.is_like(inside[job]) else "no"
+        for job, result in outside.items()
+    }
+    print(f"{title}\n| Job | Host | Guest | Works |\n|---|---|---|---|")
+    for job, state in found.items():
+        print(f"| {job} | {outside[job]} | {inside[job]} | {state} |")
+    for report in (host.json("pebsprobe host"), host.json("pebsprobe domains")["domains"][0]):
+        assert {job: answer["state"] for job, answer in report["jobs"].items()} == found
     host.run("virsh -q destroy guest")
     host.wait_until_kvm_is_unused()
+
+
+@pytest.mark.parametrize("profile", [*TABLES, "skylake-sp"])
+def test_the_table_of_jobs_is_what_a_guest_gets(boot_ours, profile):
+    host = boot_ours(profile, options=WITH_PT, libvirt=True)
+    host.run("start-libvirtd")
+    outside = try_jobs(host)
+
+    # With each fix of the stock host's report applied, and then as a host is installed.
+    host.run("echo 0 >/proc/sys/kernel/nmi_watchdog")
+    check_jobs(host, outside, f"{profile} with our modules")
+    host.run("echo 1 >/proc/sys/kernel/nmi_watchdog")
     host.load_kvm("stock")
-    stock = follow_recipes(start(host), may_fail=True)
-    print_table(outside, inside, stock)
-    # Not with :pp, since Linux oopses at a precise slots event where it has no such counter.
-    print(f"On stock KVM, {len(opening(host.guest, events, 0))} events open.")
-    assert not outside["stat -d"].is_like(stock["stat -d"])
+    check_jobs(host, outside, f"{profile} with stock KVM")

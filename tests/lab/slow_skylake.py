@@ -18,7 +18,13 @@ def test_skylake_is_refused_or_degraded(boot):
     assert locked_mib(host) == 0
     host.run("virsh -q destroy guest")
 
+    assert "[kvm-lbr-leak]" in define(host, domain().replace("'pebs'", "'lbr'"), status=1)
     set_policy(host, "<rule lbr='allow'/>")
+    define(host, domain("optional"))
+    assert states(selftest(start(host)))["lbr"] == "no"
+    host.run("virsh -q destroy guest")
+
+    set_policy(host, "<rule lbr='allow' leaks='allow'/>")
     define(host, domain("optional"))
     guest = start(host)
     assert [name for name, state in states(selftest(guest)).items() if state == "yes"] == [

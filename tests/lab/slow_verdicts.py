@@ -14,7 +14,7 @@ CASES = {
     ("icelake-sp", "6.1"): None,
     ("sapphire-rapids", "6.12"): None,
     ("sapphire-rapids", "6.1"): "kernel-too-old",
-    ("sierra-forest", "6.12"): None,
+    ("sierra-forest", "6.12"): "few-pebs-events",
     ("skylake-sp", "6.12"): "skylake-class",
     ("icelake-client", "6.12"): "skylake-class",
     ("icelake-sp-no-ept", "6.12"): "ept-disabled",
@@ -49,10 +49,12 @@ def test_the_verdict_is_what_a_guest_finds(boot, profile, series):
         assert states(predicted) == states(report)
         assert predicted["host"]["class"] == report["host"]["class"]
 
-    if host.profile.pmu == "sierra":  # see pebs-output-kept
-        host.run("echo 0 >/proc/sys/kernel/nmi_watchdog")
-    on_the_host = selftest(host)["tests"]
     via_pt = report["capabilities"]["pebs-via-pt"]["host"]
+    if host.profile.pmu == "sierra":
+        assert [reason["id"] for reason in via_pt["reasons"]] == ["pebs-output-kept"]
+        host.run("echo 0 >/proc/sys/kernel/nmi_watchdog")
+        via_pt = host.json("pebsprobe host")["capabilities"]["pebs-via-pt"]["host"]
+    on_the_host = selftest(host)["tests"]
     assert on_the_host["pebs-via-pt"]["state"] == via_pt["state"]
     lacking = [name for name, test in on_the_host.items() if test["state"] != "yes"]
     assert lacking == LACKING[host.profile.pmu]
@@ -66,12 +68,13 @@ def test_the_verdict_is_what_a_guest_finds(boot, profile, series):
         )
         assert f"[{CASES[profile, series]}]" in refusal
         found["pebs"] = "no"
-    # KVM gives basic PEBS there, as verify shows, but Linux has no event for it.
-    warned = "few-pebs-events" in [warning["id"] for warning in report["warnings"]]
-    assert warned == (host.profile.pmu == "sierra")
-    if warned:
-        assert found["pebs"] == "no"
-        found["pebs"] = "yes"
+    # An LBR that leaks works all the same, for a guest that is given it.
+    leaks = [reason["id"] for reason in report["capabilities"]["lbr"]["reasons"]] == [
+        "kvm-lbr-leak"
+    ]
+    if leaks:
+        assert found["lbr"] == "yes"
+        found["lbr"] = "no"
     assert found == states(report) == states(host.json("pebsprobe verify"))
 
 

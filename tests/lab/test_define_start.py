@@ -1,11 +1,28 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-from steps import PRECISE_LOADS, define, domain, locked_mib, record_split, share, start
+import image
+from cache import kernel
+from steps import (
+    PRECISE_LOADS,
+    define,
+    domain,
+    locked_mib,
+    record_split,
+    sampler,
+    selftest,
+    set_policy,
+    share,
+    start,
+    start_recording,
+    take,
+)
+
+ONE_LINE = domain().replace(" policy='require'", "")
 
 
 def test_a_domain_with_the_feature_takes_precise_samples(boot):
     host = boot("icelake-sp", libvirt=True)
     host.run("start-libvirtd")
-    define(host, domain().replace(" policy='require'", ""))
+    define(host, ONE_LINE)
     guest = start(host)
     assert locked_mib(host) >= 320
     [row] = host.json("pebsprobe domains")["domains"]
@@ -39,3 +56,63 @@ def test_a_domain_with_the_feature_takes_precise_samples(boot):
     host.run("virsh -q destroy guest")
     host.load_kvm(options="ept=0")
     assert "[ept-disabled]" in host.run("virsh -q start guest", status=1)
+
+
+def with_lbr_reader():
+    guest, files = image.common(), image.Archive()
+    guest.copy(kernel("6.12").modules / "msr.ko", "/msr.ko")
+    guest.copy(image.BUILD / "tests/lab/read-lbr", "/usr/bin/read-lbr")
+    files.add("/guest/initrd", bytes(guest))
+    return files
+
+
+def addresses_of_the_host(host):
+    """Those that a new guest finds in the LBR, of the mappings of its own QEMU."""
+    found = [int(line, 16) for line in start(host).run("insmod /msr.ko; read-lbr").split()]
+    maps = host.run("cut -d' ' -f1 /proc/$(pidof qemu-system-x86_64)/maps").split()
+    ranges = [range(*(int(end, 16) for end in line.split("-"))) for line in maps]
+    host.run("virsh -q destroy guest")
+    return found, [address for address in found if any(address in each for each in ranges)]
+
+
+def test_a_guest_reads_the_hosts_branches_only_if_the_policy_trusts_it(boot):
+    host = boot("icelake-sp", libvirt=True, extra=with_lbr_reader())
+    host.run("start-libvirtd")
+    host.run("bare-guest host-lbr wait >held & until [ -s held ]; do usleep 1000; done")
+    define(host, ONE_LINE)
+    assert addresses_of_the_host(host) == ([], [])
+
+    set_policy(host, "<rule leaks='allow'/>")
+    define(host, ONE_LINE)
+    found, of_qemu = addresses_of_the_host(host)
+    print(f"A trusted guest read {len(found)} addresses, {len(of_qemu)} of them in its QEMU.")
+    assert of_qemu
+
+    # What is stored now is what the last release stored for every guest.
+    host.run("rm /etc/pebsprobe/policy.xml")
+    assert addresses_of_the_host(host) == ([], [])
+    assert host.json("pebsprobe domains")["domains"][0]["falls_back"]
+    [row] = host.json("pebsprobe domains --fix")["domains"]
+    assert (row["fixed"], row["falls_back"], row["next_start"]) == (True, False, "allowed")
+
+
+def test_a_reset_during_a_recording_spoils_no_later_profile(boot):
+    host = boot("icelake-sp", libvirt=True)
+    host.run("start-libvirtd")
+    define(host, ONE_LINE)
+    guest = start(host)
+    work = {"period": 100003, "loads": 20_000_000, "precision": 0}
+    expected = take(guest, **work)["samples"]
+
+    def samples_after_a_reset():
+        start_recording(guest, sampler(1000003, 1 << 40))
+        host.run("virsh -q reset guest && in-guest")
+        return take(guest, **work)["samples"]
+
+    assert abs(samples_after_a_reset() - expected) <= 1 < expected
+    assert selftest(guest)["warnings"] == []
+
+    # This is what stock KVM does by itself.
+    host.run("kill $(pidof pebsprobe-renew)")
+    assert samples_after_a_reset() == 0
+    assert [item["id"] for item in selftest(guest)["warnings"]] == ["pmu-state-stale"]

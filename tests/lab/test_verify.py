@@ -61,9 +61,7 @@ def check_our_modules(host):
 
 
 def check_stock_kvm(host):
-    """On Ice Lake its guests can read the host's branches."""
-    always = {} if host.profile.golden_cove else {"branches": ["kvm-lbr-leak"]}
-    assert verify(host) == (1 if always else 0, always)
+    assert verify(host) == (0, {})
 
     pinned = step("host-pin", ALL_LOADS)
     for steps, cause in (
@@ -71,12 +69,12 @@ def check_stock_kvm(host):
         ([pinned] * 4, "loss-not-scheduled"),
     ):
         with meanwhile(host, *steps):
-            assert verify(host) == (1, always | {"pebs": [cause]})
+            assert verify(host) == (1, {"pebs": [cause]})
 
     # From Sapphire Rapids on, KVM asks for the first counter itself, and perf moves others away.
     with meanwhile(host, pinned):
         moved = host.profile.golden_cove
-        assert verify(host) == ((0, {}) if moved else (1, always | {"pebs": ["loss-cross-mapped"]}))
+        assert verify(host) == ((0, {}) if moved else (1, {"pebs": ["loss-cross-mapped"]}))
 
 
 @pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
