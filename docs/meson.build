@@ -13,7 +13,8 @@ if rst2man.found()
       install: true, install_dir: get_option('mandir') / 'man' + section,
     )
   endforeach
-  foreach program : ['pebsprobe-worker', 'pebsprobe-note-pool']
+  foreach program : ['pebsprobe-worker', 'pebsprobe-note-pool', 'pebsprobe-renew',
+                      'pebsprobe-autostart']
     install_symlink(program + '.8', pointing_to: 'pebsprobe-hook.8',
                     install_dir: get_option('mandir') / 'man8')
   endforeach
