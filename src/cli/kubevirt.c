@@ -7,19 +7,22 @@
 #include "host/probe.h"
 #include "policy/translate.h"
 
-static const struct platform_setting settings[] = {
-    { REASON_NOT_KVM, "use an amd64 node with /dev/kvm, and turn useEmulation off" },
-    { REASON_CONFIDENTIAL, "remove spec.domain.launchSecurity" },
-    { REASON_PMU_OFF, "remove spec.domain.cpu.realtime" },
-    { REASON_CPU_MODEL, "set spec.domain.cpu.model to host-passthrough" },
-    { REASON_FEATURE_OFF, "take it out of spec.domain.cpu.features" },
-    { REASON_SAVEABLE, "take invtsc out of spec.domain.cpu.features, and reenlightenment out of "
-                       "spec.domain.features.hyperv" },
-    { REASON_VIRTIO_MEM, "set spec.domain.memory.maxGuest to spec.domain.memory.guest" },
-    { REASON_LOCK_EXCEEDS_HOST, "lower spec.domain.memory.guest" },
-    { REASON_LOCK_EXCEEDS_REST, "lower spec.domain.memory.guest, or use another node" },
-    { REASON_LIVE_MIGRATION, "restart the VM in place of migrating it" },
-    { REASON_NO_QEMU, "do without pebs-migratable, since KubeVirt runs its own QEMU" },
+static const struct platform_fix fixes[] = {
+    { REASON_NOT_KVM, "Use an amd64 node with /dev/kvm, and turn useEmulation off." },
+    { REASON_CONFIDENTIAL, "Remove spec.domain.launchSecurity." },
+    { REASON_PMU_OFF, "Remove spec.domain.cpu.realtime." },
+    { REASON_CPU_MODEL, "Set spec.domain.cpu.model to host-passthrough." },
+    { REASON_FEATURE_OFF, "Take it out of spec.domain.cpu.features." },
+    { REASON_SAVEABLE, "Take invtsc out of spec.domain.cpu.features, and reenlightenment out of "
+                       "spec.domain.features.hyperv; or use a node whose KVM offers invtsc." },
+    { REASON_VIRTIO_MEM, "Set spec.domain.memory.maxGuest to spec.domain.memory.guest." },
+    { REASON_LOCK_EXCEEDS_HOST, "Lower spec.domain.memory.guest." },
+    { REASON_LOCK_EXCEEDS_REST, "Lower spec.domain.memory.guest, or use another node." },
+    { REASON_LIVE_MIGRATION, "Restart the VM in place of migrating it." },
+    { REASON_NO_QEMU, "Do without pebs-migratable, since KubeVirt runs its own QEMU." },
+    { REASON_FORBIDDEN, "Request disable in place of forbid to run here without it." },
+    { REASON_MISSPELLED, "Ask with the annotation " VMI_ANNOTATION ", and take the request out of "
+                         "spec.domain.cpu.features." },
     { 0 },
 };
 
@@ -94,6 +97,7 @@ int module_kubevirt(const struct invocation *call)
         judge(call, &vmi, &domain, &result, &error) < 0)
         return cli_fail("%s", error.message);
 
-    int status = planning_report_on_platform(&result.decision, domain.name, "KubeVirt", settings);
+    planning_use_fixes(&result.decision, fixes);
+    int status = planning_report(&result.decision, domain.name, SYNTAX_REQUEST_LIST);
     return status == EXIT_YES ? cli_print(&result.xml, EXIT_YES) : status;
 }

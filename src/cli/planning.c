@@ -47,14 +47,17 @@ void planning_use_stock_qemu(struct context *context)
     reasons_add(&migratable->reasons, REASON_NO_QEMU);
 }
 
-int planning_report_on_platform(const struct decision *decision, const char *name,
-                                const char *platform, const struct platform_setting *settings)
+static void use_fix(struct reasons *reasons, const struct platform_fix *fix)
 {
-    int status = planning_report(decision, name, SYNTAX_REQUEST_LIST);
+    for (size_t i = 0; i < reasons->count; i++)
+        if (reasons->item[i].code == fix->reason)
+            reasons->item[i].fix = fix->text;
+}
 
-    for (; settings->change; settings++)
-        if (reasons_contain(&decision->reasons, settings->reason))
-            fprintf(stderr, "pebsprobe: [%s] in %s, %s\n", reason_definitions[settings->reason].id,
-                    platform, settings->change);
-    return status;
+void planning_use_fixes(struct decision *decision, const struct platform_fix *fixes)
+{
+    for (; fixes->text; fixes++) {
+        use_fix(&decision->reasons, fixes);
+        use_fix(&decision->warnings, fixes);
+    }
 }

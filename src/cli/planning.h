@@ -22,11 +22,9 @@ int planning_check_input(const struct invocation *call, const char *path, struct
 void planning_use_stock_qemu(struct context *context);
 
 /* What a reason's fix comes to, on a platform whose users see neither XML nor QEMU. */
-struct platform_setting {
+struct platform_fix {
     enum reason_code reason;
-    const char *change; /* NULL ends a table */
+    const char *text; /* NULL ends a table */
 };
 
-/* As planning_report(), and then names the settings that the decision's reasons come to. */
-int planning_report_on_platform(const struct decision *decision, const char *name,
-                                const char *platform, const struct platform_setting *settings);
+void planning_use_fixes(struct decision *decision, const struct platform_fix *fixes);

@@ -8,21 +8,30 @@
 #include "guest/proxmox/vm.h"
 #include "report/decision-json.h"
 
-static const struct platform_setting settings[] = {
-    { REASON_NOT_KVM, "set 'kvm: 1' and an x86 'arch:'" },
-    { REASON_CONFIDENTIAL, "remove 'amd-sev:' or 'intel-tdx:'" },
-    { REASON_CPU_MODEL, "set 'cpu: host'" },
-    { REASON_SAVEABLE, "take what sets invtsc or tsc-frequency out of 'cpu:' and 'args:'" },
-    { REASON_LOCK_EXCEEDS_HOST, "lower 'memory:'" },
-    { REASON_LOCK_EXCEEDS_REST, "lower 'memory:', or stop another VM" },
-    { REASON_NO_QEMU, "do without pebs-migratable, since Proxmox runs its own QEMU" },
-    { REASON_SETTINGS_CHANGED, "run 'qm showcmd VMID | pebsprobe proxmox', and set that line" },
+#define NEW_LINE "Run 'qm showcmd VMID | pebsprobe proxmox', and set that line."
+
+static const struct platform_fix fixes[] = {
+    { REASON_NOT_KVM, "Set 'kvm: 1' and an x86 'arch:'." },
+    { REASON_CONFIDENTIAL, "Remove 'amd-sev:' or 'intel-tdx:'." },
+    { REASON_PMU_OFF, "Take pmu=off out of 'args:'." },
+    { REASON_CPU_MODEL, "Set 'cpu: host'." },
+    { REASON_SAVEABLE, "Take what sets invtsc or tsc-frequency out of 'cpu:' and 'args:'; or use "
+                       "a node whose KVM offers invtsc." },
+    { REASON_NOT_LOCKED, "Take your own mem-lock out of 'args:', and make the line again." },
+    { REASON_LOCK_EXCEEDS_HOST, "Lower 'memory:'." },
+    { REASON_LOCK_EXCEEDS_REST, "Lower 'memory:', or stop another VM." },
+    { REASON_NO_QEMU, "Do without pebs-migratable, since Proxmox runs its own QEMU." },
+    { REASON_FORBIDDEN, "Request disable in place of forbid to run here without it." },
+    { REASON_LIVE_MIGRATION, "Shut the VM down, and migrate it offline." },
+    { REASON_NOT_CONFIGURED, NEW_LINE },
+    { REASON_UNWANTED, NEW_LINE },
+    { REASON_SETTINGS_CHANGED, NEW_LINE },
     { 0 },
 };
 
 static int report(const struct proxmox_vm *vm, const struct decision *decision)
 {
-    return planning_report_on_platform(decision, vm->whole.guest.name, "Proxmox", settings);
+    return planning_report(decision, vm->whole.guest.name, SYNTAX_REQUEST_LIST);
 }
 
 static int print_json(const struct proxmox_vm *vm, const struct decision *decision,
@@ -56,6 +65,7 @@ static int print_args(const struct invocation *call, struct proxmox_vm *vm)
 
     planning_use_stock_qemu(&context);
     decide_define(guest, &context.host, &context.policy, &decision);
+    planning_use_fixes(&decision, fixes);
     if (decision.outcome != OUTCOME_REFUSED &&
         proxmox_vm_write_args(vm, &decision.requests, &decision.plan, &args) < 0)
         return cli_fail("out of memory");
@@ -89,6 +99,7 @@ static int check_start(const struct invocation *call, struct proxmox_vm *vm)
         decision.tier = TIER_NONE;
         decision.locked_bytes = 0;
     }
+    planning_use_fixes(&decision, fixes);
     return call->option[OPTION_JSON] ? print_json(vm, &decision, &context.host, NULL)
                                      : report(vm, &decision);
 }

@@ -27,6 +27,7 @@ int reason_find(const char *id);
 struct reason {
     enum reason_code code;
     uint16_t detail; /* how many bytes after this struct its particulars are; 0 if it has none */
+    const char *fix; /* a platform's own, in place of the table's; or NULL */
 };
 
 /* Ordered: the first reason is the one to deal with first. There is room for every reason. */
@@ -60,7 +61,7 @@ static inline const char *reason_detail(const struct reason *reason)
 
 static inline const char *reason_fix(const struct reason *reason)
 {
-    return reason_definitions[reason->code].fix;
+    return reason->fix ?: reason_definitions[reason->code].fix;
 }
 
 /* The sentence with its particulars. The macro's result lives until the end of the block. */

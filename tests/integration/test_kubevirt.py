@@ -119,7 +119,7 @@ def test_the_lock_must_be_possible():
 
     set_node(with_facts({"memory.total": hex(2**44)}))
     assert gets_pebs(hook(vmi(), DOMAIN.replace("335544320", str(2**43))).stdout)
-    assert "lower spec.domain.memory" in refusal(vmi(), DOMAIN.replace("335544320", str(2**45)))
+    assert "Fix: Lower spec.domain.memory" in refusal(vmi(), DOMAIN.replace("335544320", str(2**45)))
 
 
 @pytest.mark.parametrize("strategy", ["LiveMigrate", "LiveMigrateIfPossible"])
@@ -134,7 +134,7 @@ def test_what_would_let_it_migrate_is_refused():
     moving = {"phase": "Running", "migrationState": {"targetNode": "b"}}
     assert "[live-migration]" in refusal(vmi(status=moving))
     clock = '<clock><timer name="tsc" frequency="2000000000"></timer></clock><features>'
-    assert "take invtsc out of" in refusal(vmi(), DOMAIN.replace("<features>", clock))
+    assert "Fix: Take invtsc out of" in refusal(vmi(), DOMAIN.replace("<features>", clock))
 
 
 def test_a_request_is_never_dropped():

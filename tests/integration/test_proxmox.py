@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """pebsprobe proxmox and its hookscript. A script stands in for qm."""
 
+import json
 import os
 from pathlib import Path
 
@@ -76,16 +77,23 @@ def test_requests_are_remembered():
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "setting"),
+    ("old", "new", "reason", "fix"),
     [
-        ("qemu64", "Haswell", "[guest-cpu-model] in Proxmox, set 'cpu: host'"),
-        ("hpet=off", "accel=tcg", "[guest-not-kvm] in Proxmox, set 'kvm: 1'"),
-        ("size=512M", "size=4096G", "[lock-exceeds-host] in Proxmox, lower 'memory:'"),
+        ("qemu64", "Haswell", "guest-cpu-model", "Set 'cpu: host'."),
+        ("hpet=off", "accel=tcg", "guest-not-kvm", "Set 'kvm: 1'"),
+        ("size=512M", "size=4096G", "lock-exceeds-host", "Lower 'memory:'."),
+        ("+pve0'", "+pve0' -cpu host,pmu=off", "guest-pmu-off", "Take pmu=off out of 'args:'."),
+        ("+pve0'", "+pve0' -overcommit mem-lock=off", "lock-missing", "Take your own mem-lock"),
+        ("+aes", "-invtsc", "guest-saveable", "Take what sets invtsc"),
     ],
 )
-def test_a_refusal_names_the_setting(old, new, setting):
-    result = proxmox(SHOWN.replace(old, new), status=1)
-    assert setting in result.stderr and result.stdout == ""
+def test_the_fix_is_a_setting_of_proxmox(old, new, reason, fix):
+    shown = SHOWN.replace(old, new)
+    result = proxmox(shown, status=1)
+    assert f"[{reason}]" in result.stderr and f"Fix: {fix}" in result.stderr
+    assert "<" not in result.stderr and result.stdout == ""
+    [told] = json.loads(proxmox(shown, "--json", status=1).stdout)["reasons"]
+    assert told["fix"].startswith(fix)
 
 
 def test_our_qemu_is_not_promised():
