@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "host/capture.h"
@@ -60,10 +61,12 @@ static bool is_current(const char *path, json_object *root, struct reasons *obst
 
 bool node_capture_load(const char *path, struct facts *facts, struct reasons *obstacles)
 {
+    AUTO_BUFFER input = { 0 };
     AUTO_BUFFER text = { 0 };
     struct error error;
 
-    if (file_require_regular(path, &error) < 0 || file_read(path, &text, &error) < 0 ||
+    if (file_require_regular(path, &error) < 0 || file_read(path, &input, &error) < 0 ||
+        encoding_normalize(path, &input, &text, &error) < 0 ||
         capture_parse(path, buffer_text(&text), facts, &error) < 0) {
         reasons_add_detail(obstacles, REASON_NODE_CAPTURE_MISSING, "%s", error.message);
         return false;
