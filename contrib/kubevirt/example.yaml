@@ -1,4 +1,4 @@
-# A VM with PEBS. docs/platforms.md has the steps that come first.
+# A VM with PEBS, for KubeVirt 1.8 or later. docs/platforms.md has the steps that come first.
 # Put in your own names for the two images.
 
 # A hostPath volume without a node affinity is the folder of whichever node the VM runs on.
@@ -33,9 +33,9 @@ spec:
     metadata:
       annotations:
         pebsprobe.org/requests: pebs
-        # Ours must be the last sidecar in this list.
+        # Ours must be the only sidecar.
         hooks.kubevirt.io/hookSidecars: |
-          [{"image": "pebsprobe-sidecar", "args": ["--version", "v1alpha2"],
+          [{"image": "pebsprobe-sidecar", "args": ["--version", "v1alpha3"],
             "pvc": {"name": "pebsprobe-node", "volumePath": "/run/pebsprobe"}}]
     spec:
       evictionStrategy: None
@@ -50,6 +50,8 @@ spec:
           maxGuest: 4Gi
           reservedOverhead:
             memLock: Required
+            # Room for QEMU under the limit on locked memory. A refusal says what more it takes.
+            addedOverhead: 2560Mi
         devices:
           disks:
             - {name: root, disk: {bus: virtio}}

@@ -2,10 +2,12 @@
 /* KubeVirt's onDefineDomain hook. No hook runs at the start there, so this one judges that too. */
 #include "cli/module.h"
 #include "cli/planning.h"
-#include "guest/kubevirt/vmi.h"
+#include "guest/kubevirt/domain.h"
+#include "guest/libvirt/inspect.h"
 #include "host/node-capture.h"
 #include "host/probe.h"
 #include "policy/translate.h"
+#include "xml/edit.h"
 
 static const struct platform_fix fixes[] = {
     { REASON_NOT_KVM, "Use an amd64 node with /dev/kvm, and turn useEmulation off." },
@@ -26,19 +28,29 @@ static const struct platform_fix fixes[] = {
     { 0 },
 };
 
-static int check_start(const struct vmi *vmi, const struct context *context,
-                       struct translation *result, struct error *error)
+/* Holds the translated domain to the check of a start, and guards what it was granted. */
+static int prepare_start(const struct vmi *vmi, const struct context *context,
+                         struct translation *result, struct error *error)
 {
     CLEANUP(domain_clear) struct domain translated = { 0 };
     struct decision start;
+    struct guest guest;
 
     int r = domain_parse("the translated domain", &result->xml, &translated, error);
     if (r < 0)
         return r;
-    domain_check_start(&translated, &context->host, &context->policy, vmi->arrival, &start);
+    domain_inspect(&translated, &guest);
+    kubevirt_inspect(vmi, &translated, &guest);
+    guest.requests = result->decision.requests;
+    decide_start(&guest, &context->host, &context->policy, vmi->arrival, &start);
     if (start.outcome == OUTCOME_REFUSED)
         result->decision = start;
-    return 0;
+    if (result->decision.tier < TIER_LBR)
+        return 0;
+
+    kubevirt_add_guards(&translated, &guest.requests);
+    buffer_clear(&result->xml);
+    return document_write(&translated.document, &result->xml) < 0 ? error_no_memory(error) : 0;
 }
 
 static int judge(const struct invocation *call, const struct vmi *vmi, struct domain *domain,
@@ -49,13 +61,12 @@ static int judge(const struct invocation *call, const struct vmi *vmi, struct do
     struct facts facts;
     struct guest guest;
 
+    kubevirt_remove_guards(domain);
     domain_add_requests(domain, &vmi->requests);
     int r = domain_read_request(domain, &guest, decision);
     if (r <= 0)
         return r < 0 ? error_no_memory(error) : 0;
-    guest.cannot_lock = !vmi->may_lock;
-    guest.evicted_live = vmi->evicted_live;
-    guest.emulator = EMULATOR_OTHER;
+    kubevirt_inspect(vmi, domain, &guest);
 
     decision->requests = guest.requests;
     if (!node_capture_load(call->option[OPTION_CAPTURE] ?: NODE_CAPTURE_PATH, &facts,
@@ -73,7 +84,7 @@ static int judge(const struct invocation *call, const struct vmi *vmi, struct do
     context.host.memory_held = vmi->running ? 0 : probe_memory_held();
 
     r = domain_translate_guest(domain, &guest, &context.host, &context.policy, result, error);
-    return r < 0 || !result->xml.size ? r : check_start(vmi, &context, result, error);
+    return r < 0 || !result->xml.size ? r : prepare_start(vmi, &context, result, error);
 }
 
 int module_kubevirt(const struct invocation *call)

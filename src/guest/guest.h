@@ -29,6 +29,15 @@ enum guest_emulator {
     EMULATOR_OURS,
 };
 
+/* What KubeVirt puts around a guest. All zeros elsewhere. */
+struct pod {
+    bool present;
+    uint64_t memory;           /* bytes that QEMU may take, beside any huge pages */
+    uint64_t lock_limit;       /* its RLIMIT_MEMLOCK, which libvirt cannot raise */
+    const char *vfio_device;   /* the setting that gives it one, or NULL */
+    const char *other_sidecar; /* the same for a hook that may run after ours */
+};
+
 struct guest {
     char name[256];
     char flavor[256]; /* OpenStack Nova's, or empty */
@@ -38,6 +47,7 @@ struct guest {
     bool kvm; /* KVM on x86 */
     bool confidential;
     bool evicted_live; /* KubeVirt migrates it to drain a node */
+    struct pod pod;
     enum guest_emulator emulator;
     bool pebs_property;   /* QEMU is given pebs=on */
     struct pool_key pool; /* of the host that it booted on, if it runs and that was noted */
@@ -62,6 +72,7 @@ struct guest {
     uint64_t hugepage_memory;    /* the part of memory that comes from the host's pool */
     bool memory_unknown;         /* a file that we do not read may set it */
     uint64_t vcpus;
+    uint64_t io_threads;
 
     char cpu_argument[128]; /* a -cpu that overrules the XML, or empty */
     char override[128];     /* another argument that sets the CPU, or empty */

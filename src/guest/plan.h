@@ -15,6 +15,7 @@ struct plan {
     unsigned lbr_format;
 
     bool lock, stop_page_reporting;
+    bool lock_by_argument; /* <locked/> would make libvirt lift the limit, which it may not */
 };
 
 struct guest guest_after(struct guest guest, const struct plan *plan);

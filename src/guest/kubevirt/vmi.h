@@ -11,6 +11,7 @@
 struct vmi {
     struct requests requests; /* none without the annotation */
     bool may_lock, evicted_live;
+    struct pod pod;
     bool running;
     enum arrival arrival;
 };

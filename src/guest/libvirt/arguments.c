@@ -82,20 +82,20 @@ void arguments_replace(struct arguments *arguments, size_t index, const char *wo
 }
 
 /* The index of its value, or 0. */
-static size_t find_global(const struct arguments *arguments, const char *prefix)
+static size_t find_option(const struct arguments *arguments, const char *option, const char *prefix)
 {
     size_t found = 0;
 
     for (size_t i = 1; arguments->words && arguments->words[i]; i++)
-        if (text_equal(arguments->words[i - 1], "-global") &&
-            text_after(arguments->words[i], prefix))
+        if (text_equal(arguments->words[i - 1], option) && text_after(arguments->words[i], prefix))
             found = i;
     return found;
 }
 
-const char *arguments_find_global(const struct arguments *arguments, const char *prefix)
+const char *arguments_find_option(const struct arguments *arguments, const char *option,
+                                  const char *prefix)
 {
-    size_t index = find_global(arguments, prefix);
+    size_t index = find_option(arguments, option, prefix);
 
     return index ? arguments->words[index] + strlen(prefix) : NULL;
 }
@@ -127,9 +127,10 @@ static void append_argument(struct arguments *arguments, const char *word)
         word);
 }
 
-void arguments_set_global(struct arguments *arguments, const char *prefix, const char *value)
+void arguments_set_option(struct arguments *arguments, const char *option, const char *prefix,
+                          const char *value)
 {
-    size_t index = find_global(arguments, prefix);
+    size_t index = find_option(arguments, option, prefix);
     char word[128];
 
     if (index) {
@@ -137,7 +138,7 @@ void arguments_set_global(struct arguments *arguments, const char *prefix, const
         remove_argument(arguments, index - 1);
     }
     if (value) {
-        append_argument(arguments, "-global");
+        append_argument(arguments, option);
         append_argument(arguments, text_format(word, sizeof(word), "%s%s", prefix, value));
     }
     arguments_read(arguments->document, arguments->domain, arguments);

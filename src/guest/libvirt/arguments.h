@@ -18,8 +18,10 @@ void arguments_read(struct document *document, xmlNode *domain, struct arguments
 void arguments_clear(struct arguments *arguments);
 void arguments_replace(struct arguments *arguments, size_t index, const char *word);
 
-/* The rest of the last -global whose value starts with PREFIX, or NULL. */
-const char *arguments_find_global(const struct arguments *arguments, const char *prefix);
+/* The rest of the last value of OPTION that starts with PREFIX, or NULL. */
+const char *arguments_find_option(const struct arguments *arguments, const char *option,
+                                  const char *prefix);
 
-/* Replaces that -global with one at the end. A NULL value only removes it. */
-void arguments_set_global(struct arguments *arguments, const char *prefix, const char *value);
+/* Replaces that option with one at the end. A NULL value only removes it. */
+void arguments_set_option(struct arguments *arguments, const char *option, const char *prefix,
+                          const char *value);

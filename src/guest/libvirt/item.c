@@ -14,8 +14,8 @@
  * argument. */
 static const struct place {
     const char *name, *section, *element, *feature, *attribute;
-    bool is_element;    /* the element comes and goes with the value */
-    const char *global; /* the value of a -global, up to its "=" */
+    bool is_element;             /* the element comes and goes with the value */
+    const char *option, *prefix; /* an option that we add, and its value up to the "=" */
 } places[ITEM_COUNT] = {
 #define CAPABILITY(code, name, property, needs, rule, ...) FEATURE(name),
 #include "model/capabilities.inc"
@@ -38,10 +38,11 @@ static const struct place {
     [ITEM_OVERCOMMIT_ARGUMENT] = { "overcommit-argument" },
     [ITEM_FEATURE_INTEL_PT] = FEATURE("intel-pt"),
     /* "cpu" is the parent of both x86 types. */
-    [ITEM_LBR_FORMAT] = { "lbr-format", .global = "cpu.lbr-fmt=" },
+    [ITEM_LBR_FORMAT] = { "lbr-format", .option = "-global", .prefix = "cpu.lbr-fmt=" },
     [ITEM_FEATURE_PDCM] = FEATURE("pdcm"),
     [ITEM_EMULATOR] = { "emulator", "devices", "emulator", NULL, NULL, true },
-    [ITEM_PEBS_PROPERTY] = { "pebs-property", .global = "x86_64-cpu.pebs=" },
+    [ITEM_PEBS_PROPERTY] = { "pebs-property", .option = "-global", .prefix = "x86_64-cpu.pebs=" },
+    [ITEM_LOCK_ARGUMENT] = { "lock-argument", .option = "-overcommit", .prefix = "mem-lock=" },
 };
 
 bool value_set(struct value *value, const char *text)
@@ -129,8 +130,8 @@ static const char *read_argument(const struct arguments *arguments, enum item it
     size_t index = item == ITEM_CPU_ARGUMENT ? arguments->effect.cpu : arguments->effect.overcommit;
     size_t suffix = strlen(CPU_ARGUMENT_SUFFIX);
 
-    if (places[item].global)
-        return arguments_find_global(arguments, places[item].global);
+    if (places[item].option)
+        return arguments_find_option(arguments, places[item].option, places[item].prefix);
     if (!index)
         return NULL;
 
@@ -149,8 +150,8 @@ static void write_argument(struct domain *domain, enum item item, const char *te
     const char *old = read_argument(arguments, item) ?: "";
     AUTO_BUFFER word = { 0 };
 
-    if (places[item].global) {
-        arguments_set_global(arguments, places[item].global, text);
+    if (places[item].option) {
+        arguments_set_option(arguments, places[item].option, places[item].prefix, text);
         return;
     }
     if (!index)

@@ -17,12 +17,31 @@ REASON(NODE_CAPTURE_STALE, "node-capture-stale",
        "that is of another boot, may describe a KVM that is no longer loaded.")
 REASON(CANNOT_LOCK, "kubevirt-cannot-lock",
        "KubeVirt would not let this VM lock its memory.",
-       "Set spec.domain.memory.reservedOverhead.memLock to Required, which takes the feature gate "
-       "ReservedOverheadMemlock.",
-       "KubeVirt also lifts the limit on locked memory for a VM with a GPU, a host device or "
-       "SR-IOV.")
+       "Set spec.domain.memory.reservedOverhead.memLock to Required, which takes KubeVirt 1.8 or "
+       "later and the feature gate ReservedOverheadMemlock.",
+       "Earlier releases raise the limit on locked memory only for a VM with VFIO, real time or "
+       "SEV, and none of those can have PEBS.")
 REASON(EVICTED_LIVE, "kubevirt-evicts-live",
        "KubeVirt would migrate this VM live to drain its node, which its QEMU would refuse.",
        "Set spec.evictionStrategy to None.",
        "KubeVirt does not know that the VM cannot move, so a drain would never end. With None the "
        "VM is shut down, and its run strategy starts it on another node.")
+REASON(POD_TOO_SMALL, "kubevirt-pod-too-small",
+       "The VM's pod has no room for the lock.",
+       "Add what it lacks to spec.domain.memory.reservedOverhead.addedOverhead, and leave "
+       "overcommitGuestOverhead off.",
+       "KubeVirt adds that setting both to the pod's memory and to its limit on locked memory. "
+       "Past the first the pod is killed, and past the second QEMU aborts. A pod with no "
+       "limits.memory is held to its request, from which a quota may derive a limit.")
+REASON(VFIO_DEVICE, "kubevirt-vfio",
+       "KubeVirt cannot lock the memory of a VM that has a device of the host's.",
+       "Remove that device from the VM.",
+       "VFIO counts the guest's memory against the limit on locked memory a second time, and "
+       "libvirt lowers that limit to what VFIO alone needs.")
+REASON(OTHER_SIDECAR, "kubevirt-other-sidecar",
+       "Another sidecar could run after ours, and undo its settings.",
+       "Make ours the VM's only sidecar. Call another hook from our image's onDefineDomain, before "
+       "pebsprobe; in place of a binding plugin use masquerade, bridge or passtBinding.",
+       "KubeVirt calls sidecars in the order in which their sockets appear, which changes from "
+       "start to start. One that reads the domain with KubeVirt's own types drops what PEBS and "
+       "LBR need.")
