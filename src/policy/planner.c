@@ -65,6 +65,7 @@ struct plan plan_changes(const struct inputs *inputs, capability_set given, capa
     struct plan plan = {
         .pebs_property = pebs && inputs->by_property,
         .lock = pebs && !guest->locked,
+        .lock_by_argument = pebs && guest->pod.present,
         /* QEMU cannot discard a locked page, and logs an error each time that it tries. */
         .stop_page_reporting = pebs && guest->reports_free_pages,
     };

@@ -13,6 +13,13 @@ static void check_counters(const struct inputs *inputs, struct reasons *obstacle
         reasons_add_detail(obstacles, REASON_QEMU_OVERRIDE, "%s lacks pmu=on", guest->cpu_argument);
 }
 
+/* KubeVirt's own types keep neither migratable='off' nor QEMU's arguments. */
+static void check_sidecars(const struct guest *guest, struct reasons *obstacles)
+{
+    if (guest->pod.other_sidecar)
+        reasons_add_detail(obstacles, REASON_OTHER_SIDECAR, "%s", guest->pod.other_sidecar);
+}
+
 static void check_pebs_property(const struct inputs *inputs, struct reasons *obstacles)
 {
     const struct guest *guest = inputs->guest;
@@ -33,6 +40,7 @@ static void check_pebs(const struct inputs *inputs, struct reasons *obstacles)
     if (inputs->settings.deny_pebs)
         reasons_add(obstacles, REASON_POLICY_DENIES);
     cpu_find_pmu_conflicts(inputs->guest, obstacles);
+    check_sidecars(inputs->guest, obstacles);
     if (inputs->by_property)
         check_pebs_property(inputs, obstacles);
     else
@@ -50,6 +58,7 @@ static void check_lbr(const struct inputs *inputs, struct reasons *obstacles)
 
     if (inputs->settings.deny_lbr)
         reasons_add(obstacles, REASON_POLICY_DENIES_LBR);
+    check_sidecars(guest, obstacles);
     if (guest->sets_lbr_format && guest->lbr_format == 0)
         reasons_add_detail(obstacles, REASON_LBR_FORMAT, "lbr-fmt=0");
     if (guest->hides_lbr_leaf && inputs->host->lbr_format == LBR_FORMAT_ARCHITECTURAL)
