@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/module.h"
 #include "cli/planning.h"
+#include "guest/cmdline/huge-pages.h"
 #include "guest/cmdline/rewrite.h"
 #include "report/decision-json.h"
 
@@ -66,6 +67,7 @@ static int check_start(const char *const *argv, const struct verdict *verdict,
     /* The pebs=true that we hand on reads as a request. */
     result.guest.pebs_property |= decision->plan.pebs_property;
     result.guest.requests = decision->requests;
+    result.guest.hugepage_memory = qemu_command_probe_huge_pages(&result);
     decide_start(&result.guest, verdict, policy, result.arrival, &start);
     if (start.outcome == OUTCOME_REFUSED)
         *decision = start;
@@ -93,6 +95,7 @@ int module_qemu(const struct invocation *call)
     if (r == 0 && requests_named(&command.guest.requests)) {
         r = planning_load(call, printing ? CONTEXT_DEFINE : CONTEXT_START, &context, &error);
         command.guest.hard_limit = printing ? 0 : lock_limit();
+        command.guest.hugepage_memory = printing ? 0 : qemu_command_probe_huge_pages(&command);
         if (r == 0)
             decide_define(&command.guest, &context.host, &context.policy, &decision);
     }

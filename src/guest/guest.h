@@ -57,15 +57,19 @@ struct guest {
 
     /* STATE_UNKNOWN where the user did not say. */
     enum state migratable, pmu, ds, dtes64, pdcm, invtsc, intel_pt;
+    bool migratable_is_chosen; /* by the user, on a command line; in XML it may be by libvirt */
     bool fixed_tsc;
-    bool hides_lbr_leaf; /* CPUID's leaf for architectural LBR */
+    bool saves_past_blockers; /* its QEMU saves it even with invtsc */
+    char qemu_package[64];    /* the version for which that holds */
+    bool hides_lbr_leaf;      /* CPUID's leaf for architectural LBR */
     bool sets_lbr_format;
     uint64_t lbr_format;    /* what it then insists on; 0 is no LBR */
     char pmu_obstacle[128]; /* an argument that leaves it without a working PMU, or empty */
 
     bool locked, virtio_mem, reports_free_pages;
-    bool lock_declined; /* by mem-lock=off */
-    bool cannot_lock;   /* KubeVirt leaves its QEMU the default limit */
+    bool lock_declined;    /* by mem-lock=off */
+    char lock_setting[32]; /* what it has in place of mem-lock=on, as it was written */
+    bool cannot_lock;      /* KubeVirt leaves its QEMU the default limit */
     char
         lock_argument[128]; /* an -overcommit that overrules the XML and lacks the lock; or empty */
     uint64_t memory, hard_limit; /* bytes; 0 if not given */
@@ -75,6 +79,7 @@ struct guest {
     uint64_t io_threads;
 
     char cpu_argument[128]; /* a -cpu that overrules the XML, or empty */
+    char cpu_device[64];    /* the type of a vCPU that is plugged in and not the host's, or empty */
     char override[128];     /* another argument that sets the CPU, or empty */
     bool override_unmasks;  /* it may turn migratable off, or PEBS on */
 };

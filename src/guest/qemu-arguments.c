@@ -36,7 +36,35 @@ static void read_irqchip(const char *value, struct guest *guest)
     if (qemu_option_find(value, "kernel-irqchip", NULL, &option) &&
         qemu_option_bool(&option) == STATE_NO)
         text_format(guest->pmu_obstacle, sizeof(guest->pmu_obstacle),
-                    "kernel-irqchip=%s leaves it no sampling interrupt", option.value);
+                    "%.*s leaves it no sampling interrupt", (int)option.size, option.start);
+}
+
+/* -smp is short for -machine smp.KEY, and each one overrules only the keys that it has. */
+static void read_smp(const char *value, const char *prefix, struct qemu_arguments *arguments)
+{
+    static const char *const keys[SMP_KEY_COUNT] = {
+        "cpus", "maxcpus", "sockets", "dies", "clusters", "modules", "cores", "threads",
+    };
+    struct qemu_option option;
+    char key[32];
+
+    for (size_t i = 0; i < SMP_KEY_COUNT; i++)
+        if (qemu_option_find(value, text_format(key, sizeof(key), "%s%s", prefix, keys[i]),
+                             *prefix ? NULL : "cpus", &option))
+            arguments->smp[i] = strtoull(option.value, NULL, 0);
+}
+
+/* With those that can be plugged in later. See machine_parse_smp_config(). */
+static uint64_t count_vcpus(const uint64_t smp[static SMP_KEY_COUNT])
+{
+    uint64_t product = 1;
+
+    if (smp[SMP_MAXCPUS])
+        return smp[SMP_MAXCPUS];
+    for (size_t i = SMP_FIRST_LEVEL; i < SMP_KEY_COUNT; i++)
+        if (smp[i] && __builtin_mul_overflow(product, smp[i], &product))
+            return UINT64_MAX;
+    return product > smp[SMP_CPUS] ? product : smp[SMP_CPUS];
 }
 
 static void read_machine(const char *value, struct qemu_arguments *arguments, struct guest *guest)
@@ -53,6 +81,7 @@ static void read_machine(const char *value, struct qemu_arguments *arguments, st
     guest->confidential |= qemu_option_find(value, "confidential-guest-support", NULL, &option) ||
                            qemu_option_find(value, "memory-encryption", NULL, &option);
     read_irqchip(value, guest);
+    read_smp(value, "smp.", arguments);
 }
 
 /* The value of -object or -device, in either of its two forms. */
@@ -82,23 +111,50 @@ static const char *property(struct properties *properties, const char *key)
                : "";
 }
 
-static void read_object(const char *value, struct qemu_arguments *arguments)
+static bool property_is_on(struct properties *properties, const char *key)
+{
+    static const char *const on[] = { "on", "yes", "true", "y" };
+    const char *value = property(properties, key);
+
+    return TEXT_LOOKUP(on, value) >= 0 || text_equal(value, key);
+}
+
+bool qemu_backend_read(const char *value, struct qemu_backend *backend)
 {
     CLEANUP(properties_close) struct properties object = properties_open(value, "qom-type");
 
-    if (text_after(property(&object, "qom-type"), "memory-backend-") &&
-        !path_is_dax(property(&object, "mem-path")))
-        arguments->backends =
-            add_saturated(arguments->backends, read_size(property(&object, "size"), 'b'));
+    if (!text_after(property(&object, "qom-type"), "memory-backend-"))
+        return false;
+    backend->size = read_size(property(&object, "size"), 'b');
+    backend->hugetlb = property_is_on(&object, "hugetlb");
+    backend->page_size = read_size(property(&object, "hugetlbsize"), 'b');
+    text_copy(backend->path, sizeof(backend->path), property(&object, "mem-path"));
+    return true;
 }
 
-static bool reports_free_pages(const char *value)
+static void read_object(const char *value, struct qemu_arguments *arguments, struct guest *guest)
 {
-    static const char *const on[] = { "on", "yes", "true", "y", "free-page-reporting" };
-    CLEANUP(properties_close) struct properties device = properties_open(value, "driver");
+    CLEANUP(properties_close) struct properties object = properties_open(value, "qom-type");
+    struct qemu_backend backend;
 
-    return text_after(property(&device, "driver"), "virtio-balloon") &&
-           TEXT_LOOKUP(on, property(&device, "free-page-reporting")) >= 0;
+    guest->io_threads += text_equal(property(&object, "qom-type"), "iothread");
+    if (qemu_backend_read(value, &backend) && !path_is_dax(backend.path))
+        arguments->backends = add_saturated(arguments->backends, backend.size);
+}
+
+static void read_device(const char *value, size_t index, struct qemu_arguments *arguments,
+                        struct guest *guest)
+{
+    CLEANUP(properties_close) struct properties device = properties_open(value, "driver");
+    char driver[sizeof(guest->cpu_device)];
+
+    text_copy(driver, sizeof(driver), property(&device, "driver"));
+    guest->virtio_mem |= text_after(driver, "virtio-mem") != NULL;
+    if (text_after(driver, "virtio-balloon") && property_is_on(&device, "free-page-reporting"))
+        arguments->balloon = index;
+    if ((strstr(driver, "-x86_64-cpu") || strstr(driver, "-i386-cpu")) &&
+        !text_after(driver, "host-") && !text_after(driver, "max-"))
+        memcpy(guest->cpu_device, driver, sizeof(driver));
 }
 
 static bool may_give_pebs(const char *value)
@@ -162,6 +218,8 @@ static bool read_option(const char *name, const char *value, size_t index,
         if (qemu_option_find(value, "mem-lock", NULL, &option)) {
             arguments->locks = qemu_option_bool(&option) == STATE_YES;
             guest->lock_declined = !arguments->locks;
+            text_format(guest->lock_setting, sizeof(guest->lock_setting), "%.*s", (int)option.size,
+                        option.start);
         }
     } else if (text_equal(name, "accel")) {
         add_accelerators(arguments,
@@ -175,23 +233,23 @@ static bool read_option(const char *name, const char *value, size_t index,
             arguments->ram = read_size(option.value, 'm');
         }
     } else if (text_equal(name, "object")) {
-        read_object(value, arguments);
+        read_object(value, arguments, guest);
     } else if (text_equal(name, "numa")) {
         arguments->ram_is_in_backends |= qemu_option_find(value, "memdev", NULL, &option);
     } else if (text_equal(name, "name")) {
         if (qemu_option_find(value, "guest", "guest", &option))
             text_format(guest->name, sizeof(guest->name), "%s", option.value);
     } else if (text_equal(name, "device") || text_equal(name, "set")) {
-        guest->virtio_mem |= strstr(value, "virtio-mem") != NULL;
-        if (reports_free_pages(value))
-            arguments->balloon = index;
+        if (text_equal(name, "device"))
+            read_device(value, index, arguments, guest);
         if (may_give_pebs(value) && (strstr(value, "cpu") || text_equal(name, "set")))
             note_override(name, value, guest);
     } else if (text_equal(name, "global")) {
         read_global(value, guest);
     } else if (text_equal(name, "smp")) {
-        if (qemu_option_find(value, "cpus", "cpus", &option))
-            guest->vcpus = strtoull(option.value, NULL, 10);
+        read_smp(value, "", arguments);
+    } else if (text_equal(name, "mem-path")) {
+        arguments->ram_path = value;
     } else if (text_equal(name, "readconfig")) {
         arguments->reads_config = true;
     } else if (text_equal(name, "incoming") || text_equal(name, "loadvm") ||
@@ -220,6 +278,8 @@ void qemu_arguments_read(const char *const *words, size_t first, struct qemu_arg
         else if (words[i + 1] && read_option(name, words[i + 1], i + 1, arguments, guest))
             i++;
     }
+    if (count_vcpus(arguments->smp) > guest->vcpus)
+        guest->vcpus = count_vcpus(arguments->smp);
     if (arguments->cpu)
         qemu_cpu_read(words[arguments->cpu], guest);
 }

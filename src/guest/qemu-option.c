@@ -41,8 +41,12 @@ bool qemu_option_find(const char *text, const char *key, const char *implied_key
 
     for (const char *cursor = text; qemu_option_next(&cursor, true, &option);) {
         bool implied = option.start == text && !option.has_value && implied_key;
+        bool negated =
+            !implied && !option.has_value && text_equal(text_after(option.key, "no"), key);
 
-        if (text_equal(implied ? implied_key : option.key, key)) {
+        if (negated)
+            option.sign = '-';
+        if (negated || text_equal(implied ? implied_key : option.key, key)) {
             *ret = option;
             found = true;
         }

@@ -21,7 +21,10 @@ struct qemu_option {
 /* Reads the option at *CURSOR and moves on; false at the end. Only -cpu has no ",," escape. */
 bool qemu_option_next(const char **cursor, bool escapes, struct qemu_option *option);
 
-/* The last KEY in TEXT, where a leading word without "=" counts as the value of IMPLIED_KEY. */
+/*
+ * The last KEY in TEXT, where a leading word without "=" counts as the value of IMPLIED_KEY, and
+ * noKEY as KEY=off.
+ */
 bool qemu_option_find(const char *text, const char *key, const char *implied_key,
                       struct qemu_option *ret);
 

@@ -80,7 +80,8 @@ void lock_find_conflicts(const struct guest *guest, const struct verdict *host, 
     if (guest->pod.present)
         check_pod(guest, conflicts);
     if (guest->lock_declined)
-        reasons_add_detail(conflicts, REASON_NOT_LOCKED, "it has -overcommit mem-lock=off");
+        reasons_add_detail(conflicts, REASON_NOT_LOCKED, "it has -overcommit %s",
+                           guest->lock_setting);
     else if (required && !guest->locked)
         reasons_add_detail(conflicts, REASON_NOT_LOCKED, "%s", guest->lock_argument);
     check_host(guest, host, conflicts);

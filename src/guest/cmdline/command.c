@@ -102,11 +102,15 @@ int qemu_command_parse(const char *const *argv, struct qemu_command *command, st
     command->overcommit = arguments.overcommit;
     command->balloon = arguments.balloon;
     command->arrival = arguments.arrival;
+    command->boot_vcpus = arguments.smp[SMP_CPUS];
 
     uint64_t ram = arguments.has_ram ? arguments.ram : DEFAULT_MEMORY;
-    guest->memory = add_saturated(arguments.backends, arguments.ram_is_in_backends ? 0 : ram);
+    command->ram_path = arguments.ram_path;
+    command->ram = arguments.ram_is_in_backends ? 0 : ram;
+    guest->memory = add_saturated(arguments.backends, command->ram);
     guest->memory_unknown = arguments.reads_config && !arguments.has_ram;
     guest->locked = arguments.locks;
+    guest->migratable_is_chosen = guest->migratable != STATE_UNKNOWN;
     guest->reports_free_pages = arguments.balloon != 0;
     guest->emulator =
         text_equal(basename(argv[program]), OUR_QEMU_NAME) ? EMULATOR_OURS : EMULATOR_OTHER;

@@ -11,6 +11,9 @@ struct qemu_command {
     size_t cpu, overcommit;  /* the index of the last value of each, or 0 */
     size_t request;          /* the same for the last -cpu that has a request */
     size_t balloon;          /* the same for a balloon that reports free pages */
+    uint64_t ram;            /* bytes of the guest's memory that are in no backend */
+    const char *ram_path;    /* where those are mapped from, or NULL */
+    uint64_t boot_vcpus;     /* those that -smp makes itself, or 0 for all */
     struct guest guest;
     enum arrival arrival;
 };

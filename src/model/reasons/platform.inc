@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Proxmox and KubeVirt */
+/* Command lines, Proxmox and KubeVirt */
 
 REASON(SETTINGS_CHANGED, "proxmox-settings-changed",
        "The VM's CPU or balloon settings have changed since its args: line was made.",
@@ -45,3 +45,28 @@ REASON(OTHER_SIDECAR, "kubevirt-other-sidecar",
        "KubeVirt calls sidecars in the order in which their sockets appear, which changes from "
        "start to start. One that reads the domain with KubeVirt's own types drops what PEBS and "
        "LBR need.")
+REASON(PROXMOX_SAVES, "proxmox-qemu-saves",
+       "This node's QEMU may hibernate or snapshot the VM without its PEBS registers.",
+       "Upgrade pve-qemu-kvm to 9.2.0-7 or later in Proxmox VE 8, or to 10.0.2-4 or later in 9.",
+       "A guest that is restored without those registers oopses when it next samples. invtsc "
+       "keeps QEMU from saving it, but earlier packages heed that only in a live migration.")
+REASON(PROXMOX_HIBERNATED, "proxmox-hibernated",
+       "The VM has a saved state to load, which a new CPU would not fit.",
+       "Resume the VM and make the line then; or take -loadstate out of 'args:'.",
+       "Proxmox adds -loadstate just before the VM's own arguments, so the command does not tell "
+       "whose it is.")
+REASON(PROXMOX_TEMPLATE, "proxmox-template",
+       "The VM looks like a template, whose -snapshot must not get into 'args:'.",
+       "Make the line for a clone. If it is no template, put -snapshot after another argument.",
+       "Proxmox adds -snapshot for a template just before the VM's own arguments. A clone that "
+       "inherited it would lose all that it writes.")
+REASON(CPU_DEVICE, "guest-cpu-device",
+       "The guest has vCPUs plugged in that are not of the host's type.",
+       "Use -cpu host, and -device host-x86_64-cpu for those.",
+       "The stock QEMU passes PEBS and LBR on only with the host's own CPU, and takes no vCPU of "
+       "another type beside it.")
+REASON(MIGRATABLE_CHOSEN, "guest-migratable-chosen",
+       "The command line sets migratable, and the request needs the opposite.",
+       "Take migratable out of -cpu.",
+       "An explicit choice is never overwritten. With the stock QEMU, migratable=off gives the "
+       "guest all that KVM offers, PEBS included, and migratable=on keeps PEBS from it.")
