@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "cli/module.h"
 #include "cli/planning.h"
+#include "guest/cmdline/huge-pages.h"
+#include "guest/proxmox/package.h"
 #include "guest/proxmox/vm.h"
 #include "report/decision-json.h"
 
@@ -15,6 +17,8 @@ static const struct platform_fix fixes[] = {
     { REASON_CONFIDENTIAL, "Remove 'amd-sev:' or 'intel-tdx:'." },
     { REASON_PMU_OFF, "Take pmu=off out of 'args:'." },
     { REASON_CPU_MODEL, "Set 'cpu: host'." },
+    { REASON_CPU_DEVICE, "Set 'cpu: host'." },
+    { REASON_MIGRATABLE_CHOSEN, "Take migratable out of your own -cpu in 'args:'." },
     { REASON_SAVEABLE, "Take what sets invtsc or tsc-frequency out of 'cpu:' and 'args:'; or use "
                        "a node whose KVM offers invtsc." },
     { REASON_NOT_LOCKED, "Take your own mem-lock out of 'args:', and make the line again." },
@@ -45,6 +49,15 @@ static int print_json(const struct proxmox_vm *vm, const struct decision *decisi
     return cli_print(&out, decision->outcome == OUTCOME_REFUSED ? EXIT_NO : EXIT_YES);
 }
 
+/* For what is wrong with the line, whatever it asks for. */
+static void refuse(struct decision *decision, enum reason_code reason)
+{
+    decision_refuse(decision, reason, NULL);
+    decision->tier = TIER_NONE;
+    decision->locked_bytes = 0;
+    decision->optional_would_fail = true;
+}
+
 static int print_args(const struct invocation *call, struct proxmox_vm *vm)
 {
     CLEANUP(context_clear) struct context context = { 0 };
@@ -64,7 +77,12 @@ static int print_args(const struct invocation *call, struct proxmox_vm *vm)
         return cli_fail("%s", error.message);
 
     planning_use_stock_qemu(&context);
+    /* A file does not tell of its node's packages. The start there will. */
+    if (context.host.source == SOURCE_LIVE)
+        proxmox_probe_package(guest);
     decide_define(guest, &context.host, &context.policy, &decision);
+    if (vm->hibernated || vm->is_template)
+        refuse(&decision, vm->hibernated ? REASON_PROXMOX_HIBERNATED : REASON_PROXMOX_TEMPLATE);
     planning_use_fixes(&decision, fixes);
     if (decision.outcome != OUTCOME_REFUSED &&
         proxmox_vm_write_args(vm, &decision.requests, &decision.plan, &args) < 0)
@@ -89,16 +107,16 @@ static int check_start(const struct invocation *call, struct proxmox_vm *vm)
     if (vm->has_marker) {
         if (planning_load(call, CONTEXT_START, &context, &error) < 0)
             return cli_fail("%s", error.message);
+        planning_use_stock_qemu(&context);
+        proxmox_probe_package(&vm->whole.guest);
+        vm->whole.guest.hugepage_memory = qemu_command_probe_huge_pages(&vm->whole);
         vm->whole.guest.requests = vm->requests;
         decide_start(&vm->whole.guest, &context.host, &context.policy, vm->whole.arrival,
                      &decision);
     }
     /* A saved guest has run with this line, and a new one would change its CPU. */
-    if (vm->changed && vm->whole.arrival == ARRIVAL_BOOT) {
-        decision_refuse(&decision, REASON_SETTINGS_CHANGED, NULL);
-        decision.tier = TIER_NONE;
-        decision.locked_bytes = 0;
-    }
+    if (vm->changed && vm->whole.arrival == ARRIVAL_BOOT)
+        refuse(&decision, REASON_SETTINGS_CHANGED);
     planning_use_fixes(&decision, fixes);
     return call->option[OPTION_JSON] ? print_json(vm, &decision, &context.host, NULL)
                                      : report(vm, &decision);

@@ -15,6 +15,8 @@
 #define MARKER "name=opt/org.pebsprobe/args,string="
 #define MARKER_VERSION 1
 
+#define LOST_TICKS "kvm-pit.lost_tick_policy=discard"
+
 #define COMMAND_SIZE_MAX MIB
 #define PRETTY_BREAK " \\\n  -"
 
@@ -59,15 +61,44 @@ static size_t find_value(const char *const *words, const char *option, const cha
     return 0;
 }
 
-static size_t find_args(const char *const *words)
+/* Proxmox sets this for Windows, whose HPET it turns off. Up to 8.3.9 it comes after -machine. */
+static bool has_late_global(const char *const *words, size_t machine)
 {
-    size_t last = find_value(words, "-machine", "+pve");
+    bool no_hpet = strstr(words[machine], "hpet=off");
 
-    if (last && text_equal(words[last + 1], "-loadstate") && words[last + 2])
-        last += 2;
-    if (last && text_equal(words[last + 1], "-snapshot"))
-        last++;
-    return last ? last + 1 : 0;
+    for (size_t i = 0; i < machine; i++)
+        no_hpet |= text_equal(words[i], "-no-hpet");
+    return no_hpet && find_value(words, "-global", LOST_TICKS) == machine + 2;
+}
+
+/* From 8.2.1 on a template runs without KVM. Most storages also rename its disks. */
+static bool looks_like_template(const char *const *words, size_t machine, const char *id)
+{
+    char disk[64];
+
+    text_format(disk, sizeof(disk), "base-%s-", id);
+    for (size_t i = 0; i < machine; i++)
+        if (strstr(words[i], disk))
+            return true;
+    return strstr(words[machine], "accel=tcg");
+}
+
+/* Proxmox's own options end with its -machine, or with up to three that follow it. */
+static void find_args(struct proxmox_vm *vm, const char *id)
+{
+    const char *const *words = vm->words;
+    size_t machine = find_value(words, "-machine", "+pve"), next = machine + 1;
+
+    if (!machine)
+        return;
+    if (has_late_global(words, machine))
+        next += 2;
+    vm->hibernated = text_equal(words[next], "-loadstate") && words[next + 1];
+    if (vm->hibernated)
+        next += 2;
+    vm->is_template =
+        text_equal(words[next], "-snapshot") && looks_like_template(words, machine, id);
+    vm->args = next + vm->is_template;
 }
 
 static bool find_balloon_id(const struct qemu_command *command, struct qemu_option *id)
@@ -125,6 +156,15 @@ static bool has_our_options(const char *const *words, uint64_t count)
     return count % 2 == 0;
 }
 
+/* With CPU hotplug Proxmox boots one vCPU, and plugs in the rest by the name of its model. */
+static void expect_cpu_devices(struct qemu_command *base)
+{
+    struct guest *guest = &base->guest;
+
+    if (base->boot_vcpus == 1 && guest->vcpus > 1 && guest->cpu != CPU_PASSTHROUGH)
+        text_format(guest->cpu_device, sizeof(guest->cpu_device), "%s-x86_64-cpu", guest->model);
+}
+
 int proxmox_vm_parse(const char *name, const struct buffer *input, struct proxmox_vm *vm,
                      struct error *error)
 {
@@ -136,7 +176,8 @@ int proxmox_vm_parse(const char *name, const struct buffer *input, struct proxmo
 
     const char *const *words = vm->words;
     size_t id = find_value(words, "-id", ""), cpu = find_value(words, "-cpu", "");
-    vm->args = find_args(words);
+    if (id)
+        find_args(vm, words[id]);
     if (!id || !cpu || cpu >= vm->args)
         return error_set(error, -EINVAL, "%s: not the output of 'qm showcmd VMID'", name);
 
@@ -165,6 +206,7 @@ int proxmox_vm_parse(const char *name, const struct buffer *input, struct proxmo
     if (r < 0)
         return r;
     vm->changed = found && marker.stamp != stamp_settings(&vm->base);
+    expect_cpu_devices(&vm->base);
 
     /* Proxmox's defaults, which x86-64-v2-AES and its like are built on, name no real CPU. */
     if (text_equal(vm->base.guest.model, "kvm64") || text_equal(vm->base.guest.model, "qemu64"))

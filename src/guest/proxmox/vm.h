@@ -18,6 +18,7 @@ struct proxmox_vm {
     const char **others;      /* the words without ours */
     struct qemu_command base; /* what they would run */
     size_t args;              /* the index in others where the args: line begins */
+    bool hibernated, is_template;
 
     bool has_marker;
     struct requests requests; /* the marker's */
