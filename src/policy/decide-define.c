@@ -55,6 +55,11 @@ static void check_result(const struct inputs *inputs, const struct guest *result
     decision_check_opt_outs(inputs, result, decision);
     if (decision->outcome == OUTCOME_REFUSED)
         return;
+    if (result->migratable_is_chosen && result->migratable != inputs->guest->migratable) {
+        decision_refuse(decision, REASON_MIGRATABLE_CHOSEN, "off would bring PEBS along");
+        decision->optional_would_fail = true;
+        return;
+    }
     if (!inputs->with_pebs && guest_is_configured_for(result, CAPABILITY_PEBS) &&
         host_may_offer_pebs(inputs))
         decision_refuse(decision, REASON_QEMU_OVERRIDE,

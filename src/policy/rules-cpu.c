@@ -69,6 +69,8 @@ void cpu_find_model_conflicts(const struct inputs *inputs, bool keeps_model,
     if (cpu_has_other_lbr_format(inputs))
         reasons_add_detail(conflicts, REASON_LBR_FORMAT, "lbr-fmt=%" PRIu64 ", and KVM has %d",
                            guest->lbr_format, host->lbr_format);
+    if (*guest->cpu_device && !keeps_model)
+        reasons_add_detail(conflicts, REASON_CPU_DEVICE, "%s", guest->cpu_device);
     if (*guest->override)
         reasons_add_detail(conflicts, REASON_QEMU_OVERRIDE, "%s", guest->override);
     if (*guest->cpu_argument && guest->cpu != CPU_PASSTHROUGH && !keeps_model)
@@ -85,6 +87,8 @@ void cpu_find_unmasking_conflicts(const struct inputs *inputs, struct reasons *c
     cpu_find_model_conflicts(inputs, false, conflicts);
     if (guest->evicted_live)
         reasons_add(conflicts, REASON_EVICTED_LIVE);
+    if (guest->migratable_is_chosen && guest->migratable == STATE_YES && !inputs->starting)
+        reasons_add_detail(conflicts, REASON_MIGRATABLE_CHOSEN, "it is on");
     /* In XML it is libvirt that writes migratable='on'; in an argument it is the user. */
     if (*guest->cpu_argument && guest->migratable == STATE_YES)
         reasons_add_detail(conflicts, REASON_QEMU_OVERRIDE, "%s has migratable on",
