@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 import pytest
+from huge_pages import GIB, on_a_full_host
 from support import DATA, ICE_LAKE, SKYLAKE, pebsprobe, pebsprobe_json, run, with_facts
 
 PRETTY = (DATA / "constructed-proxmox-showcmd.txt").read_text()
@@ -61,7 +62,61 @@ def test_the_users_own_args_are_kept_and_ours_are_not_repeated():
 
     assert args(f"{SHOWN} {line}") == line
     assert args(f"{SHOWN} {line} -no-reboot") == line.replace("-fw_cfg", "-no-reboot -fw_cfg")
-    assert args(f"{SHOWN} -loadstate /dev/state -snapshot {line}") == line
+
+
+LOST_TICKS = "-global kvm-pit.lost_tick_policy=discard"
+LINUX = SHOWN.replace("hpet=off,", "")
+
+
+@pytest.mark.parametrize(
+    ("own", "users"),
+    [
+        (SHOWN, "-snapshot"),
+        (SHOWN, "-snapshot -no-reboot"),
+        (SHOWN.replace("-m ", "-drive file=/a/base-9000-disk-0/vm-104-disk-0 -m "), "-snapshot"),
+        # Windows, up to qemu-server 8.3.9
+        (f"{SHOWN} {LOST_TICKS}", ""),
+        (f"{SHOWN} {LOST_TICKS}", "-snapshot"),
+        (f"{LINUX.replace('-nodefaults', '-no-hpet')} {LOST_TICKS}", ""),
+        # The user's own, where Proxmox has its own earlier or has none
+        (SHOWN.replace("-nodefaults", LOST_TICKS), LOST_TICKS),
+        (LINUX, LOST_TICKS),
+        (SHOWN, "-global ICH9-LPC.disable_s3=1"),
+    ],
+    ids=range(9),
+)
+def test_args_has_all_that_is_the_users_and_nothing_of_proxmoxs(own, users):
+    line = args(f"{own} {users}")
+    assert line.partition("-fw_cfg")[0].strip() == users
+    assert args(f"{own} {line}") == line
+
+
+@pytest.mark.parametrize(
+    ("shown", "reason"),
+    [
+        (f"{SHOWN.replace('hpet=off', 'accel=tcg')} -snapshot", "template"),
+        (f"{SHOWN.replace('-m ', '-drive file=/dev/a/base-104-disk-0 -m ')} -snapshot", "template"),
+        (f"{SHOWN} -loadstate /dev/state", "hibernated"),
+        (f"{SHOWN} {LOST_TICKS} -loadstate /dev/state {STORED}", "hibernated"),
+    ],
+    ids=range(4),
+)
+def test_an_option_that_may_be_either_ones_is_refused(shown, reason):
+    result = proxmox(shown, "--request", "pebs=optional", status=1)
+    assert f"[proxmox-{reason}]" in result.stderr and result.stdout == ""
+
+
+@pytest.mark.parametrize("model", ["qemu64", "kvm64", "Icelake-Server"])
+@pytest.mark.parametrize("plugged", ["-device {}-x86_64-cpu,id=cpu2", ""])
+def test_cpu_hotplug_takes_the_hosts_type(model, plugged):
+    def shown(name):
+        hotplug = SHOWN.replace("-smp '2,", f"{plugged.format(name)} -smp '1,")
+        return hotplug.replace("qemu64,", f"{name},")
+
+    told = proxmox(shown(model), status=1).stderr
+    assert "[guest-cpu-device]" in told and "Fix: Set 'cpu: host'." in told
+    assert f"-cpu {model}," in args(shown(model), "--request", "pebs=optional")
+    assert "migratable=off" in args(shown("host"))
 
 
 def test_requests_are_remembered():
@@ -168,3 +223,72 @@ def test_settings_that_change_under_the_line(old, new, matters):
     assert ("[proxmox-settings-changed]" in hookscript(changed, line, status=matters)) == matters
     hookscript(changed, args(f"{changed} {line}"))
     hookscript(f"{changed} -loadstate /dev/state", line)
+
+
+def test_cpu_hotplug_that_is_turned_on_under_the_line():
+    hotplug = SHOWN.replace("-smp '2,", "-device qemu64-x86_64-cpu,id=cpu2 -smp '1,")
+    assert "[guest-cpu-device]" in hookscript(hotplug, STORED, status=1)
+
+
+@pytest.fixture
+def install_qemu():
+    """Tells the real dpkg of a package with this version."""
+    status = Path("/var/lib/dpkg/status")
+    original = status.read_text()
+    fields = "Status: install ok installed\nArchitecture: all\nMaintainer: -\nDescription: -"
+
+    def install(version):
+        status.write_text(f"{original}\nPackage: pve-qemu-kvm\n{fields}\nVersion: {version}\n")
+
+    yield install
+    status.write_text(original)
+
+
+@pytest.mark.parametrize(
+    ("version", "saves"),
+    [
+        ("7.2.10-1", True),
+        ("8.2.2-1", True),
+        ("9.1.2-12", True),
+        ("9.2.0-6", True),
+        ("9.2.0-7", False),
+        ("9.2.0-10", False),
+        ("10.0.2-3", True),
+        ("10.0.2-4~rc1", True),
+        ("10.0.2-4", False),
+        ("10.1.0-1", False),
+        ("11.0.0-2", False),
+        (None, True),
+    ],
+)
+def test_a_qemu_that_saves_in_spite_of_invtsc_gets_no_pebs(install_qemu, version, saves):
+    if version:
+        install_qemu(version)
+    for told in (
+        hookscript(SHOWN, STORED, status=1),
+        pebsprobe("proxmox", input=SHOWN, status=1).stderr,
+    ):
+        assert ("[proxmox-qemu-saves]" in told) == saves
+        assert (f"(pve-qemu-kvm {version or 'is not known to dpkg'})" in told) == saves
+    assert "proxmox-qemu-saves" not in hookscript(SHOWN, args(SHOWN, "--request", "pebs=disable"))
+
+
+@pytest.mark.parametrize(
+    ("page", "ready", "reserved", "fits"),
+    [
+        ("2048kB", 2 * GIB, 0, True),
+        # Proxmox would take the rest from the host's RAM.
+        ("2048kB", GIB // 2, 0, False),
+        ("2048kB", 2 * GIB, 2 * GIB, False),
+        ("1048576kB", 2 * GIB, 0, False),
+    ],
+)
+def test_memory_in_huge_pages_is_counted_once(page, ready, reserved, fits):
+    shown = SHOWN.replace("-ram,", f"-file,mem-path=/run/hugepages/kvm/{page},")
+    start = ["pebsprobe", "proxmox", "--start"]
+    told = on_a_full_host(*start, input=f"{shown} {STORED}", ready=ready, reserved=reserved)
+    assert ("[lock-exceeds-rest]" not in told) == fits
+
+
+def test_the_line_carries_an_lbr_format():
+    assert ",lbr-fmt=0" in args(SHOWN, "--request", "pebs,lbr=disable")

@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """pebsprobe qemu and selftest, as far as they go without the lab."""
 
+import json
+import re
 import shlex
 from pathlib import Path
 
 import pytest
+from huge_pages import GIB, on_a_full_host
 from support import ICE_LAKE, NOBODY, SKYLAKE, pebsprobe, pebsprobe_json, run, write_policy
 
 QEMU = "qemu-system-x86_64"
@@ -27,7 +30,7 @@ def plan(line, host=ICE_LAKE, **options):
             f"{QEMU} -accel kvm,kernel-irqchip=on --cpu max,pmu=on,{GRANT}",
         ),
         (
-            f"{QEMU} -machine q35,accel=kvm:tcg -cpu host,pebs,migratable=on,-vmx",
+            f"{QEMU} -machine q35,accel=kvm:tcg -cpu host,pebs,migratable=off,-vmx",
             f"{QEMU} -machine q35,accel=kvm:tcg -cpu host,-vmx,pmu=on,{GRANT}",
         ),
         (
@@ -42,7 +45,7 @@ def plan(line, host=ICE_LAKE, **options):
             "kvm -cpu host,pebs=yes -overcommit mem-lock=on",
             "kvm -cpu host,pmu=on,migratable=off -overcommit mem-lock=on",
         ),
-        ("kvm -cpu host,migratable=off,-pebs,pebs=on", "kvm -cpu host,migratable=on"),
+        ("kvm -cpu host,-pebs,pebs=on", "kvm -cpu host,migratable=on"),
         ("kvm -cpu host,pebs=on,pebs=off", "kvm -cpu host,migratable=on"),
         ("kvm -cpu host,+pebs,pebs=off", f"kvm -cpu host,pmu=on,{GRANT}"),
         ("kvm -cpu Icelake-Server,pebs", f"kvm -cpu host,pmu=on,{GRANT}"),
@@ -147,3 +150,112 @@ def test_selftest_explains_whatever_it_finds_here():
 
 def test_a_frequency_of_0_is_not_a_fixed_one():
     assert GRANT in plan("kvm -cpu host,pebs=on,tsc-frequency=0").stdout
+
+
+@pytest.mark.parametrize("setting", ["mem-lock=on-fault", "mem-lock=no", "nomem-lock"])
+def test_another_kind_of_lock_is_refused_by_its_name(setting):
+    told = plan(f"kvm -cpu host,pebs -overcommit cpu-pm=on,{setting}", status=1).stderr
+    assert "[lock-missing]" in told and f"(it has -overcommit {setting})" in told
+
+
+def test_the_short_way_to_turn_the_irqchip_off():
+    assert "nokernel-irqchip" in plan("kvm -cpu host,pebs -accel kvm,nokernel-irqchip", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("device", "refused"),
+    [
+        ("virtio-rng-pci,id=virtio-mem0", False),
+        ("pc-dimm,memdev=was-virtio-mem", False),
+        ('{"driver": "virtio-rng-pci", "id": "virtio-mem"}', False),
+        ("id=a,driver=virtio-mem-pci", True),
+        ('{"driver": "virtio-mem-pci"}', True),
+        ("virtio-mem", True),
+    ],
+)
+def test_only_the_driver_makes_a_device_virtio_mem(device, refused):
+    result = plan(f"kvm -cpu host,pebs -device '{device}' -set a.virtio-mem.b=c", status=refused)
+    assert ("[guest-virtio-mem]" in result.stderr) == refused
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "migratable=no,counters",
+        "migratable=off,pebs=off",
+        "migratable=off,pebs=optional,tsc-frequency=2G",
+        "migratable=on,pebs",
+        "migratable,pebs",
+    ],
+)
+def test_the_users_migratable_is_never_turned_round(flags):
+    result = plan(f"kvm -cpu host,{flags}", status=1)
+    assert "[guest-migratable-chosen]" in result.stderr
+    plan(f"kvm -cpu host,{flags.partition(',')[2]}")
+
+
+def test_the_users_migratable_stands_where_it_can():
+    assert plan("kvm -cpu host,lbr=on,migratable=no", status=1).stdout == ""
+    assert "migratable=on" in plan("kvm -cpu host,migratable=on,pebs=optional").stdout
+    assert "migratable=off" in plan("kvm -cpu host,migratable=off,counters", host=SKYLAKE).stdout
+
+
+@pytest.mark.parametrize("form", ["{}-x86_64-cpu,id=a", '{{"driver": "{}-x86_64-cpu"}}'])
+def test_a_plugged_vcpu_must_be_of_the_hosts_type(form):
+    def line(model):
+        return f"kvm -cpu {model},pebs -smp 1,maxcpus=2 -device '{form.format(model)}'"
+
+    assert "[guest-cpu-device]" in plan(line("Icelake-Server"), status=1).stderr
+    assert GRANT in plan(line("host")).stdout
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-smp 24",
+        "-smp sockets=2,cores=32",
+        "-smp sockets=2,dies=2,cores=4,threads=2",
+        "-smp 48,cores=4",
+        "-smp 2,maxcpus=40",
+        "-smp 2,sockets=4,cores=8,maxcpus=32",
+        "-smp 0x20",
+        "-smp sockets=2,cores=4 -smp cores=16",
+        "-machine smp.cpus=20",
+        "-smp cores=8 -machine smp.sockets=3",
+    ],
+)
+def test_vcpus_are_counted_as_qemu_counts_them(options):
+    commands = ["qmp_capabilities", "query-hotpluggable-cpus", "quit"]
+    script = "\n".join(json.dumps({"execute": command}) for command in commands)
+    quiet = ["-nodefaults", "-display", "none", "-S", "-qmp", "stdio"]
+    answers = run(QEMU, *options.split(), *quiet, input=script).stdout.splitlines()
+    vcpus = len(json.loads(answers[2])["return"])
+
+    words = [QEMU, "-cpu", "host,pebs", *options.split()]
+    limited = ["prlimit", "--memlock=65536", "pebsprobe", "qemu", "--", *words]
+    told = run(*limited, status=1, **NOBODY).stderr
+    room = float(re.search(r"lock-exceeds-limit.*? and ([\d.]+) GiB for QEMU", told)[1])
+    assert room == pytest.approx(2 + vcpus * 72 / 1024, abs=0.051)
+
+
+@pytest.mark.parametrize(
+    ("options", "fits"),
+    [
+        ("-mem-path huge", True),
+        ("-M memory-backend=m -object memory-backend-file,id=m,size=1G,mem-path=huge/new", True),
+        ("-M memory-backend=m -object memory-backend-memfd,id=m,size=1G,hugetlb=on", True),
+        (
+            "-M memory-backend=m -object "
+            ''''{"qom-type": "memory-backend-memfd", "size": 1073741824, "hugetlb": true}' ''',
+            True,
+        ),
+        ("-M memory-backend=m -object memory-backend-memfd,size=1G,hugetlb,hugetlbsize=1G", False),
+        ("-M memory-backend=m -object memory-backend-memfd,size=1G", False),
+        ("-mem-path /dev/shm", False),
+        ("", False),
+    ],
+)
+def test_memory_in_huge_pages_is_counted_once(options, fits):
+    words = ["pebsprobe", "qemu", "--", QEMU, "-cpu", "host,pebs", "-m", "1G"]
+    told = on_a_full_host(*words, *shlex.split(options), ready=GIB)
+    assert ("[lock-exceeds-rest]" not in told) == fits
