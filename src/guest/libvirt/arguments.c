@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "guest/libvirt/arguments.h"
 
+#include <strings.h>
+
 #include "base/text.h"
 #include "xml/edit.h"
 
@@ -66,9 +68,9 @@ void arguments_clear(struct arguments *arguments)
     free(TAKE(arguments->words));
 }
 
-static xmlNode *argument_at(xmlNode *domain, size_t index)
+xmlNode *arguments_node(const struct arguments *arguments, size_t index)
 {
-    FOR_EACH_ARGUMENT(node, domain)
+    FOR_EACH_ARGUMENT(node, arguments->domain)
         if (index-- == 0)
             return node;
     return NULL;
@@ -76,8 +78,7 @@ static xmlNode *argument_at(xmlNode *domain, size_t index)
 
 void arguments_replace(struct arguments *arguments, size_t index, const char *word)
 {
-    document_set_attribute(arguments->document, argument_at(arguments->domain, index), "value",
-                           word);
+    document_set_attribute(arguments->document, arguments_node(arguments, index), "value", word);
     arguments_read(arguments->document, arguments->domain, arguments);
 }
 
@@ -102,7 +103,7 @@ const char *arguments_find_option(const struct arguments *arguments, const char 
 
 static void remove_argument(struct arguments *arguments, size_t index)
 {
-    xmlNode *node = argument_at(arguments->domain, index), *section = node ? node->parent : NULL;
+    xmlNode *node = arguments_node(arguments, index), *section = node ? node->parent : NULL;
 
     document_remove(arguments->document, node);
     document_prune(arguments->document, section);
@@ -142,4 +143,25 @@ void arguments_set_option(struct arguments *arguments, const char *option, const
         append_argument(arguments, text_format(word, sizeof(word), "%s%s", prefix, value));
     }
     arguments_read(arguments->document, arguments->domain, arguments);
+}
+
+int arguments_find_requests(const struct arguments *arguments, struct requests *requests,
+                            struct error *error)
+{
+    const char *const *words = arguments->words;
+    size_t found = 0;
+
+    for (size_t i = 0; words && words[i]; i++) {
+        const char *name = words[i] + strspn(words[i], "-");
+
+        if (name == words[i] || strncasecmp(name, "pebsprobe", strlen("pebsprobe")) != 0)
+            continue;
+        if (found || !text_equal(words[i], REQUEST_OPTION))
+            return error_set(error, -EINVAL, "%s argument %s", found ? "a second" : "the",
+                             words[i]);
+        found = i + 1;
+    }
+    if (!found)
+        return 0;
+    return requests_parse(REQUEST_OPTION, words[found] ?: "", requests, error) ?: (int)found;
 }

@@ -6,6 +6,12 @@
 #include "guest/qemu-arguments.h"
 #include "xml/document.h"
 
+/*
+ * Takes a list of requests, for a user who can add arguments but no XML, as in TrueNAS. QEMU has no
+ * such option, so a request that did not pass through us cannot go unnoticed.
+ */
+#define REQUEST_OPTION "-pebsprobe"
+
 struct arguments {
     struct document *document;
     xmlNode *domain;
@@ -25,3 +31,9 @@ const char *arguments_find_option(const struct arguments *arguments, const char 
 /* Replaces that option with one at the end. A NULL value only removes it. */
 void arguments_set_option(struct arguments *arguments, const char *option, const char *prefix,
                           const char *value);
+
+xmlNode *arguments_node(const struct arguments *arguments, size_t index);
+
+/* Reads REQUEST_OPTION. Returns the index of its value, or 0 if there is none. */
+int arguments_find_requests(const struct arguments *arguments, struct requests *requests,
+                            struct error *error);

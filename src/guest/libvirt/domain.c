@@ -88,6 +88,25 @@ static void find_request(struct domain *domain, xmlNode *parent)
     }
 }
 
+static void find_request_argument(struct domain *domain)
+{
+    struct requests requests = { 0 };
+    struct error error;
+
+    int index = arguments_find_requests(&domain->arguments, &requests, &error);
+    if (index < 0)
+        text_copy(domain->misspelling, sizeof(domain->misspelling), error.message);
+    FOR_EACH_CAPABILITY(each) {
+        if (requests.policy[each] == REQUEST_NONE)
+            continue;
+        if (domain->features[each])
+            text_format(domain->misspelling, sizeof(domain->misspelling),
+                        "a second %s, in " REQUEST_OPTION, capability_names[each]);
+        domain->features[each] = arguments_node(&domain->arguments, (size_t)index);
+        domain->requests.policy[each] = requests.policy[each];
+    }
+}
+
 /* Nova's namespace ends in a version. */
 static void read_flavor(struct domain *domain)
 {
@@ -123,6 +142,7 @@ int domain_parse(const char *name, const struct buffer *input, struct domain *do
     arguments_read(&domain->document, domain->node, &domain->arguments);
     if (domain->document.failed)
         return error_no_memory(error);
+    find_request_argument(domain);
     if (domain->arguments.effect.request && !*domain->misspelling)
         text_format(domain->misspelling, sizeof(domain->misspelling), "the argument -cpu %s",
                     domain->arguments.words[domain->arguments.effect.request]);

@@ -86,6 +86,17 @@ static void move_feature_into_cpu(struct domain *domain, enum capability capabil
                POSITION_LAST);
 }
 
+static void move_argument_into_cpu(struct domain *domain)
+{
+    FOR_EACH_CAPABILITY(each)
+        if (domain->features[each] && domain->features[each]->ns) {
+            item_write(domain, (enum item)each, request_names[domain->requests.policy[each]],
+                       POSITION_LAST);
+            domain->features[each] = item_element(domain, (enum item)each);
+        }
+    arguments_set_option(&domain->arguments, REQUEST_OPTION, "", NULL);
+}
+
 bool domain_restore_request(struct domain *domain)
 {
     bool intact = false;
@@ -100,6 +111,7 @@ bool domain_restore_request(struct domain *domain)
         if (domain->record.requests.policy[each] && !domain->record.defect &&
             !is_overruled(domain, each))
             restore_feature(domain, each);
+    move_argument_into_cpu(domain);
     FOR_EACH_CAPABILITY(each) {
         if (domain->features[each] && !xml_is(domain->features[each]->parent, "cpu"))
             move_feature_into_cpu(domain, each);
