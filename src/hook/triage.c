@@ -61,7 +61,8 @@ bool triage_might_opt_in(const char *xml)
     FOR_EACH_TAG(tag, xml)
         if (is_named(tag, "pebs") || (is_named(tag, "flavor") && find_in_tag(tag, "pebs")) ||
             (is_named(tag, "feature") && names_capability(tag, false)) ||
-            (is_named(tag, "arg") && names_capability(tag, true)))
+            (is_named(tag, "arg") &&
+             (names_capability(tag, true) || find_in_tag(tag, "-pebsprobe"))))
             return true;
     return strstr(xml, RECORD_NAMESPACE) != NULL;
 }

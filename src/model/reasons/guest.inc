@@ -86,7 +86,8 @@ REASON(LOCK_EXCEEDS_LIMIT, "lock-exceeds-limit",
        "can abort under load. pebsprobe never adds a hard_limit.")
 REASON(MISSPELLED, "request-misspelled",
        "A request is written in a way that libvirt would not keep.",
-       "Write each request once, inside <cpu>, like <feature policy='require' name='pebs'/>.",
+       "Write each request once, inside <cpu>, like <feature policy='require' name='pebs'/>. "
+       "If you can only add QEMU arguments, add '-pebsprobe pebs' in its place.",
        "The name is that of a capability, as 'pebsprobe host' lists them. "
        "The policy is one of require, force, optional, disable and forbid. The feature is also "
        "understood directly under <domain> or <features>, as is <pebs/> under <features>.")
