@@ -96,10 +96,11 @@ def test_args_has_all_that_is_the_users_and_nothing_of_proxmoxs(own, users):
     [
         (f"{SHOWN.replace('hpet=off', 'accel=tcg')} -snapshot", "template"),
         (f"{SHOWN.replace('-m ', '-drive file=/dev/a/base-104-disk-0 -m ')} -snapshot", "template"),
+        (f"{SHOWN.replace('-m ', '-drive id=drive-scsi0,readonly=on -m ')} -snapshot", "template"),
         (f"{SHOWN} -loadstate /dev/state", "hibernated"),
         (f"{SHOWN} {LOST_TICKS} -loadstate /dev/state {STORED}", "hibernated"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_an_option_that_may_be_either_ones_is_refused(shown, reason):
     result = proxmox(shown, "--request", "pebs=optional", status=1)

@@ -71,14 +71,15 @@ static bool has_late_global(const char *const *words, size_t machine)
     return no_hpet && find_value(words, "-global", LOST_TICKS) == machine + 2;
 }
 
-/* From 8.2.1 on a template runs without KVM. Most storages also rename its disks. */
+/* From 8.2.1 on a template runs without KVM. Before, its disks are renamed or read-only. */
 static bool looks_like_template(const char *const *words, size_t machine, const char *id)
 {
     char disk[64];
 
     text_format(disk, sizeof(disk), "base-%s-", id);
     for (size_t i = 0; i < machine; i++)
-        if (strstr(words[i], disk))
+        if (strstr(words[i], disk) ||
+            (strstr(words[i], "id=drive-") && strstr(words[i], "readonly=on")))
             return true;
     return strstr(words[machine], "accel=tcg");
 }
