@@ -19,6 +19,12 @@ def check_it_samples(host, guest):
     assert states(selftest(guest))["pebs"] == "yes"
 
 
+def install_pve_qemu(host, version):
+    """The lab has no dpkg, so a script stands in."""
+    host.write("/usr/bin/dpkg-query", f"#!/bin/sh\nprintf {version}\n")
+    host.run("chmod +x /usr/bin/dpkg-query")
+
+
 def test_the_printed_args_give_a_guest_that_samples(boot):
     host = boot("icelake-sp")
     # Without what only Proxmox's own QEMU knows: -id, and the +pve of the machine type.
@@ -29,6 +35,7 @@ def test_the_printed_args_give_a_guest_that_samples(boot):
     )
     shown = f"/usr/bin/kvm -id 100 -m 320 {own}+pve0"
     host.write("shown", shown)
+    install_pve_qemu(host, "9.2.0-7")
     args = host.run("pebsprobe proxmox shown 2>/dev/null").removeprefix("args: ").strip()
     host.write("shown", f"{shown} {args}")
     assert "PEBS granted" in host.run("pebsprobe proxmox --start shown")
@@ -42,6 +49,8 @@ def test_the_printed_args_give_a_guest_that_samples(boot):
 
     check_it_samples(host, host.start_qemu(f"-enable-kvm {own} {args}"))
     host.stop_qemu()
+    install_pve_qemu(host, "9.2.0-6")
+    assert "[proxmox-qemu-saves]" in host.run("pebsprobe proxmox --start shown", status=1)
     host.load_kvm("stock", "ept=0")
     assert "[ept-disabled]" in host.run("pebsprobe proxmox --start shown", status=1)
 
@@ -61,9 +70,10 @@ def test_xml_from_the_hook_gives_a_guest_that_samples(boot):
         (DATA / "constructed-kubevirt-domain.xml").read_text().replace("default_profiler", "guest")
     )
     host.write("kubevirt.xml", xml.replace("</os>", boots).replace("</devices>", talks))
+    overhead = {"memLock": "Required", "addedOverhead": "2Gi"}
     vmi = {
         "metadata": {"annotations": {"pebsprobe.org/requests": "pebs"}},
-        "spec": {"domain": {"memory": {"reservedOverhead": {"memLock": "Required"}}}},
+        "spec": {"domain": {"memory": {"guest": "320Mi", "reservedOverhead": overhead}}},
     }
     # As in a sidecar, its user cannot open /dev/kvm.
     hook = f'onDefineDomain --vmi {shlex.quote(json.dumps(vmi))} --domain "$(cat kubevirt.xml)"'
@@ -80,6 +90,7 @@ def test_xml_from_the_hook_gives_a_guest_that_samples(boot):
 
     # KubeVirt's libvirt has neither our shim nor our hook.
     host.run("rm /etc/libvirt/hooks/qemu.d/pebsprobe; mkfifo /run/guest.in /run/guest.out")
-    host.run("libvirtd --daemon")
+    # The least limit that KubeVirt would set, in KiB.
+    host.run(f"(ulimit -l {(320 + 268 + 2048) * 1024}; libvirtd --daemon)")
     define(host, translated)
     check_it_samples(host, start(host))
