@@ -36,7 +36,8 @@ static void read_irqchip(const char *value, struct guest *guest)
     if (qemu_option_find(value, "kernel-irqchip", NULL, &option) &&
         qemu_option_bool(&option) == STATE_NO)
         text_format(guest->pmu_obstacle, sizeof(guest->pmu_obstacle),
-                    "%.*s leaves it no sampling interrupt", (int)option.size, option.start);
+                    "%s%s leaves it no sampling interrupt",
+                    option.has_value ? "kernel-irqchip=" : "", option.value);
 }
 
 /* -smp is short for -machine smp.KEY, and each one overrules only the keys that it has. */
