@@ -29,6 +29,11 @@ def args(shown, *options, **settings):
     return proxmox(shown, *options, **settings).stdout.removeprefix("args: ").rstrip("\n")
 
 
+def but_for_lbr(line):
+    """Whether the LBR is hidden is the policy's matter, and tested with it."""
+    return line.replace(",lbr-fmt=0", "")
+
+
 def split_as_proxmox_does(line):
     script = 'print join "\\0", shellwords($ARGV[0])'
     return run("perl", "-MText::ParseWords", "-e", script, "--", line).stdout.split("\0")
@@ -48,7 +53,7 @@ def split_as_proxmox_does(line):
 )
 def test_the_line_keeps_proxmoxs_flags(shown):
     result = proxmox(shown.encode() if isinstance(shown, str) else shown)
-    assert result.stdout.decode() == f"args: {STORED}\n"
+    assert but_for_lbr(result.stdout.decode()) == f"args: {STORED}\n"
     assert b"1.9 GiB of memory locked" in result.stderr
     assert b"the place of qemu64" in result.stderr
 
@@ -121,10 +126,10 @@ def test_cpu_hotplug_takes_the_hosts_type(model, plugged):
 
 
 def test_requests_are_remembered():
-    line = args(SHOWN, "--request", "pebs-mem=optional, lbr")
-    assert ":pebs-mem=optional:lbr=require " in line
+    line = args(SHOWN, "--request", "pebs-mem=optional, counters")
+    assert ":counters=require:pebs-mem=optional " in line
     assert args(f"{SHOWN} {line}") == line
-    assert args(f"{SHOWN} {line}", "--request", "pebs") == STORED
+    assert args(f"{SHOWN} {line}", "--request", "pebs") == args(SHOWN)
 
     degraded = pebsprobe_json(
         "proxmox", "--from", SKYLAKE, "--request", "pebs=optional", input=SHOWN
@@ -154,7 +159,7 @@ def test_the_fix_is_a_setting_of_proxmox(old, new, reason, fix):
 
 def test_our_qemu_is_not_promised():
     host = with_facts({"qemu.pebs": "1"})
-    assert args(SHOWN, host=host) == STORED
+    assert args(SHOWN, host=host) == args(SHOWN)
     result = proxmox(SHOWN, "--request", "pebs-migratable", host=host, status=1)
     assert "Proxmox runs its own QEMU" in result.stderr
 

@@ -15,7 +15,10 @@ GRANT = "migratable=off -overcommit mem-lock=on"
 
 
 def plan(line, host=ICE_LAKE, **options):
-    return pebsprobe("qemu", "--print", "--from", host, "--", *shlex.split(line), **options)
+    result = pebsprobe("qemu", "--print", "--from", host, "--", *shlex.split(line), **options)
+    # Whether the LBR is hidden is the policy's matter, and tested with it.
+    result.stdout = result.stdout.replace(",lbr-fmt=0", "")
+    return result
 
 
 @pytest.mark.parametrize(
@@ -159,7 +162,10 @@ def test_another_kind_of_lock_is_refused_by_its_name(setting):
 
 
 def test_the_short_way_to_turn_the_irqchip_off():
-    assert "nokernel-irqchip" in plan("kvm -cpu host,pebs -accel kvm,nokernel-irqchip", status=1).stderr
+    assert (
+        "nokernel-irqchip"
+        in plan("kvm -cpu host,pebs -accel kvm,nokernel-irqchip", status=1).stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -246,7 +252,7 @@ def test_vcpus_are_counted_as_qemu_counts_them(options):
         ("-M memory-backend=m -object memory-backend-memfd,id=m,size=1G,hugetlb=on", True),
         (
             "-M memory-backend=m -object "
-            ''''{"qom-type": "memory-backend-memfd", "size": 1073741824, "hugetlb": true}' ''',
+            """'{"qom-type": "memory-backend-memfd", "size": 1073741824, "hugetlb": true}' """,
             True,
         ),
         ("-M memory-backend=m -object memory-backend-memfd,size=1G,hugetlb,hugetlbsize=1G", False),
