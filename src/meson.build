@@ -10,8 +10,9 @@ base_sources = files(
 core_sources = files(
   'base/json.c',
   'emulator/emulator.c',
-  'guest/cmdline/command.c', 'guest/cmdline/rewrite.c',
-  'guest/guest.c', 'guest/kubevirt/vmi.c', 'guest/plan.c', 'guest/proxmox/vm.c',
+  'guest/cmdline/command.c', 'guest/cmdline/huge-pages.c', 'guest/cmdline/rewrite.c',
+  'guest/guest.c', 'guest/kubevirt/vmi.c', 'guest/plan.c', 'guest/proxmox/package.c',
+  'guest/proxmox/vm.c',
   'guest/qemu-arguments.c', 'guest/qemu-cpu.c', 'guest/qemu-option.c', 'guest/request.c',
   'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/dump-text.c', 'host/facts.c',
   'host/kernel.c', 'host/load.c', 'host/loss.c', 'host/node-capture.c', 'host/perf-users.c',
@@ -32,6 +33,7 @@ core_sources = files(
 # Adds libxml2.
 xml_sources = files(
   'fleet/analysis.c', 'fleet/fleet.c',
+  'guest/kubevirt/domain.c',
   'guest/libvirt/arguments.c', 'guest/libvirt/domain.c', 'guest/libvirt/inspect.c',
   'guest/libvirt/item.c', 'guest/libvirt/pool-note.c', 'guest/libvirt/record.c',
   'guest/libvirt/rewrite.c',

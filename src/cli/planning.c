@@ -47,14 +47,13 @@ void planning_use_stock_qemu(struct context *context)
     reasons_add(&migratable->reasons, REASON_NO_QEMU);
 }
 
-int planning_report_on_platform(const struct decision *decision, const char *name,
-                                const char *platform, const struct platform_setting *settings)
+void planning_use_fixes(struct decision *decision, const struct platform_fix *fixes)
 {
-    int status = planning_report(decision, name, SYNTAX_REQUEST_LIST);
-
-    for (; settings->change; settings++)
-        if (reasons_contain(&decision->reasons, settings->reason))
-            fprintf(stderr, "pebsprobe: [%s] in %s, %s\n", reason_definitions[settings->reason].id,
-                    platform, settings->change);
-    return status;
+    for (; fixes->text; fixes++) {
+        reasons_set_fix(&decision->reasons, fixes->reason, fixes->text);
+        reasons_set_fix(&decision->warnings, fixes->reason, fixes->text);
+        FOR_EACH(job, decision->job)
+            if (job->state != STATE_YES && job->reason == fixes->reason)
+                job->fix = fixes->text;
+    }
 }

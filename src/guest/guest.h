@@ -29,6 +29,15 @@ enum guest_emulator {
     EMULATOR_OURS,
 };
 
+/* What KubeVirt puts around a guest. All zeros elsewhere. */
+struct pod {
+    bool present;
+    uint64_t memory;           /* bytes that QEMU may take, beside any huge pages */
+    uint64_t lock_limit;       /* its RLIMIT_MEMLOCK, which libvirt cannot raise */
+    const char *vfio_device;   /* the setting that gives it one, or NULL */
+    const char *other_sidecar; /* the same for a hook that may run after ours */
+};
+
 struct guest {
     char name[256];
     char flavor[256]; /* OpenStack Nova's, or empty */
@@ -38,6 +47,7 @@ struct guest {
     bool kvm; /* KVM on x86 */
     bool confidential;
     bool evicted_live; /* KubeVirt migrates it to drain a node */
+    struct pod pod;
     enum guest_emulator emulator;
     bool renewed_at_reset; /* our hook can give it a fresh VM then */
     bool perf_events;      /* libvirt counts hardware events on its threads */
@@ -49,23 +59,29 @@ struct guest {
 
     /* STATE_UNKNOWN where the user did not say. */
     enum state migratable, pmu, ds, dtes64, pdcm, invtsc, intel_pt;
+    bool migratable_is_chosen; /* by the user, on a command line; in XML it may be by libvirt */
     bool fixed_tsc;
-    bool hides_lbr_leaf; /* CPUID's leaf for architectural LBR */
+    bool saves_past_blockers; /* its QEMU saves it even with invtsc */
+    char qemu_package[64];    /* the version for which that holds */
+    bool hides_lbr_leaf;      /* CPUID's leaf for architectural LBR */
     bool sets_lbr_format;
     uint64_t lbr_format;    /* what it then insists on; 0 is no LBR */
     char pmu_obstacle[128]; /* an argument that leaves it without a working PMU, or empty */
 
     bool locked, virtio_mem, reports_free_pages;
-    bool lock_declined; /* by mem-lock=off */
-    bool cannot_lock;   /* KubeVirt leaves its QEMU the default limit */
+    bool lock_declined;    /* by mem-lock=off */
+    char lock_setting[32]; /* what it has in place of mem-lock=on, as it was written */
+    bool cannot_lock;      /* KubeVirt leaves its QEMU the default limit */
     char
         lock_argument[128]; /* an -overcommit that overrules the XML and lacks the lock; or empty */
     uint64_t memory, hard_limit; /* bytes; 0 if not given */
     uint64_t hugepage_memory;    /* the part of memory that comes from the host's pool */
     bool memory_unknown;         /* a file that we do not read may set it */
     uint64_t vcpus;
+    uint64_t io_threads;
 
     char cpu_argument[128]; /* a -cpu that overrules the XML, or empty */
+    char cpu_device[64];    /* the type of a vCPU that is plugged in and not the host's, or empty */
     char override[128];     /* another argument that sets the CPU, or empty */
     bool override_unmasks;  /* it may turn migratable off, or PEBS on */
 };

@@ -13,6 +13,13 @@ static void check_counters(const struct inputs *inputs, struct reasons *obstacle
         reasons_add_detail(obstacles, REASON_QEMU_OVERRIDE, "%s lacks pmu=on", guest->cpu_argument);
 }
 
+/* KubeVirt's own types keep neither migratable='off' nor QEMU's arguments. */
+static void check_sidecars(const struct guest *guest, struct reasons *obstacles)
+{
+    if (guest->pod.other_sidecar)
+        reasons_add_detail(obstacles, REASON_OTHER_SIDECAR, "%s", guest->pod.other_sidecar);
+}
+
 static void check_pebs_property(const struct inputs *inputs, struct reasons *obstacles)
 {
     const struct guest *guest = inputs->guest;
@@ -31,6 +38,7 @@ static void check_pebs(const struct inputs *inputs, struct reasons *obstacles)
     const char *saveable = inputs->by_property ? NULL : cpu_why_saveable(inputs);
 
     cpu_find_pmu_conflicts(inputs->guest, obstacles);
+    check_sidecars(inputs->guest, obstacles);
     if (inputs->by_property)
         check_pebs_property(inputs, obstacles);
     else
@@ -38,6 +46,8 @@ static void check_pebs(const struct inputs *inputs, struct reasons *obstacles)
     lock_find_conflicts(inputs->guest, inputs->host, inputs->settings.require_lock, obstacles);
     if (inputs->arrival != ARRIVAL_RESTORE) /* it has run within this limit before */
         lock_check_hard_limit(inputs->guest, obstacles);
+    if (inputs->guest->saves_past_blockers)
+        reasons_add_detail(obstacles, REASON_PROXMOX_SAVES, "%s", inputs->guest->qemu_package);
     if (!saveable || !host_has(inputs, CAPABILITY_PEBS))
         return;
     reasons_add_detail(obstacles, REASON_SAVEABLE, "%s", saveable);
@@ -52,6 +62,7 @@ static void check_lbr(const struct inputs *inputs, struct reasons *obstacles)
 {
     const struct guest *guest = inputs->guest;
 
+    check_sidecars(guest, obstacles);
     /* In a stored domain it is likelier to be ours, from a host that had to hide the LBR. */
     if (guest->sets_lbr_format && guest->lbr_format == 0 && !inputs->starting)
         reasons_add_detail(obstacles, REASON_LBR_FORMAT, "lbr-fmt=0");

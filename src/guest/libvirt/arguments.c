@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "guest/libvirt/arguments.h"
 
+#include <strings.h>
+
 #include "base/text.h"
 #include "xml/edit.h"
 
@@ -66,9 +68,9 @@ void arguments_clear(struct arguments *arguments)
     free(TAKE(arguments->words));
 }
 
-static xmlNode *argument_at(xmlNode *domain, size_t index)
+xmlNode *arguments_node(const struct arguments *arguments, size_t index)
 {
-    FOR_EACH_ARGUMENT(node, domain)
+    FOR_EACH_ARGUMENT(node, arguments->domain)
         if (index-- == 0)
             return node;
     return NULL;
@@ -76,33 +78,32 @@ static xmlNode *argument_at(xmlNode *domain, size_t index)
 
 void arguments_replace(struct arguments *arguments, size_t index, const char *word)
 {
-    document_set_attribute(arguments->document, argument_at(arguments->domain, index), "value",
-                           word);
+    document_set_attribute(arguments->document, arguments_node(arguments, index), "value", word);
     arguments_read(arguments->document, arguments->domain, arguments);
 }
 
 /* The index of its value, or 0. */
-static size_t find_global(const struct arguments *arguments, const char *prefix)
+static size_t find_option(const struct arguments *arguments, const char *option, const char *prefix)
 {
     size_t found = 0;
 
     for (size_t i = 1; arguments->words && arguments->words[i]; i++)
-        if (text_equal(arguments->words[i - 1], "-global") &&
-            text_after(arguments->words[i], prefix))
+        if (text_equal(arguments->words[i - 1], option) && text_after(arguments->words[i], prefix))
             found = i;
     return found;
 }
 
-const char *arguments_find_global(const struct arguments *arguments, const char *prefix)
+const char *arguments_find_option(const struct arguments *arguments, const char *option,
+                                  const char *prefix)
 {
-    size_t index = find_global(arguments, prefix);
+    size_t index = find_option(arguments, option, prefix);
 
     return index ? arguments->words[index] + strlen(prefix) : NULL;
 }
 
 static void remove_argument(struct arguments *arguments, size_t index)
 {
-    xmlNode *node = argument_at(arguments->domain, index), *section = node ? node->parent : NULL;
+    xmlNode *node = arguments_node(arguments, index), *section = node ? node->parent : NULL;
 
     document_remove(arguments->document, node);
     document_prune(arguments->document, section);
@@ -127,9 +128,10 @@ static void append_argument(struct arguments *arguments, const char *word)
         word);
 }
 
-void arguments_set_global(struct arguments *arguments, const char *prefix, const char *value)
+void arguments_set_option(struct arguments *arguments, const char *option, const char *prefix,
+                          const char *value)
 {
-    size_t index = find_global(arguments, prefix);
+    size_t index = find_option(arguments, option, prefix);
     char word[128];
 
     if (index) {
@@ -137,8 +139,29 @@ void arguments_set_global(struct arguments *arguments, const char *prefix, const
         remove_argument(arguments, index - 1);
     }
     if (value) {
-        append_argument(arguments, "-global");
+        append_argument(arguments, option);
         append_argument(arguments, text_format(word, sizeof(word), "%s%s", prefix, value));
     }
     arguments_read(arguments->document, arguments->domain, arguments);
+}
+
+int arguments_find_requests(const struct arguments *arguments, struct requests *requests,
+                            struct error *error)
+{
+    const char *const *words = arguments->words;
+    size_t found = 0;
+
+    for (size_t i = 0; words && words[i]; i++) {
+        const char *name = words[i] + strspn(words[i], "-");
+
+        if (name == words[i] || strncasecmp(name, "pebsprobe", strlen("pebsprobe")) != 0)
+            continue;
+        if (found || !text_equal(words[i], REQUEST_OPTION))
+            return error_set(error, -EINVAL, "%s argument %s", found ? "a second" : "the",
+                             words[i]);
+        found = i + 1;
+    }
+    if (!found)
+        return 0;
+    return requests_parse(REQUEST_OPTION, words[found] ?: "", requests, error) ?: (int)found;
 }
