@@ -24,6 +24,15 @@ int text_lookup(const char *const *names, size_t count, const char *text)
     return -1;
 }
 
+unsigned text_line_number(const char *text, const char *place)
+{
+    unsigned line = 1;
+
+    for (; text < place && *text; text++)
+        line += *text == '\n';
+    return line;
+}
+
 static size_t decode(const char *text, uint32_t *ret)
 {
     static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };

@@ -21,6 +21,9 @@ const char *text_after(const char *text, const char *prefix);
 int text_lookup(const char *const *names, size_t count, const char *text);
 #define TEXT_LOOKUP(names, text) text_lookup(names, ARRAY_SIZE(names), text)
 
+/* The line of TEXT in which PLACE is, from 1. */
+unsigned text_line_number(const char *text, const char *place);
+
 /* The length of the UTF-8 character at TEXT, or 0 if it is malformed or NUL. */
 size_t text_character_size(const char *text);
 bool text_is_utf8(const char *text);

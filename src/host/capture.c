@@ -135,10 +135,7 @@ static int parse_json(const char *name, const char *text, json_object **ret, str
         return 0;
     }
 
-    unsigned line = 1;
-    for (; text < end && *text; text++)
-        line += *text == '\n';
-    return error_set(error, -EINVAL, "%s:%u: not valid JSON: %s", name, line,
+    return error_set(error, -EINVAL, "%s:%u: not valid JSON: %s", name, text_line_number(text, end),
                      root ? "more follows the capture"
                           : json_tokener_error_desc(json_tokener_get_error(tokener)));
 }
