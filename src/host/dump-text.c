@@ -2,8 +2,12 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/buffer.h"
 #include "base/text.h"
 #include "host/dump.h"
+
+#define QUOTATION "> \t" /* as in a mail */
+#define INTEL "GenuineIntel"
 
 /*
  * Matches the start of LINE against PATTERN and returns the rest, or NULL. In the pattern a space
@@ -94,39 +98,119 @@ static bool parse_line(struct dump *dump, const char *line)
     return true;
 }
 
-/* The keys are those of /proc/cpuinfo, which lscpu writes with other capitals. */
-static void read_summary(struct cpu_summary *cpu, const char *line)
-{
-    const char *value;
+enum summary_key {
+    KEY_VENDOR,
+    KEY_FAMILY,
+    KEY_MODEL,
+    KEY_STEPPING,
+    KEY_FLAGS,
+    KEY_COUNT
+};
 
-    if (cpu->flags) /* they come last, so this is another CPU */
+/* The keys are those of /proc/cpuinfo, which lscpu writes with other capitals. */
+static void find_summary_value(const char *values[static KEY_COUNT], const char *line)
+{
+    static const struct {
+        const char *pattern;
+        enum summary_key key;
+    } keys[] = {
+        { "vendor_id : ", KEY_VENDOR },  { "vendor id : ", KEY_VENDOR },
+        { "cpu family : ", KEY_FAMILY }, { "model : ", KEY_MODEL },
+        { "stepping : ", KEY_STEPPING }, { "flags : ", KEY_FLAGS },
+    };
+
+    if (values[KEY_FLAGS]) /* they come last, so this is another CPU */
         return;
-    if ((value = match(line, "vendor_id : ", NULL)) || (value = match(line, "vendor id : ", NULL)))
-        cpu->vendor = value;
-    else if ((value = match(line, "cpu family : ", NULL)))
-        cpu->family = (uint8_t)strtoul(value, NULL, 10);
-    else if ((value = match(line, "model : ", NULL)))
-        cpu->model = (uint8_t)strtoul(value, NULL, 10);
-    else if ((value = match(line, "stepping : ", NULL)))
-        cpu->stepping = (uint8_t)strtoul(value, NULL, 10);
-    else
-        cpu->flags = match(line, "flags : ", NULL);
+    FOR_EACH(each, keys)
+        values[each->key] = match(line, each->pattern, NULL) ?: values[each->key];
+}
+
+/* The lines after the first belong to the list while they have nothing but flags. */
+static void gather_flags(const char *line, struct buffer *flags)
+{
+    size_t size = strcspn(line, "\n");
+
+    do {
+        buffer_append(flags, line, size);
+        buffer_puts(flags, "\n");
+        line += size + (line[size] == '\n');
+        line += strspn(line, QUOTATION);
+        size = strspn(line, "abcdefghijklmnopqrstuvwxyz0123456789_ \t");
+    } while (size && (line[size] == '\n' || !line[size]));
+}
+
+/*
+ * A flag that is not there counts as a clear bit, so the list must reach past those of leaf 1.
+ * Linux prints them in the order of cpufeatures.h, where "hypervisor" is the last, and these others
+ * follow.
+ */
+static bool has_all_flags_of_leaf_1(const struct cpu_summary *cpu)
+{
+    static const char *const later[] = { "hypervisor", "lahf_lm", "tpr_shadow", "ept", "dtherm" };
+
+    FOR_EACH(flag, later)
+        if (cpu_summary_has_flag(cpu, *flag))
+            return true;
+    return false;
+}
+
+static uint32_t read_decimal(const char *value)
+{
+    return value ? (uint8_t)strtoul(value, NULL, 10) : 0;
+}
+
+static int add_summary(struct dump *dump, const char *name, const char *text,
+                       const char *const values[static KEY_COUNT], struct error *error)
+{
+    static const char *const needed[KEY_COUNT] = {
+        [KEY_FAMILY] = "CPU family", [KEY_MODEL] = "Model", [KEY_FLAGS] = "Flags"
+    };
+    AUTO_BUFFER flags = { 0 };
+
+    for (enum summary_key key = 0; key < KEY_COUNT; key++)
+        if (needed[key] && !values[key])
+            return error_set(error, -EINVAL,
+                             "%s: the line '%s' is missing; save the whole of lscpu's output, or "
+                             "of /proc/cpuinfo",
+                             name, needed[key]);
+
+    gather_flags(values[KEY_FLAGS], &flags);
+    if (flags.failed)
+        return error_no_memory(error);
+
+    const struct cpu_summary cpu = { .vendor = values[KEY_VENDOR],
+                                     .flags = flags.data,
+                                     .family = read_decimal(values[KEY_FAMILY]),
+                                     .model = read_decimal(values[KEY_MODEL]),
+                                     .stepping = read_decimal(values[KEY_STEPPING]) };
+    size_t vendor_size = strcspn(cpu.vendor, TEXT_SPACE);
+
+    if (vendor_size < strlen(INTEL) && strncmp(cpu.vendor, INTEL, vendor_size) == 0)
+        return error_set(error, -EINVAL, "%s:%u: the vendor is cut short", name,
+                         text_line_number(text, cpu.vendor));
+    if (!has_all_flags_of_leaf_1(&cpu))
+        return error_set(error, -EINVAL, "%s:%u: the list of flags is cut short", name,
+                         text_line_number(text, values[KEY_FLAGS]));
+    dump_add_summary(dump, &cpu);
+    return 0;
 }
 
 int dump_parse_text(const char *name, const char *text, struct facts *facts, struct error *error)
 {
     struct dump dump = dump_begin(facts);
-    struct cpu_summary summary = { 0 };
+    const char *summary[KEY_COUNT] = { 0 };
 
-    for (unsigned number = 1; *text; number++) {
-        text += strspn(text, "> \t"); /* as quoted in a mail */
-        read_summary(&summary, text);
-        if (!parse_line(&dump, text))
+    for (const char *line = text; *line; line += *line == '\n') {
+        line += strspn(line, QUOTATION);
+        find_summary_value(summary, line);
+        if (!parse_line(&dump, line))
             return error_set(error, -EINVAL, "%s:%u: this CPUID line is cut short or damaged", name,
-                             number);
-        text = strchrnul(text, '\n');
-        text += *text == '\n';
+                             text_line_number(text, line));
+        line = strchrnul(line, '\n');
     }
-    dump_add_summary(&dump, &summary);
-    return dump_finish(&dump, name, error);
+
+    bool has_registers = facts->item[FACT_CPUID_0].read && facts->item[FACT_CPUID_1].read;
+    int r =
+        summary[KEY_VENDOR] && !has_registers ? add_summary(&dump, name, text, summary, error) : 0;
+    return r < 0 ? r : dump_finish(&dump, name, error);
 }

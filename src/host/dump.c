@@ -61,13 +61,23 @@ int dump_finish(struct dump *dump, const char *name, struct error *error)
     return 0;
 }
 
-static bool has_word(const char *words, const char *word)
+/* lscpu wraps in the middle of a word, and a mail between two, so a line end can be either. */
+static bool starts_with_word(const char *text, const char *word)
 {
-    for (size_t size; *(words += strspn(words, " \t")) && *words != '\n'; words += size) {
-        size = strcspn(words, TEXT_SPACE);
-        if (size == strlen(word) && memcmp(words, word, size) == 0)
-            return true;
+    while (*word && *text == *word) {
+        text++;
+        word++;
+        text += *word && *text == '\n';
     }
+    return !*word && (!*text || strchr(TEXT_SPACE, *text));
+}
+
+bool cpu_summary_has_flag(const struct cpu_summary *cpu, const char *name)
+{
+    for (const char *next = cpu->flags; *(next += strspn(next, TEXT_SPACE));
+         next += strcspn(next, TEXT_SPACE))
+        if (starts_with_word(next, name))
+            return true;
     return false;
 }
 
@@ -95,6 +105,6 @@ void dump_add_summary(struct dump *dump, const struct cpu_summary *cpu)
     leaf[EAX] =
         family << 8 | (cpu->model >> 4 & 15) << 16 | (cpu->model & 15) << 4 | (cpu->stepping & 15);
     FOR_EACH(flag, flags)
-        leaf[flag->where] |= has_word(cpu->flags, flag->name) ? flag->bit : 0;
+        leaf[flag->where] |= cpu_summary_has_flag(cpu, flag->name) ? flag->bit : 0;
     dump_add_leaf(dump, 1, 0, leaf);
 }

@@ -17,11 +17,14 @@ struct dump dump_begin(struct facts *facts);
 void dump_add_leaf(struct dump *dump, uint32_t index, uint32_t subleaf, const uint32_t leaf[4]);
 void dump_add_msr(struct dump *dump, uint32_t index, uint64_t value);
 
-/* What /proc/cpuinfo and the like tell, in place of registers. The texts may run on past a line. */
+/* What /proc/cpuinfo and the like tell, in place of registers. */
 struct cpu_summary {
-    const char *vendor, *flags;
+    const char *vendor; /* it may run on past its line */
+    const char *flags;  /* they may be wrapped */
     uint32_t family, model, stepping;
 };
+
+bool cpu_summary_has_flag(const struct cpu_summary *cpu, const char *name);
 
 /* Adds leaves 0 and 1 if it is complete, and they have not been seen. */
 void dump_add_summary(struct dump *dump, const struct cpu_summary *cpu);
