@@ -15,6 +15,7 @@ core_sources = files(
   'guest/proxmox/vm.c',
   'guest/qemu-arguments.c', 'guest/qemu-cpu.c', 'guest/qemu-option.c', 'guest/request.c',
   'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/dump-text.c', 'host/facts.c',
+  'host/failures.c',
   'host/kernel.c', 'host/load.c', 'host/loss.c', 'host/node-capture.c', 'host/perf-users.c',
   'host/pool.c', 'host/probe.c', 'host/traits.c', 'host/verdict.c',
   'host/jobs.c', 'host/remedy.c', 'host/warnings.c',

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "host/failures.h"
 
 #define CAPTURE_SCHEMA 1
 #define CAPTURE_DEPTH_MAX 16
@@ -45,6 +46,7 @@ void capture_add(struct json_builder *json, json_object *root, const struct fact
         else
             json_add_string(json, unread, definition->name, fact->text);
     }
+    failures_add(json, root, facts);
 }
 
 int capture_write(const struct facts *facts, struct buffer *out)
@@ -172,5 +174,8 @@ int capture_parse(const char *name, const char *text, struct facts *facts, struc
 
     facts_init(facts, (enum source)source, "not in the capture");
     facts->origin = (enum origin)origin;
-    return read_facts(name, root, facts, error);
+    r = read_facts(name, root, facts, error);
+    if (r == 0)
+        r = failures_read_report(name, document, facts, error);
+    return r < 0 ? r : failures_read_capture(name, root, facts, error);
 }

@@ -8,6 +8,8 @@
 
 #include "base/macro.h"
 #include "host/registers.h"
+#include "model/capability.h"
+#include "model/reason.h"
 #include "model/state.h"
 
 enum fact_id {
@@ -96,10 +98,17 @@ enum origin {
 };
 extern const char *const origin_names[ORIGIN_COUNT];
 
+/* A trial of `pebsprobe verify` that went wrong. */
+struct failure {
+    bool seen;
+    enum reason_code reason;
+};
+
 struct facts {
     enum source source;
     enum origin origin;
     struct fact item[FACT_COUNT];
+    struct failure failure[CAPABILITY_COUNT];
 };
 
 /* Marks every fact unread for CAUSE. */
