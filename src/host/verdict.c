@@ -435,6 +435,9 @@ static void decide_capabilities(const struct traits *host, struct verdict *verdi
             rules[capability](findings, host);
             inherit(findings);
         }
+        if (host->facts->failure[capability].seen)
+            reasons_add_detail(&findings->blockers, host->facts->failure[capability].reason,
+                               "seen by verify");
         conclude(host, findings, host->kvm_asked, &verdict->capability[capability]);
     }
 }

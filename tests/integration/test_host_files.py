@@ -4,9 +4,10 @@
 import json
 import re
 import textwrap
+from pathlib import Path
 
 import pytest
-from support import DATA, pebsprobe, pebsprobe_json, run
+from support import DATA, domain, pebsprobe, pebsprobe_json, run, translate
 
 UNSAFE = DATA / "captures/emulated-icelake-sp-no-ept-6.12.json"
 
@@ -128,3 +129,89 @@ def test_a_cpuinfo_that_is_cut_anywhere_is_read_right_or_refused(flags):
 @pytest.mark.parametrize("line", ["CPU family", "Model", "Flags"])
 def test_a_missing_line_is_named(line):
     assert f"'{line}' is missing" in error_of(re.sub(f"(?im)^{line}\t.*\n", "", cpuinfo(FLAGS)))
+
+
+def verify_report(section=None, name=None, reason=None, state="no"):
+    """Constructed: the shape is that of a real run, and the host is a good one with our modules."""
+    report = pebsprobe_json("verify", status=None)
+    report["capture"] = json.loads((DATA / "captures/emulated-icelake-sp-6.12.json").read_text())
+    report["capture"]["facts"] |= {
+        "kvm_intel.pebsprobe_version": "2",
+        "kvm_intel.adaptive_pebs": "1",
+        "kvm.msr.0x345": "0x64c5",
+    }
+    passed = {"state": "yes", "ran": True, "reasons": []}
+    report["guest"] |= passed
+    for capability in TRIED:
+        report["capabilities"][capability] |= passed | {"promised": "yes"}
+    if section:
+        finding = report[section].setdefault(name, {}) if name else report[section]
+        finding |= {"state": state, "ran": True, "reasons": [{"id": reason}]}
+    report["state"] = state if section else "yes"
+    Path("verify.json").write_text(json.dumps(report))
+    return report
+
+
+TRIED = ["counters", "pebs", "pebs-adaptive", "pebs-mem", "lbr"]
+WITH_PEBS = ["pebs", "pebs-adaptive", "pebs-mem"]
+
+
+def lacking(path):
+    answers = pebsprobe_json("host", "--from", path)["capabilities"]
+    return {
+        name: [reason["id"] for reason in answers[name]["reasons"]]
+        for name in TRIED
+        if answers[name]["state"] != "yes"
+    }
+
+
+@pytest.mark.parametrize(
+    ("section", "name", "reason", "lost"),
+    [
+        ("guest", None, "kvm-cannot-run-guest", TRIED),
+        ("capabilities", "counters", "no-right-samples", TRIED),
+        ("capabilities", "pebs", "wrong-samples", WITH_PEBS),
+        ("capabilities", "pebs-mem", "wrong-samples", ["pebs-mem"]),
+        ("isolation", "registers", "host-data-in-guest", TRIED),
+        ("isolation", "branches", "kvm-lbr-leak", ["lbr"]),
+        ("isolation", "branch-group", "kvm-adaptive-leak", WITH_PEBS),
+        ("isolation", "records", "host-data-in-guest", WITH_PEBS),
+        ("isolation", "memory-group", "cpu-stale-address", WITH_PEBS),
+        ("isolation", "trace", "host-data-in-guest", TRIED),
+    ],
+)
+def test_what_verify_saw_fail_is_a_no_with_its_cause(section, name, reason, lost):
+    verify_report(section, name, reason)
+    assert lacking("verify.json") == {capability: [reason] for capability in lost}
+    Path("again.json").write_text(pebsprobe("capture", "--from", "verify.json").stdout)
+    assert lacking("again.json") == lacking("verify.json")
+
+
+def test_every_command_heeds_a_failed_verify():
+    verify_report("isolation", "records", "host-data-in-guest")
+    source = ["--from", "verify.json"]
+    [row] = pebsprobe_json("fleet", "verify.json")["hosts"]
+    assert (row["capabilities"]["pebs"], row["blockers"]) == ("no", ["host-data-in-guest"])
+    assert "guest-pebs=" not in pebsprobe("export", "nfd", *source).stdout
+    for result in (
+        pebsprobe("check", "pebs", *source, status=1),
+        translate(domain(), host="verify.json", status=1),
+        pebsprobe("qemu", "--print", *source, "--", "kvm", "-cpu", "host,pebs=on", status=1),
+    ):
+        assert "[host-data-in-guest]" in result.stdout + result.stderr
+
+
+def test_only_a_failure_of_verify_takes_something_away():
+    verify_report()
+    assert lacking("verify.json") == {}
+    verify_report("isolation", "branches", "needs-root", "unknown")
+    assert lacking("verify.json") == {}
+    verify_report("isolation", "of-a-later-release", "of-a-later-release")
+    assert lacking("verify.json")["pebs"] == ["host-data-in-guest"]
+
+
+@pytest.mark.parametrize("part", ["guest", "capabilities", "isolation"])
+def test_a_report_of_verify_that_lacks_a_part_is_refused(part):
+    report = verify_report("isolation", "records", "host-data-in-guest")
+    del report[part]
+    assert "'pebsprobe verify' is missing" in error_of(json.dumps(report))
