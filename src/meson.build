@@ -9,7 +9,7 @@ base_sources = files(
 # Adds json-c.
 core_sources = files(
   'base/json.c',
-  'emulator/emulator.c',
+  'emulator/emulator.c', 'emulator/machine.c',
   'guest/cmdline/command.c', 'guest/cmdline/huge-pages.c', 'guest/cmdline/rewrite.c',
   'guest/guest.c', 'guest/kubevirt/vmi.c', 'guest/plan.c', 'guest/proxmox/package.c',
   'guest/proxmox/vm.c',

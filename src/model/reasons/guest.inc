@@ -106,3 +106,14 @@ REASON(RECORD_INVALID, "record-invalid",
        "Add <feature name='pebs'/> to <cpu> to replace it, or upgrade pebsprobe.",
        "The record was edited, or written by a newer release. An explicit feature overrides "
        "it; what the old record had changed then stays as it is.")
+REASON(NO_MACHINE, "qemu-no-machine-type",
+       "The host's QEMU for this guest lacks the guest's machine type.",
+       "Give the host a QEMU that has it, and run pebsprobe-build-qemu again; or choose a type "
+       "that it has.",
+       "A QEMU has the machine types of its own release and of recent ones. Ours stays at the "
+       "release that it was built from. Where it lacks the type, a define uses the stock QEMU.")
+REASON(MACHINE_UNKNOWN, "qemu-machine-type-unknown",
+       "pebsprobe's QEMU is not known to have the guest's machine type.",
+       "Use one of upstream's machine types, such as q35.",
+       "pebsprobe tells the machine types from QEMU's version, which says nothing of those that a "
+       "vendor adds. A define then uses the stock QEMU.")
