@@ -49,6 +49,7 @@ struct guest {
     bool evicted_live; /* KubeVirt migrates it to drain a node */
     struct pod pod;
     enum guest_emulator emulator;
+    char machine[64];      /* its machine type, or empty */
     bool renewed_at_reset; /* our hook can give it a fresh VM then */
     bool perf_events;      /* libvirt counts hardware events on its threads */
     bool pebs_property;    /* QEMU is given pebs=on */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/text.h"
+#include "emulator/machine.h"
 #include "policy/rules.h"
 
 static bool find_contradiction(const struct requests *requests, char *out, size_t size)
@@ -75,6 +76,9 @@ static void check_result(const struct inputs *inputs, const struct guest *result
 
 static bool may_use_our_qemu(const struct inputs *inputs, const struct requests *requests)
 {
+    if (inputs->guest->emulator == EMULATOR_DEFAULT &&
+        emulator_may_lack_machine(&inputs->host->emulator, inputs->guest->machine))
+        return false;
     return inputs->guest->emulator != EMULATOR_OTHER && !inputs->settings.stock_qemu &&
            !capability_in(requests_declined(requests) | inputs->settings.denied,
                           CAPABILITY_PEBS_MIGRATABLE);
@@ -105,6 +109,9 @@ static void decide(const struct guest *guest, const struct verdict *verdict,
         decision_refuse(decision, REASON_CONTRADICTION, contradiction);
     else if (policy->broken && !one_boot && requests_wanted(&decision->requests))
         decision_refuse(decision, REASON_POLICY_INVALID, policy->error.message);
+    else if (guest->emulator == EMULATOR_OURS &&
+             emulator_lacks_machine(&verdict->emulator, guest->machine))
+        decision_refuse(decision, REASON_NO_MACHINE, guest->machine);
     if (decision->outcome == OUTCOME_REFUSED)
         return;
 
@@ -123,6 +130,9 @@ static void decide(const struct guest *guest, const struct verdict *verdict,
     decision->our_qemu_would_help = decision->tier == TIER_PEBS && may_use &&
                                     verdict->emulator.has_pebs == STATE_NO &&
                                     verdict->may_build_qemu;
+    if (decision->tier == TIER_PEBS && guest->emulator == EMULATOR_DEFAULT &&
+        verdict->emulator.has_pebs == STATE_YES)
+        qemu_add_machine_reason(verdict->emulator.version, guest->machine, &decision->warnings);
 }
 
 void decide_define(const struct guest *guest, const struct verdict *verdict,

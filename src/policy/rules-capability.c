@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What each capability asks of a guest and of the policy, beyond the host's verdict. */
+#include "emulator/machine.h"
 #include "policy/rules-memory.h"
 #include "policy/rules.h"
 
@@ -29,6 +30,9 @@ static void check_pebs_property(const struct inputs *inputs, struct reasons *obs
     /* An emulator of the user's own may have the property too; QEMU will tell. */
     if (guest->emulator == EMULATOR_OURS && inputs->host->emulator.has_pebs == STATE_NO)
         reasons_add(obstacles, REASON_NO_QEMU);
+    if (guest->emulator == EMULATOR_OURS &&
+        emulator_lacks_machine(&inputs->host->emulator, guest->machine))
+        qemu_add_machine_reason(inputs->host->emulator.version, guest->machine, obstacles);
     if (guest->pebs_property && guest->emulator == EMULATOR_DEFAULT && inputs->starting)
         reasons_add_detail(obstacles, REASON_OTHER_EMULATOR, "the stock QEMU has no pebs=on");
 }
@@ -96,9 +100,11 @@ static void check_pt(const struct inputs *inputs, struct reasons *obstacles)
 
 static void check_migratable(const struct inputs *inputs, struct reasons *obstacles)
 {
-    if (!inputs->by_property && host_has(inputs, CAPABILITY_PEBS_MIGRATABLE))
+    if (!inputs->by_property && host_has(inputs, CAPABILITY_PEBS_MIGRATABLE)) {
+        qemu_add_machine_reason(inputs->host->emulator.version, inputs->guest->machine, obstacles);
         reasons_add_detail(obstacles, REASON_OTHER_EMULATOR, "%s",
                            inputs->settings.stock_qemu ? "the policy says qemu='stock'" : "");
+    }
     if (inputs->by_property && guest_blocks_migration(inputs->guest))
         reasons_add(obstacles, REASON_NOT_MIGRATABLE);
 }

@@ -197,7 +197,8 @@ static bool counts_hardware_events(xmlNode *root)
 void domain_inspect(const struct domain *domain, struct guest *guest)
 {
     xmlNode *root = domain->node;
-    const char *arch = xml_attribute(xml_grandchild(root, "os", "type"), "arch");
+    const xmlNode *type = xml_grandchild(root, "os", "type");
+    const char *arch = xml_attribute(type, "arch");
     const xmlNode *pmu = xml_grandchild(root, "features", "pmu");
     const xmlNode *tsc = xml_child_with(xml_child(root, "clock"), "timer", "name", "tsc");
 
@@ -212,6 +213,7 @@ void domain_inspect(const struct domain *domain, struct guest *guest)
         .fixed_tsc = scale(xml_attribute(tsc, "frequency"), "b") > 0,
     };
     memcpy(guest->flavor, domain->flavor, sizeof(guest->flavor));
+    text_copy(guest->machine, sizeof(guest->machine), xml_attribute(type, "machine") ?: "");
     inspect_cpu(xml_child(root, "cpu"), guest);
     inspect_memory(root, guest);
     inspect_arguments(domain, guest);
