@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What changes on a host that has our QEMU. The lab has the guests that really move."""
 
+import re
 import shutil
 import xml.etree.ElementTree as ET
 from pathlib import Path
@@ -17,6 +18,7 @@ from support import (
     pebsprobe,
     pebsprobe_json,
     record_of,
+    run,
     translate,
     with_facts,
     write_policy,
@@ -87,6 +89,53 @@ def test_the_stock_way_stays_where_the_user_or_the_policy_wants_it():
     write_policy("<rule qemu='stock'/>")
     assert gets_pebs(decide(guest())["xml"])
     assert reasons(guest("pebs-migratable=require")) == ["guest-emulator"]
+
+
+def decide_for_machine(version, machine, requests="pebs=optional", emulator=None):
+    host = with_facts(INSTALLED | {"qemu.version": version})
+    xml = guest(requests, emulator).replace("machine='pc'", f"machine='{machine}'")
+    return pebsprobe_json("translate", "--from", host, input=xml, status=None)
+
+
+def test_our_qemu_is_used_for_just_the_machine_types_that_a_real_one_lists():
+    version = run("dpkg-query", "-W", "-f", "${source:Version}", "qemu-system-x86").stdout
+    listing = run("qemu-system-x86_64", "-machine", "help").stdout
+    listed = set(re.findall(r"(?m)^(pc\S*|q35|isapc|microvm) ", listing))
+    others = {"pc-i440fx-1.3", "pc-i440fx-2.3", "pc-i440fx-10.0", "pc-q35-8.0", "pc-q35-11.1"}
+    assert len(listed) > 30
+    for machine in listed | others:
+        assert (OURS in decide_for_machine(version, machine)["xml"]) == (machine in listed), machine
+
+
+@pytest.mark.parametrize(
+    ("version", "machine", "reason"),
+    [
+        ("1:7.2+dfsg-7", "pc-q35-10.0", "qemu-no-machine-type"),
+        ("1:10.0.2+ds-2", "pc-q35-10.1", "qemu-no-machine-type"),
+        ("1:10.0.2+ds-2", "pc-i440fx-2.3", "qemu-no-machine-type"),
+        ("1:10.1.0+ds-1", "pc-q35-4.1", "qemu-no-machine-type"),
+        ("1:10.0.2+ds-2", "pc-q35-rhel9.4.0", "qemu-machine-type-unknown"),
+        ("1:10.0.2+ds-2", "pc-q35-9.2+pve1", "qemu-machine-type-unknown"),
+        ("", "pc-q35-7.2", "qemu-machine-type-unknown"),
+    ],
+)
+def test_the_stock_qemu_is_kept_where_ours_may_lack_the_machine_type(version, machine, reason):
+    decision = decide_for_machine(version, machine)
+    assert decision["outcome"] == "granted"
+    assert gets_pebs(decision["xml"]) and OURS not in decision["xml"]
+    assert reason in [warning["id"] for warning in decision["warnings"]]
+
+    decision = decide_for_machine(version, machine, "pebs-migratable=require")
+    assert (decision["outcome"], decision["reasons"][0]["id"]) == ("refused", reason)
+
+
+def test_a_domain_that_names_our_qemu_is_refused_for_a_machine_type_that_it_lacks():
+    decision = decide_for_machine("1:7.2+dfsg-7", "pc-q35-10.0", emulator=OURS)
+    assert (decision["outcome"], decision["reasons"][0]["id"]) == (
+        "refused",
+        "qemu-no-machine-type",
+    )
+    assert decide_for_machine("1:10.0.2+ds-2", "pc-q35-10.0", emulator=OURS)["outcome"] == "granted"
 
 
 def test_what_blocks_a_move_is_told():
