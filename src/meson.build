@@ -33,7 +33,8 @@ core_sources = files(
 
 # Adds libxml2.
 xml_sources = files(
-  'fleet/analysis.c', 'fleet/fleet.c',
+  'fleet/analysis.c', 'fleet/comparison.c', 'fleet/fleet.c', 'fleet/member.c',
+  'fleet/placement.c',
   'guest/kubevirt/domain.c',
   'guest/libvirt/arguments.c', 'guest/libvirt/domain.c', 'guest/libvirt/inspect.c',
   'guest/libvirt/item.c', 'guest/libvirt/pool-note.c', 'guest/libvirt/record.c',

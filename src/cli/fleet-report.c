@@ -6,17 +6,19 @@
 #include "report/host-json.h"
 
 #define NUMBER(value) text_format((char[24]){ 0 }, 24, "%zu", (size_t)(value))
-#define FORMAT(value) format_name(value, (char[16]){ 0 })
 #define STATE(member, capability) state_names[(member)->state[CAPABILITY_##capability]]
 
-static const char *basis_of(const struct member *member)
+static bool is_adaptive(const struct likeness *pool)
 {
-    return member->measured ? "measured" : "predicted";
+    return pool->key.value[POOL_CAPABILITIES] & PERF_CAP_BASELINE;
 }
 
-static bool is_adaptive(const struct pool *pool)
+/* NULL for a pool without our QEMU. */
+static const char *qemu_name(const struct likeness *pool, char out[static 16])
 {
-    return pool->example.key.value[POOL_CAPABILITIES] & PERF_CAP_BASELINE;
+    if (pool->qemu == QEMU_UNREAD)
+        return "unknown";
+    return pool->qemu ? text_format(out, 16, "%u.%u", pool->qemu / 100, pool->qemu % 100) : NULL;
 }
 
 static void write_hosts(const struct fleet *fleet, bool with_domain, struct buffer *out)
@@ -31,100 +33,165 @@ static void write_hosts(const struct fleet *fleet, bool with_domain, struct buff
 
     for (size_t i = 0; i < fleet->member_count; i++) {
         const struct member *host = &fleet->members[i];
-        const char *pool = NUMBER(host->pool);
+        const char *pool = POOL_ID(&host->likeness);
 
         if (with_domain)
             TABLE_ROW(&table, host->name, outcome_names[host->outcome], tier_names[host->tier],
-                      pool, host->cpu, host->kernel, reason_name(host->domain_reason));
+                      pool, host->likeness.cpu, host->kernel, reason_name(host->domain_reason));
         else
             TABLE_ROW(&table, host->name, host->unsafe ? "UNSAFE" : STATE(host, PEBS),
-                      STATE(host, PEBS_ADAPTIVE), STATE(host, LBR), pool, host->cpu, host->kernel,
-                      basis_of(host), reason_name(host->first_reason[CAPABILITY_PEBS]));
+                      STATE(host, PEBS_ADAPTIVE), STATE(host, LBR), pool, host->likeness.cpu,
+                      host->kernel, member_basis(host),
+                      reason_name(host->first_reason[CAPABILITY_PEBS]));
     }
     table_write_text(&table, out);
 }
 
-static void write_text(const struct fleet *fleet, const struct analysis *analysis, bool with_domain,
-                       struct buffer *out)
+static void write_pools(const struct analysis *analysis, struct buffer *out)
 {
     struct table table = { 0 };
-    size_t hosts[STATE_COUNT] = { 0 };
 
-    write_hosts(fleet, with_domain, out);
+    TABLE_ROW(&table, "POOL", "HOSTS", "CPU", "PEBS FORMAT", "LBR FORMAT", "ADAPTIVE", "NESTED",
+              "OUR QEMU");
+    for (size_t i = 0; i < analysis->pool_count; i++) {
+        const struct likeness *pool = &analysis->pools[i].likeness;
 
-    buffer_puts(out, "\n");
-    TABLE_ROW(&table, "POOL", "HOSTS", "CPU", "PEBS FORMAT", "LBR FORMAT", "ADAPTIVE", "NESTED");
-    for (const struct pool *pool = analysis->pools; pool < analysis->pools + analysis->pool_count;
-         pool++)
-        TABLE_ROW(&table, NUMBER(pool->example.pool), NUMBER(pool->hosts), pool->example.cpu,
-                  FORMAT(pool->example.pebs_format), FORMAT(pool->example.lbr_format),
-                  is_adaptive(pool) ? "yes" : "no", pool->example.nested ? "yes" : "no");
-    table_write_text(&table, out);
-
-    if (analysis->blocker_count) {
-        buffer_puts(out, "\n");
-        TABLE_ROW(&table, "FREES", "AFFECTS", "BLOCKER", "FIX");
+        TABLE_ROW(&table, POOL_ID(pool), NUMBER(analysis->pools[i].hosts), pool->cpu,
+                  FORMAT_NAME(pool->pebs_format), FORMAT_NAME(pool->lbr_format),
+                  is_adaptive(pool) ? "yes" : "no", pool->nested ? "yes" : "no",
+                  qemu_name(pool, (char[16]){ 0 }) ?: "no");
     }
-    for (const struct blocker *blocker = analysis->blockers;
-         blocker < analysis->blockers + analysis->blocker_count; blocker++)
-        TABLE_ROW(&table, NUMBER(blocker->frees), NUMBER(blocker->affects),
-                  reason_definitions[blocker->reason].id, reason_definitions[blocker->reason].fix);
+    buffer_puts(out, "\n");
     table_write_text(&table, out);
-
-    for (size_t i = 0; i < fleet->member_count; i++)
-        hosts[fleet->members[i].state[CAPABILITY_PEBS]]++;
-    buffer_printf(out, "\nPEBS: %zu yes, %zu no, %zu unknown; %zu unreadable.\n", hosts[STATE_YES],
-                  hosts[STATE_NO], hosts[STATE_UNKNOWN], fleet->problem_count);
 }
 
-/* Columns keep their places, so capabilities from this one on come last. */
-#define FIRST_TRAILING_CAPABILITY (CAPABILITY_PEBS_VIA_PT + 1)
-
-static void add_csv_row(struct table *table, const char *const leading[static 10],
-                        const char *const states[static CAPABILITY_COUNT], const char *reason,
-                        const char *const *domain)
+static void write_tallies(const struct tallies *tallies, bool blockers, struct buffer *out)
 {
-    const char *cells[TABLE_COLUMNS_MAX];
+    struct table table = { 0 };
+
+    if (!tallies->count)
+        return;
+    if (blockers)
+        TABLE_ROW(&table, "FREES", "AFFECTS", "BLOCKER", "FIX");
+    else
+        TABLE_ROW(&table, "AFFECTS", "WARNING", "FIX");
+    for (size_t i = 0; i < tallies->count; i++) {
+        const struct tally *tally = &tallies->item[i];
+        const char *id = reason_definitions[tally->reason].id;
+
+        if (blockers)
+            TABLE_ROW(&table, NUMBER(tally->frees), NUMBER(tally->affects), id, tally->fix);
+        else
+            TABLE_ROW(&table, NUMBER(tally->affects), id, tally->fix);
+    }
+    buffer_puts(out, "\n");
+    table_write_text(&table, out);
+}
+
+static void write_domain_totals(const struct analysis *analysis, const struct candidate *candidate,
+                                struct buffer *out)
+{
+    static const char *const conclusions[STATE_COUNT][2] = {
+        [STATE_YES] = { "can run", "can move live" },
+        [STATE_NO] = { "can run on no host", "can move live to no host" },
+        [STATE_UNKNOWN] = { "is not known to run on any host",
+                            "is not known to move live to any host" },
+    };
+
+    buffer_printf(out, "\n'%s' %s: ", PRINTABLE(candidate->guest.name),
+                  conclusions[analysis->has_place][candidate->running]);
+    for (enum outcome outcome = 0; outcome < OUTCOME_REFUSED; outcome++)
+        if (analysis->outcomes[outcome])
+            buffer_printf(out, "%zu %s, ", analysis->outcomes[outcome], outcome_names[outcome]);
+    buffer_printf(out, "%zu refused", analysis->outcomes[OUTCOME_REFUSED]);
+    if (analysis->takers[STATE_UNKNOWN])
+        buffer_printf(out, " (%zu for lack of facts)", analysis->takers[STATE_UNKNOWN]);
+}
+
+static void write_text(const struct fleet *fleet, const struct analysis *analysis,
+                       const struct candidate *candidate, struct buffer *out)
+{
+    write_hosts(fleet, candidate != NULL, out);
+    write_pools(analysis, out);
+    write_tallies(&fleet->blockers, true, out);
+    write_tallies(&fleet->warnings, false, out);
+
+    if (candidate)
+        write_domain_totals(analysis, candidate, out);
+    else
+        buffer_printf(out, "\nPEBS: %zu yes, %zu no, %zu unknown", analysis->pebs[STATE_YES],
+                      analysis->pebs[STATE_NO], analysis->pebs[STATE_UNKNOWN]);
+    buffer_printf(out, "; %zu unreadable.\n", fleet->problem_count);
+}
+
+/* Columns keep their places, so those of each release come after the capabilities that it had. */
+#define LEADING_COLUMNS 10
+#define DOMAIN_COLUMNS 3
+#define LATER_COLUMNS 3
+
+struct csv_row {
+    const char *leading[LEADING_COLUMNS], *reason, *domain[DOMAIN_COLUMNS], *later[LATER_COLUMNS];
+};
+
+static void add_csv_row(struct table *table, const struct csv_row *row,
+                        const char *const states[static CAPABILITY_COUNT], bool with_domain)
+{
+    const char *cells[sizeof(*row) / sizeof(row->reason) + CAPABILITY_COUNT];
     size_t count = 0;
 
-    _Static_assert(10 + CAPABILITY_COUNT + 1 + 3 <= TABLE_COLUMNS_MAX, "the row must fit");
-    while (count < 10)
-        cells[count++] = *leading++;
-    for (size_t i = 0; i < FIRST_TRAILING_CAPABILITY; i++)
-        cells[count++] = states[i];
-    cells[count++] = reason;
-    for (size_t i = 0; domain && i < 3; i++)
-        cells[count++] = domain[i];
-    for (size_t i = FIRST_TRAILING_CAPABILITY; i < CAPABILITY_COUNT; i++)
-        cells[count++] = states[i];
+    _Static_assert(ARRAY_SIZE(cells) <= TABLE_COLUMNS_MAX, "the row must fit");
+    FOR_EACH(cell, row->leading)
+        cells[count++] = *cell;
+    FOR_EACH_CAPABILITY(capability) {
+        cells[count++] = states[capability];
+        if (capability == CAPABILITY_PEBS_VIA_PT) {
+            cells[count++] = row->reason;
+            for (size_t i = 0; with_domain && i < DOMAIN_COLUMNS; i++)
+                cells[count++] = row->domain[i];
+        } else if (capability == CAPABILITY_TOPDOWN) {
+            FOR_EACH(cell, row->later)
+                cells[count++] = *cell;
+        }
+    }
     table_add_row(table, cells, count);
 }
 
 static void write_csv(const struct fleet *fleet, bool with_domain, struct buffer *out)
 {
+    static const struct csv_row heading = {
+        { "host", "file", "class", "cpu", "kernel", "unsafe", "basis", "pool", "pebs_format",
+          "lbr_format" },
+        "reason",
+        { "outcome", "tier", "domain_reason" },
+        { "pool_id", "qemu", "warnings" },
+    };
     struct table table = { 0 };
+    AUTO_BUFFER warnings = { 0 };
 
-    add_csv_row(&table,
-                (const char *[]){ "host", "file", "class", "cpu", "kernel", "unsafe", "basis",
-                                  "pool", "pebs_format", "lbr_format" },
-                capability_names, "reason",
-                with_domain ? (const char *[]){ "outcome", "tier", "domain_reason" } : NULL);
+    add_csv_row(&table, &heading, capability_names, with_domain);
     for (size_t i = 0; i < fleet->member_count; i++) {
         const struct member *host = &fleet->members[i];
-        const char *const domain[] = { outcome_names[host->outcome], tier_names[host->tier],
-                                       reason_name(host->domain_reason) };
+        const struct likeness *pool = &host->likeness;
         const char *states[CAPABILITY_COUNT];
 
         FOR_EACH_CAPABILITY(capability)
             states[capability] = state_names[host->state[capability]];
-        add_csv_row(&table,
-                    (const char *[]){ host->name, host->path, host_class_names[host->class],
-                                      host->cpu, host->kernel, host->unsafe ? "yes" : "no",
-                                      basis_of(host), NUMBER(host->pool), FORMAT(host->pebs_format),
-                                      FORMAT(host->lbr_format) },
-                    states, reason_name(host->first_reason[CAPABILITY_PEBS]),
-                    with_domain ? domain : NULL);
+        buffer_truncate(&warnings, 0);
+        for (size_t n = 0; n < host->warnings.count; n++)
+            buffer_printf(&warnings, "%s%s", n ? " " : "", reason_name(host->warnings.code[n]));
+
+        const struct csv_row row = {
+            { host->name, host->path, host_class_names[host->class], pool->cpu, host->kernel,
+              host->unsafe ? "yes" : "no", member_basis(host), NUMBER(host->pool),
+              FORMAT_NAME(pool->pebs_format), FORMAT_NAME(pool->lbr_format) },
+            reason_name(host->first_reason[CAPABILITY_PEBS]),
+            { outcome_names[host->outcome], tier_names[host->tier],
+              reason_name(host->domain_reason) },
+            { POOL_ID(pool), host->qemu, buffer_text(&warnings) },
+        };
+        add_csv_row(&table, &row, states, with_domain);
     }
+    out->failed |= warnings.failed;
     table_write_csv(&table, out);
 }
 
@@ -136,6 +203,15 @@ static void add_format(struct json_builder *json, json_object *parent, const cha
         json_add_number(json, parent, key, (uint64_t)format);
 }
 
+static void add_codes(struct json_builder *json, json_object *parent, const char *key,
+                      const struct reason_codes *codes)
+{
+    json_object *list = json_add_array(json, parent, key);
+
+    for (size_t i = 0; i < codes->count; i++)
+        json_add_string(json, list, NULL, reason_name(codes->code[i]));
+}
+
 static void add_host(struct json_builder *json, json_object *list, const struct member *host,
                      bool with_domain)
 {
@@ -144,20 +220,22 @@ static void add_host(struct json_builder *json, json_object *list, const struct 
     json_add_string(json, item, "name", host->name);
     json_add_string(json, item, "file", host->path);
     json_add_string(json, item, "class", host_class_names[host->class]);
-    json_add_string(json, item, "cpu", host->cpu);
+    json_add_string(json, item, "cpu", host->likeness.cpu);
     json_add_string(json, item, "kernel", *host->kernel ? host->kernel : NULL);
     json_add_bool(json, item, "unsafe", host->unsafe);
-    json_add_string(json, item, "basis", basis_of(host));
+    json_add_string(json, item, "basis", member_basis(host));
     json_add_number(json, item, "pool", host->pool);
+    json_add_string(json, item, "pool_id", POOL_ID(&host->likeness));
+    json_add_string(json, item, "qemu", *host->qemu ? host->qemu : NULL);
 
     json_object *states = json_add_object(json, item, "capabilities");
     FOR_EACH_CAPABILITY(capability)
         json_add_string(json, states, capability_names[capability],
                         state_names[host->state[capability]]);
 
-    json_object *blockers = json_add_array(json, item, "blockers");
-    for (size_t i = 0; i < host->blocker_count; i++)
-        json_add_string(json, blockers, NULL, reason_name(host->blockers[i]));
+    add_codes(json, item, "blockers", &host->blockers);
+    add_codes(json, item, "reasons", &host->reasons);
+    add_codes(json, item, "warnings", &host->warnings);
 
     if (with_domain) {
         json_object *domain = json_add_object(json, item, "domain");
@@ -179,58 +257,81 @@ static void add_problems(struct json_builder *json, json_object *list, const str
     }
 }
 
-static void write_json(const struct fleet *fleet, const struct analysis *analysis, bool with_domain,
-                       struct buffer *out)
+static void add_pools(struct json_builder *json, const struct analysis *analysis)
+{
+    json_object *list = json_add_array(json, json->root, "pools");
+
+    for (size_t i = 0; i < analysis->pool_count; i++) {
+        const struct likeness *pool = &analysis->pools[i].likeness;
+        json_object *item = json_add_object(json, list, NULL);
+
+        json_add_number(json, item, "pool", i + 1);
+        json_add_string(json, item, "pool_id", POOL_ID(pool));
+        json_add_number(json, item, "hosts", analysis->pools[i].hosts);
+        json_add_string(json, item, "cpu", pool->cpu);
+        add_format(json, item, "pebs_format", pool->pebs_format);
+        add_format(json, item, "lbr_format", pool->lbr_format);
+        json_add_bool(json, item, "adaptive", is_adaptive(pool));
+        json_add_bool(json, item, "nested", pool->nested);
+        json_add_string(json, item, "qemu", qemu_name(pool, (char[16]){ 0 }));
+    }
+}
+
+static void add_tallies(struct json_builder *json, const struct tallies *tallies, bool blockers)
+{
+    json_object *list = json_add_array(json, json->root, blockers ? "blockers" : "warnings");
+
+    for (size_t i = 0; i < tallies->count; i++) {
+        const struct tally *tally = &tallies->item[i];
+        json_object *item = json_add_object(json, list, NULL);
+
+        json_add_string(json, item, "id", reason_definitions[tally->reason].id);
+        if (blockers)
+            json_add_number(json, item, "frees", tally->frees);
+        json_add_number(json, item, "affects", tally->affects);
+        json_add_string(json, item, "fix", tally->fix);
+    }
+}
+
+static void write_json(const struct fleet *fleet, const struct analysis *analysis,
+                       const struct candidate *candidate, struct buffer *out)
 {
     struct json_builder json = json_begin(REPORT_SCHEMA);
 
+    if (candidate) {
+        json_object *domain = json_add_object(&json, json.root, "domain");
+
+        json_add_string(&json, domain, "name", candidate->guest.name);
+        json_add_bool(&json, domain, "running", candidate->running);
+        json_add_string(&json, domain, "state", state_names[analysis->has_place]);
+    }
+
     json_object *list = json_add_array(&json, json.root, "hosts");
     for (size_t i = 0; i < fleet->member_count; i++)
-        add_host(&json, list, &fleet->members[i], with_domain);
+        add_host(&json, list, &fleet->members[i], candidate != NULL);
 
-    list = json_add_array(&json, json.root, "pools");
-    for (const struct pool *pool = analysis->pools; pool < analysis->pools + analysis->pool_count;
-         pool++) {
-        json_object *item = json_add_object(&json, list, NULL);
-
-        json_add_number(&json, item, "pool", pool->example.pool);
-        json_add_number(&json, item, "hosts", pool->hosts);
-        json_add_string(&json, item, "cpu", pool->example.cpu);
-        add_format(&json, item, "pebs_format", pool->example.pebs_format);
-        add_format(&json, item, "lbr_format", pool->example.lbr_format);
-        json_add_bool(&json, item, "adaptive", is_adaptive(pool));
-        json_add_bool(&json, item, "nested", pool->example.nested);
-    }
-
-    list = json_add_array(&json, json.root, "blockers");
-    for (const struct blocker *blocker = analysis->blockers;
-         blocker < analysis->blockers + analysis->blocker_count; blocker++) {
-        json_object *item = json_add_object(&json, list, NULL);
-
-        json_add_string(&json, item, "id", reason_definitions[blocker->reason].id);
-        json_add_number(&json, item, "frees", blocker->frees);
-        json_add_number(&json, item, "affects", blocker->affects);
-        json_add_string(&json, item, "fix", reason_definitions[blocker->reason].fix);
-    }
+    add_pools(&json, analysis);
+    add_tallies(&json, &fleet->blockers, true);
+    add_tallies(&json, &fleet->warnings, false);
     add_problems(&json, json_add_array(&json, json.root, "unreadable"), fleet);
     json_finish(&json, out);
 }
 
-void fleet_write(const struct fleet *fleet, const struct analysis *analysis, bool with_domain,
-                 enum fleet_style style, struct buffer *out)
+void fleet_write(const struct fleet *fleet, const struct analysis *analysis,
+                 const struct candidate *candidate, enum fleet_style style, struct buffer *out)
 {
     if (style == FLEET_JSON)
-        write_json(fleet, analysis, with_domain, out);
+        write_json(fleet, analysis, candidate, out);
     else if (style == FLEET_CSV)
-        write_csv(fleet, with_domain, out);
+        write_csv(fleet, candidate != NULL, out);
     else
-        write_text(fleet, analysis, with_domain, out);
+        write_text(fleet, analysis, candidate, out);
 }
 
 static void add_difference_row(const struct difference *difference, void *table)
 {
-    TABLE_ROW(table, difference->host, difference->what, difference->old, difference->new,
-              difference->reason);
+    TABLE_ROW(table, difference->host->name, difference->what, difference->old, difference->new,
+              difference->reason, difference->host->path);
 }
 
 static void add_difference_json(const struct difference *difference, void *data)
@@ -238,16 +339,17 @@ static void add_difference_json(const struct difference *difference, void *data)
     struct json_builder *json = data;
     json_object *item = json_object_new_object();
 
-    json_add_string(json, item, "host", difference->host);
+    json_add_string(json, item, "host", difference->host->name);
     json_add_string(json, item, "what", difference->what);
     json_add_string(json, item, "old", difference->old);
     json_add_string(json, item, "new", difference->new);
     json_add_string(json, item, "reason", difference->reason);
+    json_add_string(json, item, "file", difference->host->path);
     json_append_line(json, json_object_object_get(json->root, "changes"), item);
 }
 
-void fleet_write_difference(struct fleet *before, struct fleet *after, enum fleet_style style,
-                            struct buffer *out)
+void fleet_write_comparison(const struct comparison *comparison, const struct fleet *before,
+                            const struct fleet *after, enum fleet_style style, struct buffer *out)
 {
     struct table table = { 0 };
 
@@ -255,7 +357,7 @@ void fleet_write_difference(struct fleet *before, struct fleet *after, enum flee
         struct json_builder json = json_begin(REPORT_SCHEMA);
 
         json_add_array(&json, json.root, "changes");
-        fleet_compare(before, after, add_difference_json, &json);
+        comparison_visit(comparison, add_difference_json, &json);
 
         json_object *list = json_add_array(&json, json.root, "unreadable");
         add_problems(&json, list, before);
@@ -265,9 +367,9 @@ void fleet_write_difference(struct fleet *before, struct fleet *after, enum flee
     }
 
     if (style == FLEET_CSV)
-        TABLE_ROW(&table, "host", "what", "old", "new", "reason");
+        TABLE_ROW(&table, "host", "what", "old", "new", "reason", "file");
     else
-        TABLE_ROW(&table, "HOST", "WHAT", "OLD", "NEW", "REASON");
-    fleet_compare(before, after, add_difference_row, &table);
+        TABLE_ROW(&table, "HOST", "WHAT", "OLD", "NEW", "REASON", "FILE");
+    comparison_visit(comparison, add_difference_row, &table);
     (style == FLEET_CSV ? table_write_csv : table_write_text)(&table, out);
 }

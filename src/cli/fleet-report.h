@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "fleet/analysis.h"
+#include "fleet/comparison.h"
 
 enum fleet_style {
     FLEET_TEXT,
@@ -10,7 +11,8 @@ enum fleet_style {
     FLEET_JSON
 };
 
-void fleet_write(const struct fleet *fleet, const struct analysis *analysis, bool with_domain,
-                 enum fleet_style style, struct buffer *out);
-void fleet_write_difference(struct fleet *before, struct fleet *after, enum fleet_style style,
-                            struct buffer *out);
+/* CANDIDATE is NULL unless a domain is being placed. */
+void fleet_write(const struct fleet *fleet, const struct analysis *analysis,
+                 const struct candidate *candidate, enum fleet_style style, struct buffer *out);
+void fleet_write_comparison(const struct comparison *comparison, const struct fleet *before,
+                            const struct fleet *after, enum fleet_style style, struct buffer *out);

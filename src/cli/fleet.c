@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <stdio.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/fleet-report.h"
 #include "cli/module.h"
-#include "guest/libvirt/inspect.h"
 #include "host/kernel.h"
 #include "policy/policy-file.h"
-#include "policy/translate.h"
 
 #define PROGRESS_STEP 1000
 
@@ -16,39 +13,6 @@ static void show_progress(size_t files)
 {
     if (files && files % PROGRESS_STEP == 0)
         fprintf(stderr, "\rRead %zu captures", files);
-}
-
-static int read_guest(const char *path, struct guest *guest, struct error *error)
-{
-    CLEANUP(domain_clear) struct domain domain = { 0 };
-    AUTO_BUFFER input = { 0 };
-    struct decision decision;
-
-    int r = file_read(path, &input, error);
-    if (r == 0)
-        r = domain_parse(file_display_name(path), &input, &domain, error);
-    if (r < 0)
-        return r;
-
-    /* A running guest has the note of its pool, and the question is where it can move as it is. */
-    domain_inspect(&domain, guest);
-    guest->requests = domain.record.requests;
-    if (guest->pool.known && guest->pebs_property && domain.record_node)
-        return 0;
-
-    r = domain_read_request(&domain, guest, &decision);
-    if (r < 0)
-        return error_no_memory(error);
-    guest->pool.known = false;
-    if (decision.outcome == OUTCOME_REFUSED)
-        return error_set(error, -EINVAL, "%s: %s %s", path,
-                         REASON_MESSAGE(&decision.reasons.item[0]),
-                         reason_fix(&decision.reasons.item[0]));
-    return r > 0 ? 0
-                 : error_set(error, -EINVAL,
-                             "%s: the domain does not ask for PEBS; add <feature name='pebs'/> to "
-                             "its <cpu>",
-                             path);
 }
 
 /* Names each file that was left out, and returns the exit status. */
@@ -69,6 +33,7 @@ static int report(const struct invocation *call, const struct fleet_options *opt
                              : call->option[OPTION_CSV] ? FLEET_CSV
                                                         : FLEET_TEXT;
     CLEANUP(analysis_clear) struct analysis analysis = { 0 };
+    CLEANUP(comparison_clear) struct comparison comparison = { 0 };
     bool comparing = call->option[OPTION_DIFF] != NULL;
     AUTO_BUFFER out = { 0 };
     int r = 0;
@@ -77,8 +42,9 @@ static int report(const struct invocation *call, const struct fleet_options *opt
         r = fleet_load(&fleets[comparing ? i : 0], call->arguments[i], options);
     if (options->progress)
         fputs("\r\033[K", stderr);
-    if (r == 0 && !comparing)
-        r = fleet_analyse(&fleets[0], &analysis);
+    if (r == 0)
+        r = comparing ? comparison_make(&fleets[0], &fleets[1], &comparison)
+                      : fleet_analyse(&fleets[0], &analysis);
     if (r < 0)
         return cli_fail("out of memory");
 
@@ -87,9 +53,11 @@ static int report(const struct invocation *call, const struct fleet_options *opt
         return status == EXIT_YES ? cli_fail("no captures found") : status;
 
     if (comparing)
-        fleet_write_difference(&fleets[0], &fleets[1], style, &out);
+        fleet_write_comparison(&comparison, &fleets[0], &fleets[1], style, &out);
     else
-        fleet_write(&fleets[0], &analysis, options->guest, style, &out);
+        fleet_write(&fleets[0], &analysis, options->candidate, style, &out);
+    if (status == EXIT_YES && options->candidate && !comparing)
+        status = cli_status(analysis.has_place);
     return cli_print(&out, status);
 }
 
@@ -99,7 +67,7 @@ int module_fleet(const struct invocation *call)
     struct fleet_options options = { call->option[OPTION_KERNEL], NULL, &policy,
                                      isatty(STDERR_FILENO) ? show_progress : NULL };
     struct fleet fleets[2] = { 0 };
-    struct guest guest;
+    struct candidate candidate;
     struct error error;
 
     if (call->option[OPTION_DIFF] && call->argument_count != 2)
@@ -110,12 +78,12 @@ int module_fleet(const struct invocation *call)
         policy_load(call->option[OPTION_POLICY], &policy) < 0)
         return cli_fail("%s", policy.error.message);
     if (call->option[OPTION_DOMAIN]) {
-        if (read_guest(call->option[OPTION_DOMAIN], &guest, &error) < 0)
+        if (candidate_load(call->option[OPTION_DOMAIN], &candidate, &error) < 0)
             return cli_fail("%s", error.message);
-        options.guest = &guest;
-        if (guest.pool.known)
+        options.candidate = &candidate;
+        if (candidate.running)
             fprintf(stderr, "pebsprobe: '%s' is running, so this says where it can move live\n",
-                    PRINTABLE(guest.name));
+                    PRINTABLE(candidate.guest.name));
     }
 
     int status = report(call, &options, fleets);

@@ -162,9 +162,15 @@ static int parse_options(int argc, char **argv, struct invocation *call,
 
         global_flags->help |= code == 'h';
         global_flags->version |= code == VERSION_CODE;
-        for (int id = 0; id < OPTION_COUNT; id++)
-            if (code == table[id + 2].val)
-                call->option[id] = optarg ? optarg : "";
+        for (int id = 0; id < OPTION_COUNT; id++) {
+            const char *value = optarg ? optarg : "";
+
+            if (code != table[id + 2].val)
+                continue;
+            if (call->option[id] && !text_equal(call->option[id], value))
+                return cli_fail("--%s can be given only once", options[id].name);
+            call->option[id] = value;
+        }
     }
     call->arguments = argv + optind;
     call->argument_count = (size_t)(argc - optind);

@@ -2,6 +2,7 @@
 #include "fleet/fleet.h"
 
 #include <dirent.h>
+#include <search.h>
 #include <sys/stat.h>
 
 #include "base/buffer.h"
@@ -10,9 +11,11 @@
 
 #define DEPTH_MAX 16
 
-_Static_assert(REASON_COUNT < NO_REASON, "reasons are kept in bytes");
-
-DEFINE_CLEANUP(directory_release, DIR, closedir)
+struct walk {
+    struct fleet *fleet;
+    const struct fleet_options *options;
+    size_t root_size; /* how much of each path was given by the user */
+};
 
 /* Room for one more in an array that doubles whenever its length is a power of two. */
 static void *grow(void *array, size_t count, size_t size)
@@ -20,7 +23,7 @@ static void *grow(void *array, size_t count, size_t size)
     return count & (count - 1) ? array : reallocarray(array, count ? 2 * count : 1, size);
 }
 
-static int add_problem(struct fleet *fleet, const char *path, const char *message)
+int fleet_add_problem(struct fleet *fleet, const char *path, const char *message)
 {
     struct problem *problems = grow(fleet->problems, fleet->problem_count, sizeof(*problems));
     if (!problems)
@@ -32,50 +35,34 @@ static int add_problem(struct fleet *fleet, const char *path, const char *messag
     return problem->path && problem->message ? 0 : -ENOMEM;
 }
 
-static uint8_t first_of(const struct reasons *reasons)
+static struct tally *find_tally(struct tallies *tallies, const struct reason *reason)
 {
-    return reasons->count ? (uint8_t)reasons->item[0].code : NO_REASON;
+    for (size_t i = 0; i < tallies->count; i++)
+        if (tallies->item[i].reason == reason->code &&
+            text_equal(tallies->item[i].fix, reason_fix(reason)))
+            return &tallies->item[i];
+
+    struct tally *items = grow(tallies->item, tallies->count, sizeof(*items));
+    if (!items)
+        return NULL;
+
+    struct tally *tally = &items[tallies->count++];
+    tallies->item = items;
+    *tally = (struct tally){ reason->code, strdup(reason_fix(reason)) };
+    return tally->fix ? tally : NULL;
 }
 
-static void summarize(const struct facts *facts, const struct fleet_options *options,
-                      struct member *member)
+static int count_reasons(struct tallies *tallies, const struct reasons *reasons, bool frees)
 {
-    const struct fact *offer = &facts->item[FACT_KVM_PERF_CAPABILITIES];
-    struct verdict verdict;
+    FOR_EACH_REASON(reason, reasons) {
+        struct tally *tally = find_tally(tallies, reason);
+        if (!tally)
+            return -ENOMEM;
 
-    verdict_decide(facts, &verdict);
-    memcpy(member->cpu, verdict.cpu, sizeof(member->cpu));
-    text_copy(member->kernel, sizeof(member->kernel), verdict.kernel);
-    member->key = verdict.pool;
-    member->nested = facts_leaf_bit(facts, FACT_CPUID_1, ECX, CPUID_1_ECX_HYPERVISOR) == STATE_YES;
-    member->pebs_format = offer->read ? (int)PERF_CAP_PEBS_FORMAT(offer->number) : -1;
-    member->lbr_format = offer->read ? (int)PERF_CAP_LBR_FORMAT(offer->number) : -1;
-
-    const struct answer *pebs = &verdict.capability[CAPABILITY_PEBS];
-    member->class = (uint8_t)verdict.class;
-    member->unsafe = verdict.unsafe;
-    member->measured = pebs->measured;
-    FOR_EACH_REASON(reason, &pebs->reasons)
-        member->blockers[member->blocker_count++] = (uint8_t)reason->code;
-    FOR_EACH_CAPABILITY(capability) {
-        member->state[capability] = (uint8_t)verdict.capability[capability].state;
-        member->first_reason[capability] = first_of(&verdict.capability[capability].reasons);
+        tally->affects++;
+        tally->frees += frees;
     }
-
-    if (options->guest) {
-        struct decision decision;
-
-        if (!options->guest->pool.known)
-            decide_define(options->guest, &verdict, options->policy, &decision);
-        else
-            decide_forecast(options->guest, &verdict, options->policy, ARRIVAL_LIVE_MIGRATION,
-                            &decision);
-        if (options->guest->pool.known && !verdict.pool.known)
-            decision_refuse(&decision, REASON_KVM_UNREAD, NULL);
-        member->outcome = (uint8_t)decision.outcome;
-        member->tier = (uint8_t)decision.tier;
-        member->domain_reason = first_of(&decision.reasons);
-    }
+    return 0;
 }
 
 static char *storable(const char *text)
@@ -83,32 +70,87 @@ static char *storable(const char *text)
     return strdup(text_is_utf8(text) ? text : PRINTABLE(text));
 }
 
-static int add_file(struct fleet *fleet, const char *path, const struct fleet_options *options)
+static int add_host(const struct walk *walk, const char *path, const struct facts *facts)
 {
-    struct facts facts;
-    struct error error;
-
-    if (options->progress)
-        options->progress(fleet->member_count + fleet->problem_count);
-
-    int r = facts_load(path, NULL, cpudata_parse, &facts, &error);
-    if (r < 0)
-        return r == -ENOMEM ? r : add_problem(fleet, path, error.message);
-    if (options->kernel && facts.source == SOURCE_DUMP)
-        facts_set_text(&facts, FACT_KERNEL_RELEASE, options->kernel);
+    struct fleet *fleet = walk->fleet;
+    struct verdict verdict;
 
     struct member *members = grow(fleet->members, fleet->member_count, sizeof(*members));
     if (!members)
         return -ENOMEM;
 
-    const char *name = facts_text(&facts, FACT_HOSTNAME);
+    const char *name = facts_text(facts, FACT_HOSTNAME);
     bool named = name && *name && !text_after(name, "localhost");
+    const char *place = path + walk->root_size;
     struct member *member = &members[fleet->member_count++];
     fleet->members = members;
-    *member =
-        (struct member){ .name = storable(named ? name : basename(path)), .path = storable(path) };
-    summarize(&facts, options, member);
-    return member->name && member->path ? 0 : -ENOMEM;
+    *member = (struct member){ .name = storable(named ? name : basename(path)),
+                               .path = storable(path),
+                               .place = strdup(place + strspn(place, "/")) };
+    if (!member->name || !member->path || !member->place)
+        return -ENOMEM;
+
+    verdict_decide(facts, &verdict);
+    member_summarize(member, facts, &verdict);
+    if (walk->options->candidate)
+        member_place(member, walk->options->candidate, &verdict, walk->options->policy);
+
+    const struct answer *pebs = &verdict.capability[CAPABILITY_PEBS];
+    return count_reasons(&fleet->blockers, &pebs->reasons,
+                         pebs->reasons.count == 1 && pebs->state == STATE_NO)
+               ?: count_reasons(&fleet->warnings, &verdict.warnings, false);
+}
+
+struct file_id {
+    uint64_t device, inode;
+};
+
+static int by_file_id(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct file_id));
+}
+
+/* Returns 1 for a file that has come up before, under any name. */
+static int remember_file(struct fleet *fleet, const char *path)
+{
+    struct stat file;
+
+    if (stat(path, &file) < 0)
+        return 0;
+
+    AUTO_FREE struct file_id *id = malloc(sizeof(*id));
+    if (!id)
+        return -ENOMEM;
+    *id = (struct file_id){ file.st_dev, file.st_ino };
+
+    struct file_id **found = tsearch(id, &fleet->files, by_file_id);
+    if (!found)
+        return -ENOMEM;
+    if (*found != id)
+        return 1;
+    id = NULL;
+    return 0;
+}
+
+static int add_file(const struct walk *walk, const char *path)
+{
+    const struct fleet_options *options = walk->options;
+    struct fleet *fleet = walk->fleet;
+    struct facts facts;
+    struct error error;
+
+    int r = remember_file(fleet, path);
+    if (r != 0)
+        return r < 0 ? r : 0;
+    if (options->progress)
+        options->progress(fleet->member_count + fleet->problem_count);
+
+    r = facts_load(path, NULL, cpudata_parse, &facts, &error);
+    if (r < 0)
+        return r == -ENOMEM ? r : fleet_add_problem(fleet, path, error.message);
+    if (options->kernel && facts.source == SOURCE_DUMP)
+        facts_set_text(&facts, FACT_KERNEL_RELEASE, options->kernel);
+    return add_host(walk, path, &facts);
 }
 
 /* Links are followed to files only, so that there can be no loop. */
@@ -124,44 +166,75 @@ static unsigned char type_of(const struct dirent *entry, const char *path)
                                                                                      : DT_UNKNOWN;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): bounded by DEPTH_MAX */
-static int add_tree(struct fleet *fleet, const char *path, const struct fleet_options *options,
-                    unsigned depth)
+static int is_visible(const struct dirent *entry)
 {
-    CLEANUP(directory_release) DIR *directory = opendir(path);
+    return entry->d_name[0] != '.';
+}
+
+struct listing {
+    struct dirent **entries;
+    int count;
+};
+
+static void listing_clear(struct listing *listing)
+{
+    for (int i = 0; i < listing->count; i++)
+        free(listing->entries[i]);
+    free((void *)listing->entries);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by DEPTH_MAX */
+static int add_tree(const struct walk *walk, const char *path, unsigned depth)
+{
+    CLEANUP(listing_clear) struct listing listing = { 0 };
     AUTO_BUFFER child = { 0 };
     struct error error;
     int r = 0;
 
-    if (!directory && (errno == ENOTDIR || errno == ENOENT))
-        return add_file(fleet, path, options);
-    if (!directory || depth > DEPTH_MAX) {
-        error_format(&error, "%s: %s", path, directory ? "nested too deeply" : strerror(errno));
-        return add_problem(fleet, path, error.message);
+    /* In order, so that a file with two names always goes by the same one. */
+    listing.count = scandir(path, &listing.entries, is_visible, versionsort);
+    if (listing.count < 0 && (errno == ENOTDIR || errno == ENOENT))
+        return add_file(walk, path);
+    if (listing.count < 0 || depth > DEPTH_MAX) {
+        error_format(&error, "%s: %s", path,
+                     listing.count < 0 ? strerror(errno) : "nested too deeply");
+        return fleet_add_problem(walk->fleet, path, error.message);
     }
 
+    walk->fleet->has_folder = true;
     buffer_printf(&child, "%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/");
     const size_t prefix = child.size;
-    for (const struct dirent *entry; r == 0 && (entry = readdir(directory));) {
-        if (entry->d_name[0] == '.')
-            continue;
+    for (int i = 0; r == 0 && i < listing.count; i++) {
         buffer_truncate(&child, prefix);
-        buffer_puts(&child, entry->d_name);
+        buffer_puts(&child, listing.entries[i]->d_name);
         if (child.failed)
             return -ENOMEM;
 
-        unsigned char type = type_of(entry, child.data);
+        unsigned char type = type_of(listing.entries[i], child.data);
         if (type == DT_REG)
-            r = add_file(fleet, child.data, options);
+            r = add_file(walk, child.data);
         else if (type == DT_DIR)
-            r = add_tree(fleet, child.data, options, depth + 1);
+            r = add_tree(walk, child.data, depth + 1);
     }
     return r;
 }
 
 int fleet_load(struct fleet *fleet, const char *path, const struct fleet_options *options)
 {
-    return add_tree(fleet, path, options, 0);
+    return add_tree(&(struct walk){ fleet, options, strlen(path) }, path, 0);
+}
+
+void fleet_sort(struct fleet *fleet, int (*compare)(const void *, const void *))
+{
+    if (fleet->member_count)
+        qsort(fleet->members, fleet->member_count, sizeof(*fleet->members), compare);
+}
+
+static void tallies_clear(struct tallies *tallies)
+{
+    for (size_t i = 0; i < tallies->count; i++)
+        free(tallies->item[i].fix);
+    free(tallies->item);
 }
 
 void fleet_clear(struct fleet *fleet)
@@ -169,6 +242,7 @@ void fleet_clear(struct fleet *fleet)
     for (size_t i = 0; i < fleet->member_count; i++) {
         free(fleet->members[i].name);
         free(fleet->members[i].path);
+        free(fleet->members[i].place);
     }
     for (size_t i = 0; i < fleet->problem_count; i++) {
         free(fleet->problems[i].path);
@@ -176,5 +250,8 @@ void fleet_clear(struct fleet *fleet)
     }
     free(fleet->members);
     free(fleet->problems);
+    tallies_clear(&fleet->blockers);
+    tallies_clear(&fleet->warnings);
+    tdestroy(fleet->files, free);
     *fleet = (struct fleet){ 0 };
 }

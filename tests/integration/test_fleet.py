@@ -3,18 +3,33 @@ import csv
 import json
 import os
 import pty
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from support import DATA, ICE_LAKE, domain, pebsprobe, pebsprobe_json
+from support import DATA, ICE_LAKE, domain, pebsprobe, pebsprobe_json, tcg_domain, virsh
 
 
-def put(folder, name, fixture, **facts):
+def put(folder, name, fixture, file=None, **facts):
     capture = json.loads((DATA / f"captures/emulated-{fixture}.json").read_text())
     capture["facts"] |= {"hostname": name} | facts
     Path(folder).mkdir(parents=True, exist_ok=True)
-    Path(folder, f"{len(os.listdir(folder))}.json").write_text(json.dumps(capture))
+    Path(folder, file or f"{len(os.listdir(folder))}.json").write_text(json.dumps(capture))
+
+
+def changes(*arguments, **options):
+    found = pebsprobe_json("fleet", "--diff", *arguments, **options)["changes"]
+    return [tuple(change.values())[:5] for change in found]
+
+
+def our_qemu(version="1:7.2-1", stock=None):
+    return {
+        "qemu.pebs": "1",
+        "qemu.version": version,
+        "qemu.stock-version": stock or version,
+        "qemu.outdated": str(int(bool(stock))),
+    }
 
 
 @pytest.fixture(autouse=True)
@@ -33,22 +48,24 @@ def test_hosts_pools_and_blockers():
     assert [
         (host["name"], host["capabilities"]["pebs"], host["pool"]) for host in report["hosts"]
     ] == [
-        ("icx2", "yes", 1),
-        ("icx10", "yes", 1),
-        ("small", "yes", 1),
-        ("sky", "no", 3),
-        ("spr1", "no", 2),
-        ("spr2", "no", 2),
-        ("spr3", "no", 2),
+        ("icx2", "yes", 2),
+        ("icx10", "yes", 2),
+        ("small", "yes", 2),
+        ("sky", "no", 1),
+        ("spr1", "no", 3),
+        ("spr2", "no", 3),
+        ("spr3", "no", 3),
     ]
-    assert report["pools"][0] == {
-        "pool": 1,
+    assert report["pools"][1] == {
+        "pool": 2,
+        "pool_id": report["hosts"][0]["pool_id"],
         "hosts": 3,
         "cpu": "Ice Lake-SP",
         "pebs_format": 4,
         "lbr_format": 5,
         "adaptive": False,
         "nested": False,
+        "qemu": None,
     }
     assert [
         (blocker["id"], blocker["frees"], blocker["affects"]) for blocker in report["blockers"]
@@ -85,8 +102,10 @@ def test_what_an_upgrade_changed():
         put(folder, "same", "skylake-sp-6.12")
         put(folder, f"only-{folder}", "skylake-sp-6.12")
 
-    changes = pebsprobe_json("fleet", "--diff", "before", "after")["changes"]
-    assert [tuple(change.values()) for change in changes if change["what"] != "kernel"] == [
+    told = {"pebs-format", "pebs", "unsafe", "host"}
+    found = changes("before", "after")
+    assert "same" not in {change[0] for change in found}
+    assert [change for change in found if change[1] in told] == [
         ("a", "pebs-format", "0", "4", None),
         ("a", "pebs", "no", "yes", None),
         ("b", "unsafe", "no", "yes", None),
@@ -95,9 +114,168 @@ def test_what_an_upgrade_changed():
         ("only-before", "host", "present", "absent", None),
     ]
     assert (
-        "b,pebs,yes,no,ept-disabled\n"
+        "b,pebs,yes,no,ept-disabled,after/1.json\n"
         in pebsprobe("fleet", "--diff", "--csv", "before", "after").stdout
     )
+
+
+def test_warnings_are_in_every_output():
+    put("stale", "a", "icelake-sp-6.12", **our_qemu(stock="1:7.2-2"))
+    put("stale", "b", "icelake-sp-6.12", **our_qemu())
+    report = pebsprobe_json("fleet", "stale")
+    rows = list(csv.DictReader(pebsprobe("fleet", "--csv", "stale").stdout.splitlines()))
+    for host, row in zip(report["hosts"], rows, strict=True):
+        alone = pebsprobe_json("host", "--from", host["file"])
+        assert host["warnings"] == row["warnings"].split() == [w["id"] for w in alone["warnings"]]
+        assert set(host["reasons"]) == {
+            reason["id"]
+            for answer in alone["capabilities"].values()
+            for reason in answer["reasons"]
+        }
+    [tally] = [w for w in report["warnings"] + report["blockers"] if w["id"] == "qemu-outdated"]
+    assert tally["affects"] == 1 and "pebsprobe-build-qemu" in tally["fix"]
+    assert "qemu-outdated" in pebsprobe("fleet", "stale").stdout
+
+
+def test_a_diff_has_each_warning_and_reason_that_came_or_went():
+    put("before", "a", "icelake-sp-6.12", **our_qemu())
+    put("after", "a", "icelake-sp-6.12", **our_qemu(stock="1:7.2-2"))
+    assert ("absent", "present", "qemu-outdated") in [c[2:] for c in changes("before", "after")]
+    assert ("present", "absent", "qemu-outdated") in [c[2:] for c in changes("after", "before")]
+
+    # Every capability is "no" for the same first reason on both sides.
+    put("sky-before", "a", "skylake-sp-6.12")
+    put("sky-after", "a", "skylake-sp-6.12", **{"kvm_intel.ept": "0"})
+    assert changes("sky-before", "sky-after") == [
+        ("a", "reason", "absent", "present", "ept-disabled")
+    ]
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        {"kvm.cpuid.0xa": "0x08300402 0x0 0x0 0x00008603"},
+        {"kvm.cpuid.0xa": "0x08300802 0x0 0x0 0x00008602"},
+        {"kvm_intel.offcore": "1"},
+        {"qemu.pebs": "0"},
+        our_qemu("1:10.0.2-1"),
+    ],
+)
+def test_a_diff_has_every_change_of_pool(facts):
+    put("before", "a", "icelake-sp-6.12", **our_qemu())
+    put("after", "a", "icelake-sp-6.12", **our_qemu() | facts)
+    old, new = (
+        pebsprobe_json("fleet", side)["pools"][0]["pool_id"] for side in ("before", "after")
+    )
+    assert old != new and ("a", "pool", old, new, None) in changes("before", "after")
+
+
+def test_an_update_of_our_qemu_within_its_release_keeps_the_pool():
+    put("before", "a", "icelake-sp-6.12", **our_qemu("1:7.2-1"))
+    put("after", "a", "icelake-sp-6.12", **our_qemu("1:7.2-2"))
+    assert changes("before", "after") == [("a", "qemu", "1:7.2-1", "1:7.2-2", None)]
+
+
+def test_a_pool_keeps_its_name_whatever_the_other_hosts_are():
+    def pools(key):
+        return {host["name"]: host[key] for host in pebsprobe_json("fleet", "now")["hosts"]}.items()
+
+    numbers = pools("pool")
+    for number in range(5):
+        put("now", f"sky{number}", "skylake-sp-6.12")
+    assert numbers <= pools("pool")
+
+    ids = pools("pool_id")
+    put("now", "new", "icelake-sp-6.12", **our_qemu())
+    assert ids <= pools("pool_id")
+    assert all(pool in pebsprobe("fleet", "now").stdout for _, pool in ids)
+
+
+def test_hosts_of_one_name_are_matched_by_their_files():
+    for side in ("before", "after"):
+        put(f"{side}/rack2", "node", "icelake-sp-6.12")
+        put(f"{side}/rack3", "node", "sapphire-rapids-6.12")
+    put("before/rack1", "node", "skylake-sp-6.12")
+    [change] = pebsprobe_json("fleet", "--diff", "before/", "after")["changes"]
+    assert tuple(change.values()) == (
+        "node",
+        "host",
+        "present",
+        "absent",
+        None,
+        "before/rack1/0.json",
+    )
+
+    put("after/rack4", "node", "icelake-sp-6.1")
+    result = pebsprobe("fleet", "--diff", "--json", "before", "after", status=2)
+    report = json.loads(result.stdout)
+    assert report["changes"] == [] and "several hosts are called 'node'" in result.stderr
+    assert [each["file"] for each in report["unreadable"]] == [
+        "before/rack1/0.json",
+        "after/rack4/0.json",
+    ]
+
+
+def test_lone_hosts_of_two_names_are_compared_only_if_both_files_are_named():
+    put("before", "a", "skylake-sp-6.12")
+    put("after", "b", "icelake-sp-6.12")
+    for sides in (["before", "after"], ["before/0.json", "after"]):
+        assert changes(*sides) == [
+            ("a", "host", "present", "absent", None),
+            ("b", "host", "absent", "present", None),
+        ]
+    assert changes("before/0.json", "after/0.json")[0] == ("b", "name", "a", "b", None)
+
+
+def test_a_file_counts_once_however_it_is_reached():
+    Path("now/cut.json").write_text("{")
+    once = pebsprobe_json("fleet", "now", status=2)
+    os.symlink("0.json", "now/latest")
+    os.link("now/1.json", "now/rack/same.json")
+    again = ["now", "./now/", "now/rack", "now/0.json", "now/rack/../cut.json"]
+    assert pebsprobe_json("fleet", "now", *again, status=2) == once
+
+
+@pytest.mark.parametrize(
+    ("policy", "hosts", "status", "footer"),
+    [
+        ("require", ["now"], 0, "can run: 2 granted, 5 refused"),
+        ("optional", ["now/rack"], 0, "can run: 2 degraded, 0 refused"),
+        ("require", ["now/rack"], 1, "can run on no host: 2 refused"),
+        ("require", ["now/2.json"], 1, "can run on no host: 1 refused"),
+        (
+            "require",
+            ["now/rack", DATA / "dumps/constructed-icelake-sp-cpuid-r.txt"],
+            3,
+            "is not known to run on any host: 3 refused (1 for lack of facts)",
+        ),
+        ("require", ["now/rack", "missing"], 2, "can run on no host: 2 refused"),
+    ],
+)
+def test_the_status_and_the_footer_say_whether_a_host_takes_the_domain(
+    policy, hosts, status, footer
+):
+    Path("guest.xml").write_text(domain(policy))
+    arguments = ["fleet", "--domain", "guest.xml", *hosts]
+    last_line = pebsprobe(*arguments, status=status).stdout.splitlines()[-1]
+    assert last_line.startswith(f"'guest' {footer};")
+    pebsprobe(*arguments, "--csv", status=status)
+    state = pebsprobe_json(*arguments, status=status)["domain"]["state"]
+    assert state == {0: "yes", 3: "unknown"}.get(status, "no")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["fleet", "now", "--domain", "a.xml", "--domain", "b.xml"],
+        ["fleet", "now", "--kernel", "6.1", "--kernel=6.12"],
+        ["check", "pebs", "--from", "now/0.json", "--from", "now/1.json"],
+    ],
+)
+def test_no_value_of_an_option_is_dropped(arguments):
+    for name in ("a.xml", "b.xml"):
+        Path(name).write_text(domain())
+    assert "can be given only once" in pebsprobe(*arguments, status=2).stderr
 
 
 def test_where_a_domain_would_be_granted():
@@ -116,6 +294,17 @@ def test_where_a_domain_would_be_granted():
         "does not ask for PEBS"
         in pebsprobe("fleet", "--domain", "guest.xml", "now", status=2).stderr
     )
+
+
+def test_libvirt_s_own_xml_tells_a_running_guest_from_a_stored_one(libvirtd):
+    def is_running(*options):
+        Path("guest.xml").write_text(virsh("dumpxml", "guest", *options).stdout)
+        return pebsprobe_json("fleet", "--domain", "guest.xml", "now")["domain"]["running"]
+
+    virsh("define", "/dev/stdin", input=tcg_domain())
+    assert not is_running()
+    virsh("start", "guest")
+    assert is_running() and not is_running("--inactive")
 
 
 def test_names_stay_text():
@@ -137,7 +326,7 @@ def test_names_stay_text():
 
 
 def test_progress_shows_only_on_a_terminal():
-    files = ["now/0.json"] * 2500
+    files = [shutil.copy("now/0.json", f"{number}.json") for number in range(2500)]
     screen, terminal = pty.openpty()
     subprocess.run(
         ["pebsprobe", "fleet", *files], stdout=subprocess.DEVNULL, stderr=terminal, check=True

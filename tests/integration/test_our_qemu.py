@@ -27,6 +27,7 @@ from support import (
 OURS = "/usr/bin/qemu-system-x86_64-pebs"
 INSTALLED = {"qemu.pebs": "1"}
 SAPPHIRE_RAPIDS = DATA / "captures/emulated-sapphire-rapids-6.12.json"
+PINNED = "<cpu mode='host-passthrough' migratable='off'>"
 NAMED = "<cpu mode='custom'>\n    <model>Icelake-Server</model>"
 
 
@@ -178,31 +179,107 @@ def test_a_command_line_hands_pebs_to_a_qemu_that_has_it():
     assert ",pebs" not in rewritten(OURS, SKYLAKE, "optional")
 
 
+EMULATED = DATA / "captures/emulated-icelake-sp-6.12.json"
+POOL_NOTE = (
+    "<pool xmlns='urn:pebsprobe:pool' version='1' cpu='0x606a0' capabilities='0x4c5' "
+    "counters='0x8300802' fixed-counters='0x8603' extra-registers='0x0'/></metadata>"
+)
+
+
+def with_qemu(version):
+    return INSTALLED | {"qemu.version": version, "qemu.stock-version": version}
+
+
+def running(request, facts, noted=True, host=EMULATED):
+    """Constructed: what libvirt and the hook add to a stored domain when it starts."""
+    stored = translate(request, host=with_facts(facts, host)).stdout
+    xml = stored.replace("<domain ", "<domain id='7' ")
+    return xml.replace("</metadata>", POOL_NOTE) if noted else xml
+
+
+def place(xml, status=0, host=EMULATED, **hosts):
+    Path("guest.xml").write_text(xml)
+    files = [with_facts(facts, host, name) for name, facts in hosts.items()]
+    rows = pebsprobe_json("fleet", *files, "--domain", "guest.xml", status=status)["hosts"]
+    return {
+        Path(row["file"]).name: row["domain"]["outcome"] == "refused" and row["domain"]["reason"]
+        for row in rows
+    }
+
+
+def test_a_running_guest_moves_only_to_a_qemu_with_its_machine_type():
+    def of_type(machine):
+        return running(guest().replace("'pc'", f"'{machine}'"), with_qemu("1:10.0.2-1"))
+
+    hosts = {
+        "new": with_qemu("1:10.0.3-1"),
+        "old": with_qemu("1:7.2-1"),
+        "stock": {"qemu.pebs": "0"},
+        "unread": INSTALLED,
+    }
+    expected = {
+        "new": False,
+        "old": "qemu-no-machine-type",
+        "stock": "qemu-no-pebs",
+        "unread": "qemu-machine-type-unknown",
+    }
+    assert place(of_type("pc-q35-10.0"), **hosts) == expected
+    assert place(of_type("pc-q35-7.2"), **hosts) == expected | {"old": False}
+    assert len(pebsprobe_json("fleet", *hosts)["pools"]) == len(hosts)
+
+
+def test_a_stored_domain_is_placed_only_where_a_qemu_has_its_machine_type():
+    old, new = with_qemu("1:7.2-1"), with_qemu("1:10.0.2-1")
+    mixed = old | {"qemu.stock-version": "1:10.0.2-1"}
+    assert place(guest().replace("'pc'", "'pc-q35-10.0'"), old=old, new=new, mixed=mixed) == {
+        "old": "qemu-no-machine-type",
+        "new": False,
+        "mixed": False,
+    }
+
+
+def test_a_running_guest_without_its_note_is_promised_no_host():
+    xml = running(guest(), INSTALLED, noted=False)
+    assert place(xml, 3, ours=INSTALLED, stock={"qemu.pebs": "0"}) == {
+        "ours": "guest-pool-unknown",
+        "stock": "qemu-no-pebs",
+    }
+
+
+@pytest.mark.parametrize(
+    ("request_", "facts", "host", "reason"),
+    [
+        (guest(), {}, EMULATED, "live-migration"),
+        (guest(cpu=PINNED), INSTALLED, EMULATED, "guest-not-migratable"),
+        (guest("counters=require", cpu=PINNED), {}, SKYLAKE, "guest-not-migratable"),
+    ],
+    ids=["stock", "ours", "no-pebs"],
+)
+def test_a_running_guest_that_is_not_migratable_moves_nowhere(request_, facts, host, reason):
+    xml = running(request_, facts, noted=bool(facts), host=host)
+    assert place(xml, 1, host, ours=INSTALLED, stock={}) == {"ours": reason, "stock": reason}
+    stopped = xml.replace(" id='7'", "").replace(POOL_NOTE, "</metadata>")
+    assert place(stopped, 0, host, ours=INSTALLED, stock={}) == {"ours": False, "stock": False}
+
+
 def test_fleet_says_where_a_running_guest_can_move():
     adaptive = {
         "kvm_intel.pebsprobe_version": "2",
         "kvm_intel.adaptive_pebs": "1",
         "kvm.msr.0x345": "0x64c5",
     }
-    source = DATA / "captures/emulated-icelake-sp-6.12.json"
     hosts = {
-        "alike": (INSTALLED, source, None),
-        "no-package": ({"qemu.pebs": "0"}, source, "qemu-no-pebs"),
-        "other-modules": (INSTALLED | adaptive, source, "other-pool"),
-        "other-registers": (INSTALLED | {"kvm_intel.offcore": "1"}, source, "other-pool"),
-        "other-metrics": (INSTALLED | {"kvm.msr.0x345": "0xa4c5"}, source, "other-pool"),
+        "alike": (INSTALLED, EMULATED, None),
+        "no-package": ({"qemu.pebs": "0"}, EMULATED, "qemu-no-pebs"),
+        "other-modules": (INSTALLED | adaptive, EMULATED, "other-pool"),
+        "other-registers": (INSTALLED | {"kvm_intel.offcore": "1"}, EMULATED, "other-pool"),
+        "other-metrics": (INSTALLED | {"kvm.msr.0x345": "0xa4c5"}, EMULATED, "other-pool"),
         "other-cpu": (INSTALLED, SAPPHIRE_RAPIDS, "other-pool"),
-        "unsafe": (INSTALLED | {"kvm_intel.ept": "0"}, source, "ept-disabled"),
+        "unsafe": (INSTALLED | {"kvm_intel.ept": "0"}, EMULATED, "ept-disabled"),
     }
     files = [with_facts(facts, host, name) for name, (facts, host, _) in hosts.items()]
-    facts = pebsprobe_json("capture", "--from", source)["facts"]
-    counters, _, _, fixed = facts["kvm.cpuid.0xa"].split()
-    note = (
-        "<pool xmlns='urn:pebsprobe:pool' version='1' cpu='0x606a0' capabilities='0x4c5' "
-        f"counters='{counters}' fixed-counters='{fixed}' extra-registers='0x0'/></metadata>"
-    )
     stored = decide(guest())["xml"]
-    Path("running.xml").write_text(stored.replace("</metadata>", note))
+    Path("running.xml").write_text(stored.replace("</metadata>", POOL_NOTE))
 
     report = pebsprobe_json("fleet", *files, "--domain", "running.xml")
     rows = {row["name"]: row for row in report["hosts"]}

@@ -219,3 +219,12 @@ void domain_inspect(const struct domain *domain, struct guest *guest)
     inspect_arguments(domain, guest);
     memcpy(guest->name, domain->name, sizeof(guest->name));
 }
+
+bool domain_is_running(const struct domain *domain)
+{
+    const char *id = xml_attribute(domain->node, "id");
+
+    /* "dumpxml --migratable" leaves the id out. */
+    return (id && isdigit((unsigned char)*id)) ||
+           pool_note_find(xml_child(domain->node, "metadata"));
+}

@@ -5,3 +5,6 @@
 
 /* Reads the configuration as libvirt and QEMU will. The request is left to the caller. */
 void domain_inspect(const struct domain *domain, struct guest *guest);
+
+/* Whether this is the XML of a guest that is running, and not a stored definition. */
+bool domain_is_running(const struct domain *domain);

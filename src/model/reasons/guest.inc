@@ -117,3 +117,8 @@ REASON(MACHINE_UNKNOWN, "qemu-machine-type-unknown",
        "Use one of upstream's machine types, such as q35.",
        "pebsprobe tells the machine types from QEMU's version, which says nothing of those that a "
        "vendor adds. A define then uses the stock QEMU.")
+REASON(POOL_UNKNOWN, "guest-pool-unknown",
+       "The running guest has no note of the pool that it booted in.",
+       "Choose a host of its present host's pool, as 'pebsprobe fleet' lists them.",
+       "The note is written just after a start, and only for the guests of qemu:///system. QEMU "
+       "still refuses a bad move by itself.")
