@@ -111,6 +111,11 @@ char *text_copy(char *out, size_t size, const char *text)
     size_t used = 0;
 
     while (*text) {
+        if (*text >= ' ' && *text <= '~' && used + 1 < size) {
+            out[used++] = *text++;
+            continue;
+        }
+
         size_t length = text_control_character(text) ? 0 : text_character_size(text);
 
         if (used + (length ? length : 4) >= size)
