@@ -12,6 +12,8 @@
 #define MARKUP_MAX 400000
 #define ATTRIBUTES_MAX 256
 #define NAMESPACES_MAX 256
+/* Below the root. libvirt has the same limit from libxml2, where XML_PARSE_HUGE lifts it. */
+#define DEPTH_MAX 256
 
 #define STRINGIFY(text) #text
 #define NUMBER_TEXT(macro) STRINGIFY(macro)
@@ -24,7 +26,7 @@ struct parse {
     struct document *document;
     xmlParserCtxt *parser;
     size_t offset; /* how much of the text libxml2 has been given */
-    size_t span_count, markup, namespaces;
+    size_t span_count, markup, namespaces, depth;
     struct xml_error first_error;
     const char *objection; /* our own reason to stop */
     int objection_line, objection_code;
@@ -181,8 +183,16 @@ static void on_start(void *data, const xmlChar *name, const xmlChar *prefix, con
         object(parser, -EFBIG, TOO_MANY_ATTRIBUTES);
         return;
     }
+    if (parse->depth++ > DEPTH_MAX) {
+        object(parser, -EINVAL,
+               "elements are nested to a depth of more than " NUMBER_TEXT(DEPTH_MAX));
+        return;
+    }
     if (!count_markup(parser, 1 + (size_t)attribute_count + (size_t)namespace_count))
         return;
+
+    /* Nothing looks up an xml:id, and libxml2's table of them fills in quadratic time. */
+    parser->loadsubset |= XML_SKIP_IDS;
     xmlSAX2StartElementNs(parser, name, prefix, uri, namespace_count, namespaces, attribute_count,
                           defaulted_count, attributes);
     if (!parser->node || parser->node == parent)
@@ -199,11 +209,13 @@ static void on_start(void *data, const xmlChar *name, const xmlChar *prefix, con
 static void on_end(void *data, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
 {
     xmlParserCtxt *parser = data;
-    const struct buffer *text = &((struct parse *)parser->_private)->document->text;
+    struct parse *parse = parser->_private;
+    const struct buffer *text = &parse->document->text;
     struct span *span = parser->node ? xml_span(parser->node) : NULL;
 
+    parse->depth--;
     if (span) {
-        ((struct parse *)parser->_private)->namespaces -= span->namespaces;
+        parse->namespaces -= span->namespaces;
         span->end = parser_offset(parser, text);
         span->close = text->data[span->tag_end] == '/' ? span->end : tag_start(text, span->end);
     }
@@ -250,9 +262,10 @@ int document_parse(const char *name, const struct buffer *input, struct document
     parser->sax->comment = on_comment;
     parser->sax->processingInstruction = on_instruction;
     parse.parser = parser;
+    /* The input has a limit of its own. libxml2 reports its lower one as a lack of memory. */
     document->tree = xmlCtxtReadIO(parser, on_read, NULL, &parse, NULL, NULL,
                                    XML_PARSE_NONET | XML_PARSE_BIG_LINES | XML_PARSE_COMPACT |
-                                       XML_PARSE_NOCDATA | XML_PARSE_IGNORE_ENC);
+                                       XML_PARSE_NOCDATA | XML_PARSE_IGNORE_ENC | XML_PARSE_HUGE);
     document->root = xmlDocGetRootElement(document->tree);
 
     xmlSetStructuredErrorFunc(other_data, other_handler);

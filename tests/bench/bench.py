@@ -189,6 +189,7 @@ def linear() -> None:
         "policy rules": lambda n: f"<policy version='1'>{'<rule/>' * n}</policy>",
         "repeated records": lambda n: domain(extra=f"<metadata>{record * (n // 4)}</metadata>"),
         "prefixed elements": lambda n: domain(extra=nest + "<n0:b/>" * n + unnest),
+        "xml:id": lambda n: domain(extra="".join(f"<a xml:id='i{i}'/>" for i in range(n // 2))),
         "QEMU arguments": lambda n: domain(
             extra=commandline + "<arg value='-S'/>" * (n // 2) + "</commandline>"
         ),

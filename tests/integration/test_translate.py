@@ -243,7 +243,7 @@ def test_the_policy_file_is_used_and_its_mistakes_are_located():
         ("<network><name>pebs</name></network>", "not a libvirt domain"),
         ("<!DOCTYPE domain>" + domain(), "DOCTYPE"),
         (domain() + " " * (16 << 20), "16 MiB"),
-        ("<domain>" + "<a>" * 5000, "not well-formed"),
+        ("<domain>" + "<a>" * 5000, "depth"),
         ("<domain>" + "<a/>" * 500000 + "</domain>", "tags and attributes"),
         ("<domain " + " ".join(f"a{n}=''" for n in range(300)) + "/>", "256 attributes"),
         ("<domain " + " ".join(f"a{n}=''" for n in range(10**6)) + "/>", "256 attributes"),

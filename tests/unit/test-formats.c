@@ -5,6 +5,7 @@
 #include "host/cpudata.h"
 #include "policy/policy-file.h"
 #include "test.h"
+#include "xml/document.h"
 
 static int parse(const char *text, struct facts *facts, struct error *error)
 {
@@ -134,4 +135,16 @@ TEST(a_mistake_in_the_policy_has_a_file_and_a_line)
         EXPECT(text_after(policy.error.message, (*each)[1]), "'%s' for: %s", policy.error.message,
                (*each)[0]);
     }
+}
+
+/* It fills in quadratic time, which tests/bench shows. */
+TEST(no_table_of_ids_is_built)
+{
+    const struct buffer input = fixture_buffer("<a xml:id='a'><b xml:id='b'/></a>");
+    CLEANUP(document_clear) struct document document = { 0 };
+    struct error error;
+
+    CU_ASSERT_FATAL(document_parse("in", &input, &document, &error) == 0);
+    CU_ASSERT(!document.tree->ids);
+    EXPECT_TEXT(xml_attribute(xml_child(document.root, "b"), "id"), "b");
 }

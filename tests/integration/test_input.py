@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Unusual sizes and names in what translate is given."""
+
+import pytest
+from support import domain, gets_pebs, run, translate
+
+
+@pytest.mark.parametrize(
+    "shape", ["<a>{}</a>", "<a b='{}'/>", "<a><![CDATA[{}]]></a>", "<!--{}-->", "<?a {}?>"]
+)
+def test_any_part_may_be_as_large_as_the_input(shape):
+    part = shape.format("x" * (15 << 20))
+    result = translate(domain(extra=part), status=None)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count(part) == 1 and gets_pebs(result.stdout.replace(part, ""))
+
+
+@pytest.mark.parametrize("depth", [255, 256, 257, 100000])
+def test_the_limit_on_depth_is_that_of_libxml2(depth):
+    xml = domain(extra="<a>" * depth + "</a>" * depth)
+    parses = run("xmllint", "--noout", "-", input=xml, status=None).returncode == 0
+    assert ("depth" in translate(xml, status=0 if parses else 2).stderr) != parses
