@@ -12,10 +12,33 @@
 #include "cli/planning.h"
 #include "report/decision-text.h"
 
-static int print_diff(const char *name, const struct buffer *before, const struct buffer *after)
+/* patch ends a name at a blank, unless it is quoted like a C string, as diff does for a real file.
+ */
+static void write_label(const char *name, struct buffer *out)
+{
+    if (!strpbrk(name, " \"\\") && text_equal(name, PRINTABLE(name))) {
+        buffer_puts(out, name);
+        return;
+    }
+
+    buffer_puts(out, "\"");
+    for (; *name; name++) {
+        bool plain = *name >= ' ' && *name <= '~' && !strchr("\"\\", *name);
+
+        buffer_printf(out, plain ? "%c" : "\\%03o", (unsigned char)*name);
+    }
+    buffer_puts(out, "\"");
+}
+
+static int print_diff(const char *file, const struct buffer *before, const struct buffer *after)
 {
     CLEANUP(process_result_clear) struct process_result result = { 0 };
+    AUTO_BUFFER label = { 0 };
     char path[64];
+
+    write_label(file, &label);
+    if (label.failed)
+        return cli_fail("out of memory");
 
     /* If our caller ignores it, no exit status can be had. */
     signal(SIGCHLD, SIG_DFL);
@@ -23,8 +46,8 @@ static int print_diff(const char *name, const struct buffer *before, const struc
     AUTO_CLOSE int fd = file_in_memory(before->data, before->size);
     snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), fd);
 
-    const char *const argv[] = { "/usr/bin/diff", "-u", "--text", "--label", name,
-                                 "--label",       name, path,     "-",       NULL };
+    const char *const argv[] = { "/usr/bin/diff", "-u",       "--text", "--label", label.data,
+                                 "--label",       label.data, path,     "-",       NULL };
     int r = fd < 0 ? fd
                    : process_run(argv, (const char *[]){ "LC_ALL=C", NULL }, after->data,
                                  after->size, 60, &result);
@@ -81,6 +104,6 @@ int module_translate(const struct invocation *call)
     if (planning_report(&result.decision, domain.name, SYNTAX_XML) != EXIT_YES)
         return EXIT_NO;
     if (call->option[OPTION_DIFF])
-        return result.xml.size ? print_diff(PRINTABLE(path), &input, &result.xml) : EXIT_YES;
+        return result.xml.size ? print_diff(path, &input, &result.xml) : EXIT_YES;
     return cli_print(result.xml.size ? &result.xml : &input, EXIT_YES);
 }

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Unusual sizes and names in what translate is given."""
 
+import os
+from pathlib import Path
+
 import pytest
 from support import domain, gets_pebs, run, translate
 
@@ -20,3 +23,24 @@ def test_the_limit_on_depth_is_that_of_libxml2(depth):
     xml = domain(extra="<a>" * depth + "</a>" * depth)
     parses = run("xmllint", "--noout", "-", input=xml, status=None).returncode == 0
     assert ("depth" in translate(xml, status=0 if parses else 2).stderr) != parses
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "my guest.xml",
+        " old guests/a  b .xml ",
+        "tab\t.xml",
+        "two\nlines.xml",
+        '"quoted".xml',
+        "back\\slash.xml",
+        "café 1.xml",
+        os.fsdecode(b"caf\xe9.xml"),
+    ],
+    ids=ascii,
+)
+def test_patch_finds_the_file_that_the_diff_names(name):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(domain())
+    run("patch", "--batch", "--silent", "-p0", input=translate("", "--diff", name).stdout)
+    assert Path(name).read_text() == translate(domain()).stdout
