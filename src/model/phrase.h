@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-/* From the words that people really see, in perf, QEMU, libvirt or dmesg, to the reasons. */
+/* From the words that people really see, in perf, rr, QEMU, libvirt or dmesg, to the reasons. */
 
 #include "model/reason.h"
 

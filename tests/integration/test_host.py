@@ -96,6 +96,7 @@ def test_check_answers_with_its_exit_status():
         ["check", "bogus"],
         ["explain", "bogus"],
         ["explain", "at 0x3f1000"],
+        ["explain", "? do_syscall_64+0x1a6/0x3f1"],
         ["bogus", "--help"],
         ["verify", "--from", ICE_LAKE],
         ["host", "--diff"],
@@ -164,8 +165,36 @@ def test_explain_takes_the_words_that_people_see(message, reason):
 
 def test_explain_gives_every_cause_that_a_message_can_have():
     message = "PMU Hardware doesn't support sampling/overflow-interrupts"
-    assert pebsprobe_json("explain", message)["also"] == ["kvm-no-adaptive", "no-vpmu"]
-    assert pebsprobe("explain", message).stdout.count("\nOr: ") == 2
+    others = ["kvm-no-adaptive", "no-vpmu", "lbr-not-passed-on"]
+    assert pebsprobe_json("explain", message)["also"] == others
+    assert pebsprobe("explain", message).stdout.count("\nOr: ") == len(others)
+
+
+MESSAGES = [
+    line.split("\t") for line in (DATA / "constructed-messages.tsv").read_text().splitlines()
+]
+
+
+@pytest.mark.parametrize(("reason", "message"), [row[1:] for row in MESSAGES[1:]])
+def test_explain_knows_the_common_messages(reason, message):
+    assert pebsprobe_json("explain", message)["id"] == reason
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ("-overcommit mem-lock=on", "lock-exceeds-limit"),
+        ("-machine pc-q35-99.0", "qemu-no-machine-type"),
+        *(
+            (f"-cpu qemu64,+{feature},enforce", "guest-not-kvm")
+            for feature in ("ds", "dtes64", "pdcm", "intel-pt", "arch-lbr")
+        ),
+    ],
+)
+def test_explain_knows_what_a_real_qemu_says(arguments, reason):
+    command = f"prlimit --memlock=65536 qemu-system-x86_64 -nodefaults -display none {arguments}"
+    found = pebsprobe_json("explain", run(*command.split(), status=1, **NOBODY).stderr)
+    assert reason in [found["id"], *found["also"]]
 
 
 def test_verify_without_kvm_says_so_and_its_report_is_a_capture():
