@@ -2,7 +2,7 @@
 # Needs only libc.
 base_sources = files(
   'base/buffer.c', 'base/confine.c', 'base/encoding.c', 'base/error.c', 'base/file.c',
-  'base/process.c', 'base/shell.c', 'base/stamp.c', 'base/text.c',
+  'base/pattern.c', 'base/process.c', 'base/shell.c', 'base/stamp.c', 'base/text.c',
   'model/capability.c', 'model/outcome.c', 'model/reason.c', 'model/state.c',
 )
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "policy/policy.h"
 
-#include <fnmatch.h>
+#include "base/pattern.h"
 
 void policy_clear(struct policy *policy)
 {
@@ -21,11 +21,19 @@ int policy_mark_broken(struct policy *policy, int code, const struct error *erro
     return policy->broken = code;
 }
 
+/* A pattern that cannot be tried must not let a guest past a denial. */
+static bool name_matches(const struct rule *rule, const char *pattern, const char *name)
+{
+    int r = pattern_matches(pattern, name);
+
+    return r < 0 ? rule->denied != 0 : r;
+}
+
 static bool rule_matches(const struct rule *rule, enum host_class class, const struct guest *guest)
 {
     return (rule->host_class < 0 || rule->host_class == (int)class) &&
-           (!rule->domain || fnmatch(rule->domain, guest->name, 0) == 0) &&
-           (!rule->flavor || (*guest->flavor && fnmatch(rule->flavor, guest->flavor, 0) == 0));
+           (!rule->domain || name_matches(rule, rule->domain, guest->name)) &&
+           (!rule->flavor || (*guest->flavor && name_matches(rule, rule->flavor, guest->flavor)));
 }
 
 struct settings policy_settings(const struct policy *policy, enum host_class class,

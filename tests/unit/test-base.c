@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <locale.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
+#include "base/pattern.h"
 #include "base/process.h"
 #include "model/reason.h"
 #include "test.h"
@@ -72,4 +74,17 @@ TEST(a_list_has_room_for_every_reason)
     reasons_extend(&copy, &all);
     CU_ASSERT(copy.count == REASON_COUNT && reasons_contain(&copy, REASON_COUNT - 1));
     CU_ASSERT(strtol(reason_detail(&copy.item[13]), NULL, 10) == 13);
+}
+
+TEST(a_pattern_neither_heeds_nor_changes_the_locale_of_its_caller)
+{
+    static const char *const names[] = { "C", "C.UTF-8" };
+
+    FOR_EACH(name, names) {
+        locale_t ours = newlocale(LC_ALL_MASK, *name, NULL), before = uselocale(ours);
+
+        CU_ASSERT(pattern_matches("caf?", "café") == 1 && pattern_matches("caf??", "café") == 0);
+        CU_ASSERT(uselocale(before) == ours);
+        freelocale(ours);
+    }
 }
