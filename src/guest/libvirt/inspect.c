@@ -207,7 +207,7 @@ void domain_inspect(const struct domain *domain, struct guest *guest)
                (!arch || text_equal(arch, "x86_64") || text_equal(arch, "i686")),
         .confidential = xml_child(root, "launchSecurity") != NULL,
         .emulator = inspect_emulator(root, arch),
-        .pool = pool_note_read(xml_child(root, "metadata")),
+        .pool = pool_note_read(pool_note_find(xml_child(root, "metadata"))),
         .pmu = pmu ? state_of(!text_equal(xml_attribute(pmu, "state"), "off")) : STATE_UNKNOWN,
         .perf_events = counts_hardware_events(root),
         .fixed_tsc = scale(xml_attribute(tsc, "frequency"), "b") > 0,

@@ -15,9 +15,8 @@ xmlNode *pool_note_find(xmlNode *metadata)
     return NULL;
 }
 
-struct pool_key pool_note_read(xmlNode *metadata)
+struct pool_key pool_note_read(const xmlNode *note)
 {
-    const xmlNode *note = pool_note_find(metadata);
     struct pool_key key = { .known = text_equal(xml_attribute(note, "version"), "1") };
 
     for (size_t i = 0; i < POOL_FIELD_COUNT; i++) {

@@ -9,8 +9,8 @@
 
 xmlNode *pool_note_find(xmlNode *metadata);
 
-/* Not known if there is no note, or none that this release can read. */
-struct pool_key pool_note_read(xmlNode *metadata);
+/* Not known if NOTE is NULL, or this release cannot read it. */
+struct pool_key pool_note_read(const xmlNode *note);
 
 /* The element as virDomainSetMetadata() takes it, without its namespace. */
 void pool_note_write(const struct pool_key *key, struct buffer *out);
