@@ -30,7 +30,7 @@ unsigned qemu_release(const char *version)
 static unsigned machine_release(const char *machine)
 {
     const char *rest = text_after(machine, "pc-q35-") ?: text_after(machine, "pc-i440fx-");
-    unsigned release;
+    unsigned release = 0;
 
     rest = rest ? read_release(rest, &release) : NULL;
     /* There is a pc-q35-4.0.1. */

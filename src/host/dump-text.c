@@ -7,6 +7,7 @@
 #include "host/dump.h"
 
 #define QUOTATION "> \t" /* as in a mail */
+#define FLAG_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_ \t"
 #define INTEL "GenuineIntel"
 
 /*
@@ -135,7 +136,7 @@ static void gather_flags(const char *line, struct buffer *flags)
         buffer_puts(flags, "\n");
         line += size + (line[size] == '\n');
         line += strspn(line, QUOTATION);
-        size = strspn(line, "abcdefghijklmnopqrstuvwxyz0123456789_ \t");
+        size = strspn(line, FLAG_CHARACTERS);
     } while (size && (line[size] == '\n' || !line[size]));
 }
 
@@ -188,6 +189,10 @@ static int add_summary(struct dump *dump, const char *name, const char *text,
     if (vendor_size < strlen(INTEL) && strncmp(cpu.vendor, INTEL, vendor_size) == 0)
         return error_set(error, -EINVAL, "%s:%u: the vendor is cut short", name,
                          text_line_number(text, cpu.vendor));
+    if (strspn(cpu.flags, FLAG_CHARACTERS "\n") != flags.size)
+        return error_set(error, -EINVAL,
+                         "%s:%u: the list of flags has other text in it, such as dots or colours",
+                         name, text_line_number(text, values[KEY_FLAGS]));
     if (!has_all_flags_of_leaf_1(&cpu))
         return error_set(error, -EINVAL, "%s:%u: the list of flags is cut short", name,
                          text_line_number(text, values[KEY_FLAGS]));

@@ -46,7 +46,7 @@ static int parse_capture(const char *name, char *text, struct facts *facts, stru
     return capture_parse(name, text, facts, error);
 }
 
-static int parse_dump(const char *name, const char *text, struct facts *facts, struct error *error)
+static int parse_dump(const char *name, char *text, struct facts *facts, struct error *error)
 {
     FOR_EACH(mark, xml_marks) {
         const char *found = strstr(text, *mark);
@@ -57,6 +57,10 @@ static int parse_dump(const char *name, const char *text, struct facts *facts, s
                              "with '<'; remove what stands in front",
                              name, text_line_number(text, found));
     }
+
+    /* Text that is copied from a web page has no-break spaces. */
+    for (char *space = text; (space = strstr(space, "\xc2\xa0"));)
+        memset(space, ' ', 2);
     return dump_parse_text(name, text, facts, error);
 }
 
@@ -66,7 +70,7 @@ int facts_parse(const char *name, const struct buffer *input, const char *kernel
     AUTO_BUFFER text = { 0 };
 
     int r = kernel ? kernel_check_release(kernel, error) : 0;
-    if (r == 0)
+    if (r >= 0)
         r = encoding_normalize(name, input, &text, error);
     if (r < 0)
         return r;

@@ -126,6 +126,13 @@ def test_a_cpuinfo_that_is_cut_anywhere_is_read_right_or_refused(flags):
                 assert re.search("is missing|is cut short", result.stderr), cut
 
 
+def test_no_flag_hides_behind_other_characters():
+    text = cpuinfo(BARE_FLAGS)
+    assert facts_of(text.replace(" ", "\N{NO-BREAK SPACE}")) == facts_of(text)
+    for stand_in in ("...", "\N{HORIZONTAL ELLIPSIS}", "\033[31mvmx\033[m", "**vmx**"):
+        assert "has other text" in error_of(text.replace(" vmx ", f" {stand_in} "))
+
+
 @pytest.mark.parametrize("line", ["CPU family", "Model", "Flags"])
 def test_a_missing_line_is_named(line):
     assert f"'{line}' is missing" in error_of(re.sub(f"(?im)^{line}\t.*\n", "", cpuinfo(FLAGS)))
