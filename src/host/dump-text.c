@@ -141,13 +141,13 @@ static void gather_flags(const char *line, struct buffer *flags)
 }
 
 /*
- * A flag that is not there counts as a clear bit, so the list must reach past those of leaf 1.
- * Linux prints them in the order of cpufeatures.h, where "hypervisor" is the last, and these others
- * follow.
+ * A flag that is not there counts as a clear bit, so the list must reach past all those whose lack
+ * gives a "no". Linux prints them in the order of cpufeatures.h, where pdcm is the last of them.
  */
-static bool has_all_flags_of_leaf_1(const struct cpu_summary *cpu)
+static bool has_enough_flags(const struct cpu_summary *cpu)
 {
-    static const char *const later[] = { "hypervisor", "lahf_lm", "tpr_shadow", "ept", "dtherm" };
+    static const char *const later[] = { "pdcm",       "hypervisor", "lahf_lm",
+                                         "tpr_shadow", "ept",        "dtherm" };
 
     FOR_EACH(flag, later)
         if (cpu_summary_has_flag(cpu, *flag))
@@ -193,7 +193,7 @@ static int add_summary(struct dump *dump, const char *name, const char *text,
         return error_set(error, -EINVAL,
                          "%s:%u: the list of flags has other text in it, such as dots or colours",
                          name, text_line_number(text, values[KEY_FLAGS]));
-    if (!has_all_flags_of_leaf_1(&cpu))
+    if (!has_enough_flags(&cpu))
         return error_set(error, -EINVAL, "%s:%u: the list of flags is cut short", name,
                          text_line_number(text, values[KEY_FLAGS]));
     dump_add_summary(dump, &cpu);

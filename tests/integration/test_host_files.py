@@ -116,12 +116,16 @@ def test_lscpu_on_a_terminal_reads_like_lscpu_in_a_pipe():
 @pytest.mark.parametrize("flags", [FLAGS, BARE_FLAGS], ids=["guest", "bare"])
 def test_a_cpuinfo_that_is_cut_anywhere_is_read_right_or_refused(flags):
     text = cpuinfo(flags)
-    whole = facts_of(text)
+    # Without "hypervisor", a "no" can only turn into "unknown".
+    right = [facts_of(text), facts_of(cpuinfo(BARE_FLAGS))]
+    pebsprobe(
+        "check", "pebs", "--from", "-", "--kernel", "6.12.30", input=cpuinfo(BARE_FLAGS), status=3
+    )
     for size in range(text.index("Genuine"), len(text), 3):
         for cut in (text[:size], "\n".join(line[:size] for line in text.split("\n"))):
             result = pebsprobe("capture", "--from", "-", input=cut, status=None)
             if result.returncode == 0:
-                assert json.loads(result.stdout) == whole, cut
+                assert json.loads(result.stdout) in right, cut
             else:
                 assert re.search("is missing|is cut short", result.stderr), cut
 
