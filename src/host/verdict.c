@@ -403,8 +403,8 @@ static capability_set find_leaks(const struct traits *host, const struct verdict
     const struct answer *pt = &verdict->capability[CAPABILITY_PT];
     capability_set leaks = 0;
 
-    if (!host->our_module_2 && (host->kvm_lbr == STATE_YES || lbr->state == STATE_UNKNOWN ||
-                                reasons_contain(&lbr->reasons, REASON_LBR_LEAK)))
+    if (reasons_contain(&lbr->reasons, REASON_LBR_LEAK) ||
+        (!host->our_module_2 && (host->kvm_lbr == STATE_YES || lbr->state == STATE_UNKNOWN)))
         leaks |= capability_bit(CAPABILITY_LBR);
     if (reasons_contain(&pt->reasons, REASON_PT_BROKEN) ||
         (pt->state == STATE_UNKNOWN && facts_flag(host->facts, FACT_PT_MODE) == STATE_YES))

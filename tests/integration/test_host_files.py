@@ -212,6 +212,13 @@ def test_every_command_heeds_a_failed_verify():
         assert "[host-data-in-guest]" in result.stdout + result.stderr
 
 
+def test_a_guest_with_pebs_gets_no_lbr_that_verify_saw_leak():
+    verify_report()
+    assert "lbr-fmt=0" not in translate(domain(), host="verify.json").stdout
+    verify_report("isolation", "branches", "kvm-lbr-leak")
+    assert "lbr-fmt=0" in translate(domain(), host="verify.json").stdout
+
+
 def test_only_a_failure_of_verify_takes_something_away():
     verify_report()
     assert lacking("verify.json") == {}
