@@ -56,7 +56,7 @@ def test_the_cpu_is_kept_and_only_the_lock_is_paid(cpu, emulator):
     stored = decision["xml"]
     assert decision["costs"] == ["432 MiB of memory locked"]
     assert [change["item"] for change in decision["changes"]] == [
-        *("feature-pebs", "pmu", "locked", "emulator", "pebs-property")
+        *("feature-pebs", "pmu", "locked", "lbr-format", "emulator", "pebs-property")
     ]
     assert f"<emulator>{OURS}<" in stored and "x86_64-cpu.pebs=on" in stored
     assert record_of(stored).get("version") == "2"
@@ -174,7 +174,9 @@ def test_a_command_line_hands_pebs_to_a_qemu_that_has_it():
             "qemu", "--print", "--from", source, "--", program, "-enable-kvm", "-cpu", cpu
         ).stdout
 
-    assert "-cpu Icelake-Server,pmu=true,pebs=true -overcommit mem-lock=on" in rewritten(OURS)
+    assert "-cpu Icelake-Server,pmu=true,pebs=true,lbr-fmt=0 -overcommit mem-lock=on" in rewritten(
+        OURS
+    )
     assert "-cpu host,pmu=true,migratable=off" in rewritten("qemu-system-x86_64")
     assert ",pebs" not in rewritten(OURS, SKYLAKE, "optional")
 
