@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 project(
   'pebsprobe', 'c',
-  version: '0.1.0',
+  version: files('VERSION'),
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 1.0.0',
   # libvirtd's AppArmor profile executes from /usr/sbin, and not from /usr/local.

@@ -64,7 +64,7 @@ protocol = declare_dependency(
 
 version_script = meson.current_source_dir() / 'library/libpebsprobe.sym'
 libpebsprobe = shared_library(
-  'pebsprobe', 'library/library.c', version: '0.1.0', dependencies: xml,
+  'pebsprobe', 'library/library.c', version: meson.project_version(), dependencies: xml,
   link_args: '-Wl,--version-script=' + version_script, link_depends: version_script, install: true,
 )
 install_headers('../include/pebsprobe.h')

@@ -19,7 +19,8 @@ fi}
 %global __provides_exclude_from ^%{_libdir}/pebsprobe/
 
 Name:           pebsprobe
-Version:        0.1.0
+# contrib/build-rpms fills it in from the file VERSION.
+Version:        0
 Release:        1%{?dist}
 Summary:        Intel PEBS for KVM guests
 License:        LGPL-2.1-or-later
@@ -151,7 +152,7 @@ dkms remove --all pebsprobe-kvm/%{version} || :
 
 %files
 %license COPYING
-%doc README.md docs/*.md
+%doc CHANGELOG.md README.md docs/*.md
 %dir %{_sysconfdir}/pebsprobe
 %dir %{_libdir}/pebsprobe
 %{_sysconfdir}/libvirt/hooks/qemu.d/pebsprobe
@@ -196,7 +197,3 @@ dkms remove --all pebsprobe-kvm/%{version} || :
 %files kvm-dkms
 %license src/vpmu/COPYING
 %{dkmsdir}
-
-%changelog
-* Sun Dec 27 2026 pebsprobe maintainers <pebsprobe@example.org> - 0.1.0-1
-- First package

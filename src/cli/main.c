@@ -23,7 +23,7 @@ static const struct option_definition {
     [OPTION_DIFF] = { "diff", NULL, "print only what changes" },
     [OPTION_REVERSE] = { "reverse", NULL, "turn translated XML back into the request" },
     [OPTION_CONNECT] = { "connect", "URI", "the libvirt to ask; qemu:///system by default", 'c' },
-    [OPTION_FIX] = { "fix", NULL, "translate and redefine the domains that were missed" },
+    [OPTION_FIX] = { "fix", NULL, "define again the domains that need it" },
     [OPTION_PRINT] = { "print", NULL, "print the QEMU command, and do not run it" },
     [OPTION_OUTPUT] = { "output", "FILE", "replace this file, in one step" },
     [OPTION_CSV] = { "csv", NULL, "print CSV" },

@@ -170,3 +170,8 @@ def test_the_manuals_table_of_jobs_is_the_products():
         [job, answer["command"], *(jobs[job]["state"] for jobs in hosts)]
         for job, answer in hosts[0].items()
     ]
+
+
+def test_the_changelog_begins_with_this_version():
+    version = re.search(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text())[1]
+    assert pebsprobe("--version").stdout == f"pebsprobe {version}\n"
