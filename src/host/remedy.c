@@ -109,7 +109,7 @@ const char *remedy_find(const struct traits *host, enum reason_code code)
 
     if (remedy_takes_other_host(host, code))
         return cure->other_host ?: USE_A_XEON;
-    if (host->our_module_2)
+    if (host->our_module)
         return cure->if_loaded;
     if (!host->kernel.known)
         return NULL;

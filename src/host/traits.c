@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 
+/* An earlier one counts as stock KVM, since it leaks as that does. */
+#define OUR_MODULE_VERSION 2
+
 const char *const host_class_names[CLASS_COUNT] = { "unknown", "no-pebs", "skylake-class",
                                                     "ept-friendly" };
 
@@ -64,8 +67,7 @@ static void read_kvm(struct traits *traits)
 
     traits->kvm_asked = facts->item[FACT_KVM_CPUID_1].read || capabilities->read;
     traits->kvm_adaptive = facts_number_bit(facts, FACT_KVM_PERF_CAPABILITIES, PERF_CAP_BASELINE);
-    traits->our_module = facts_flag(facts, FACT_MODULE_VERSION) == STATE_YES;
-    traits->our_module_2 = traits->our_module && facts->item[FACT_MODULE_VERSION].number >= 2;
+    traits->our_module = facts->item[FACT_MODULE_VERSION].number >= OUR_MODULE_VERSION;
     traits->our_adaptive = traits->our_module && facts_flag(facts, FACT_ADAPTIVE_PEBS) == STATE_YES;
     traits->our_offcore = traits->our_adaptive && facts_flag(facts, FACT_OFFCORE) == STATE_YES;
     traits->our_frontend = traits->our_adaptive && facts_flag(facts, FACT_FRONTEND) == STATE_YES;

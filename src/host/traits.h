@@ -33,7 +33,6 @@ struct traits {
     enum state kvm_pmu, kvm_pebs, kvm_lbr, kvm_adaptive;
     bool our_offcore, our_frontend, our_topdown, our_pt; /* in effect in pebsprobe's KVM */
     bool our_module, our_adaptive; /* pebsprobe's KVM is loaded; with adaptive_pebs in effect */
-    bool our_module_2;             /* it is of version 2 or later */
 };
 
 struct traits traits_from_facts(const struct facts *facts);

@@ -249,21 +249,13 @@ static void examine_adaptive(struct findings *findings, const struct traits *hos
 static void examine_mem(struct findings *findings, const struct traits *host)
 {
     inherit(findings);
-    /* Version 1 of our modules knows the latency event of the large cores only. */
-    block_if(findings,
-             !host->our_adaptive ||
-                 (!host->our_module_2 && host->model && host->model->flags & MODEL_FEW_EVENTS),
-             REASON_NO_LOAD_LATENCY);
+    block_if(findings, !host->our_adaptive, REASON_NO_LOAD_LATENCY);
 }
 
 /* vmx_get_perf_capabilities() */
 static void examine_lbr_offer(struct findings *findings, const struct traits *host)
 {
     block_if(findings, host->arch_lbr == STATE_YES && host->kvm_lbr != STATE_YES, REASON_ARCH_LBR);
-    block_if(findings,
-             host->our_adaptive && !host->our_module_2 && host->kvm_lbr != STATE_YES &&
-                 !findings->blockers.count,
-             REASON_LBR_TRADED);
     examine_shared_pmu(findings, host);
     if (findings->blockers.count || host->kvm_lbr == STATE_YES)
         return;
@@ -282,7 +274,7 @@ static void examine_lbr_offer(struct findings *findings, const struct traits *ho
 static void examine_lbr(struct findings *findings, const struct traits *host)
 {
     examine_lbr_offer(findings, host);
-    block_if(findings, is_clear(findings) && !host->our_module_2, REASON_LBR_LEAK);
+    block_if(findings, is_clear(findings) && !host->our_module, REASON_LBR_LEAK);
 }
 
 static void examine_pt(struct findings *findings, const struct traits *host)
@@ -404,7 +396,7 @@ static capability_set find_leaks(const struct traits *host, const struct verdict
     capability_set leaks = 0;
 
     if (reasons_contain(&lbr->reasons, REASON_LBR_LEAK) ||
-        (!host->our_module_2 && (host->kvm_lbr == STATE_YES || lbr->state == STATE_UNKNOWN)))
+        (!host->our_module && (host->kvm_lbr == STATE_YES || lbr->state == STATE_UNKNOWN)))
         leaks |= capability_bit(CAPABILITY_LBR);
     if (reasons_contain(&pt->reasons, REASON_PT_BROKEN) ||
         (pt->state == STATE_UNKNOWN && facts_flag(host->facts, FACT_PT_MODE) == STATE_YES))
@@ -473,7 +465,7 @@ void verdict_decide(const struct facts *facts, struct verdict *verdict)
     verdict->unsafe = verdict->offers_pebs == STATE_YES && pebs->state == STATE_NO &&
                       !answer_is_only(pebs, REASON_FEW_EVENTS);
     verdict->leaks = find_leaks(&host, verdict);
-    verdict->keeps_pmu_state = !host.our_module_2;
+    verdict->keeps_pmu_state = !host.our_module;
     verdict->may_build_qemu = remedy_may_build_qemu(&host);
     jobs_decide(&host, verdict);
     warnings_collect(&host, verdict);

@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from support import DATA, ICE_LAKE, SKYLAKE, domain, pebsprobe, run
+from support import DATA, ICE_LAKE, SKYLAKE, asking, domain, pebsprobe, run
 
 POLICY = """<policy version='1'>
   <rule pebs='deny' lock='add' saving='deny'/>
@@ -21,6 +21,7 @@ REQUESTS = {
     "granted": ("ice", domain()),
     "named": ("ice", domain(None, cpu=NAMED)),
     "opted-out": ("ice", domain("disable", cpu="<cpu mode='host-passthrough' migratable='off'>")),
+    "listed": ("ice", asking("pebs=require pebs-mem=optional")),
     "degraded": ("sky", domain("optional")),
 }
 CALLS = """

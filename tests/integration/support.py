@@ -119,6 +119,11 @@ def record_of(xml):
     return ET.fromstring(xml).find(f".//{{{NAMESPACE}}}record")
 
 
+def pebs_policy(xml):
+    """As the record has it."""
+    return record_of(xml).find(f"{{{NAMESPACE}}}request[@name='pebs']").get("policy")
+
+
 def gets_pebs(xml):
     """Whether the XML is that of the pebs tier, whatever its record claims."""
     root = ET.fromstring(xml)

@@ -152,17 +152,17 @@ def test_a_forged_record_gains_nothing_at_define():
 
     write_policy("<rule pebs='deny'/>", capture=ICE_LAKE)
     assert "[policy-denies]" in define(forged, status=1).stderr
-    define(forged.replace('request="require"', 'request="optional"'))
+    define(forged.replace('policy="require"', 'policy="optional"'))
     assert "migratable='on'" in stored() and record_of(stored()).get("tier") == "counters"
 
 
 def test_a_record_from_the_future_is_refused_until_replaced():
     write_policy(capture=ICE_LAKE)
     define(domain())
-    future = stored().replace('version="1"', 'version="2"')
+    future = stored().replace('version="2"', 'version="3"')
     assert "[record-invalid]" in define(future, status=1).stderr
     define(re.sub(r"(<cpu .*)/>", rf"\1>{feature('require')}</cpu>", future))
-    assert record_of(stored()).get("version") == "1"
+    assert record_of(stored()).get("version") == "2"
 
 
 def test_a_refusal_leaves_the_stored_definition_alone():

@@ -17,6 +17,7 @@ from support import (
     WORKER,
     domain,
     journal,
+    pebs_policy,
     record_of,
     run,
     tcg_domain,
@@ -64,7 +65,7 @@ def test_virt_install(libvirtd):
     write_policy("<rule unmet='degrade'/>")
     run(*command)
     assert virsh("domstate", "guest").stdout.strip() == "running"
-    assert record_of(virsh("dumpxml", "--inactive", "guest").stdout).get("request") == "force"
+    assert pebs_policy(virsh("dumpxml", "--inactive", "guest").stdout) == "force"
 
 
 def test_autostart_is_checked(libvirtd):

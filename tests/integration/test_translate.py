@@ -18,6 +18,7 @@ from support import (
     feature,
     gets_pebs,
     passes_schema,
+    pebs_policy,
     pebsprobe,
     pebsprobe_json,
     record_of,
@@ -116,7 +117,7 @@ def test_no_encoding_hides_tags_from_the_limits():
 )
 def test_a_misplaced_request_is_understood(spelling, request_):
     result = translate(re.sub(r"(?s)<cpu.*</cpu>", spelling, domain())).stdout
-    assert record_of(result).get("request") == request_
+    assert pebs_policy(result) == request_
     assert passes_schema(result, LIBVIRT_SCHEMA) and translate(result).stdout == result
     assert (
         ET.fromstring(reverse(result)).find("cpu/feature[@name='pebs']").get("policy") == request_

@@ -80,14 +80,13 @@ TEST(kvm_is_not_believed_on_an_unsafe_host)
 TEST(only_our_module_makes_adaptive_pebs_safe)
 {
     struct facts off =
-        with_number(with_number(ICE_LAKE, FACT_MODULE_VERSION, 1), FACT_ADAPTIVE_PEBS, 0);
+        with_number(with_number(ICE_LAKE, FACT_MODULE_VERSION, 2), FACT_ADAPTIVE_PEBS, 0);
     struct facts on = fixture_offering(with_number(off, FACT_ADAPTIVE_PEBS, 1), 0x64c0);
 
     EXPECT_ANSWER(on, PEBS_ADAPTIVE, "yes measured");
     EXPECT_ANSWER(on, PEBS_MEM, "yes measured");
-    EXPECT_ANSWER(on, LBR, "no measured kvm-lbr-traded");
-    EXPECT_ANSWER(fixture_offering(with_number(on, FACT_MODULE_VERSION, 2), 0x64c5), LBR,
-                  "yes measured");
+    EXPECT_ANSWER(fixture_offering(on, 0x64c5), LBR, "yes measured");
+    EXPECT_ANSWER(with_number(on, FACT_MODULE_VERSION, 1), PEBS, "no measured kvm-adaptive-leak");
     EXPECT_ANSWER(off, PEBS_ADAPTIVE, "no measured kvm-no-adaptive");
     EXPECT_ANSWER(fixture_offering(on, 0x24c0), PEBS_ADAPTIVE, "no measured kvm-no-adaptive");
     EXPECT_ANSWER(fixture_offering(off, 0x64c0), PEBS, "no measured kvm-adaptive-leak");

@@ -17,7 +17,6 @@ enum item {
     ITEM_FEATURE_DTES64,
     ITEM_PMU,
     ITEM_LOCKED,
-    /* The first release does not know the rest. */
     ITEM_FEATURE_HLE,
     ITEM_FEATURE_RTM,
     ITEM_FREE_PAGE_REPORTING,

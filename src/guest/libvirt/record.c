@@ -19,13 +19,6 @@ xmlNode *record_find(xmlNode *metadata)
     return NULL;
 }
 
-/* So that hosts can be upgraded one by one. */
-static bool fits_version_1(const struct record *record)
-{
-    return requests_named(&record->requests) == capability_bit(CAPABILITY_PEBS) &&
-           !record->changes[ITEM_PEBS_PROPERTY].made;
-}
-
 static bool read_request(const char *name, const char *policy, const char *outcome,
                          struct record *record)
 {
@@ -106,10 +99,7 @@ void record_read(xmlNode *node, struct record *record)
 static void write_change(struct document *document, xmlNode *parent, enum item item,
                          const struct record *record)
 {
-    /* The first release refuses a <change> that it does not know, and passes over other elements.
-     */
-    const char *element = fits_version_1(record) && item > ITEM_LOCKED ? "adjustment" : "change";
-    xmlNode *node = document_insert(document, parent, POSITION_LAST, element, NULL);
+    xmlNode *node = document_insert(document, parent, POSITION_LAST, "change", NULL);
     const struct change *change = &record->changes[item];
     char position[32];
 
@@ -141,12 +131,8 @@ void record_write(struct document *document, xmlNode *metadata, const struct rec
     xmlNode *node = document_insert(document, metadata, POSITION_LAST, "record", NULL);
 
     document_set_namespace(document, node, "pebsprobe", RECORD_NAMESPACE);
-    document_set_attribute(document, node, "version", fits_version_1(record) ? "1" : "2");
-    if (fits_version_1(record))
-        document_set_attribute(document, node, "request",
-                               request_names[record->requests.policy[CAPABILITY_PEBS]]);
-    else
-        write_requests(document, node, record);
+    document_set_attribute(document, node, "version", "2");
+    write_requests(document, node, record);
     document_set_attribute(document, node, "tier", tier_names[record->tier]);
     document_set_attribute(document, node, "source", source_names[record->source]);
 
