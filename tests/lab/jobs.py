@@ -21,7 +21,7 @@ def every_counter(shell):
 
 def plain_record(shell):
     """As precise as perf finds that it can be."""
-    result = recipes.at_default_rate(shell, "")
+    result = recipes.at_default_rate(shell, "", rounds=1800)
     return Result(shares=result.shares, tolerance=result.tolerance)
 
 

@@ -122,9 +122,9 @@ def precision(shell):
     }
 
 
-def at_default_rate(shell, event):
+def at_default_rate(shell, event, rounds=1200):
     """The number of samples follows the clock here, and a guest's exits take time."""
-    shell.run(f"profile {event} workload split 1200")
+    shell.run(f"profile {event} workload split {rounds}")
     samples = script(shell, "ip,sym")
     in_loops = Counter({words: n for words, n in samples.items() if "hot_" in words[-1]})
     assert in_loops.total() > 800

@@ -87,7 +87,11 @@ def test_a_guest_profiles_as_the_host_does(boot_ours, profile):
 
 def check_jobs(host, outside, title):
     """Each cell of the table, as the host's report and `domains` give it, against a real guest."""
-    define(host, domain("optional"))
+    xml = domain("optional")
+    if title.startswith("skylake"):
+        # The LBR comes along with PEBS, which a guest cannot have there.
+        xml = xml.replace("</cpu>", "<feature policy='optional' name='lbr'/></cpu>")
+    define(host, xml)
     inside = try_jobs(start(host))
     found = {
         job: "yes" if result and inside[job] and result.is_like(inside[job]) else "no"
