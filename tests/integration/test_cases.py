@@ -37,7 +37,7 @@ ROWS = list(csv.DictReader((CASES / "expected.tsv").read_text().splitlines(), de
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])
 def test_case(row):
     result = pebsprobe(*WAYS[row["way"]](CASES / row["file"]), status=None)
-    assert str(result.returncode) in row["exit"], row["right result"]
+    assert result.returncode == int(row["exit"]), row["right result"]
     assert re.search(row["pattern"], result.stderr + result.stdout, re.S), row["right result"]
 
 
