@@ -31,6 +31,7 @@ add_project_link_arguments('-Wl,--gc-sections', language: 'c')
 json_c = dependency('json-c', version: '>= 0.14', include_type: 'system')
 libxml2 = dependency('libxml-2.0', include_type: 'system')
 libsystemd = dependency('libsystemd', include_type: 'system')
+libkmod = dependency('libkmod', include_type: 'system')
 libvirt = dependency('libvirt', include_type: 'system')
 
 # Sanitizers cannot, and some distributions have no static libraries.

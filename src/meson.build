@@ -9,22 +9,24 @@ base_sources = files(
 # Adds json-c.
 core_sources = files(
   'base/json.c',
-  'emulator/emulator.c', 'emulator/machine.c',
-  'guest/cmdline/command.c', 'guest/cmdline/huge-pages.c', 'guest/cmdline/rewrite.c',
-  'guest/guest.c', 'guest/kubevirt/vmi.c', 'guest/plan.c', 'guest/proxmox/package.c',
-  'guest/proxmox/vm.c',
-  'guest/qemu-arguments.c', 'guest/qemu-cpu.c', 'guest/qemu-option.c', 'guest/request.c',
-  'host/capture.c', 'host/cpu-model.c', 'host/dump.c', 'host/dump-text.c', 'host/facts.c',
-  'host/failures.c',
-  'host/kernel.c', 'host/load.c', 'host/loss.c', 'host/node-capture.c', 'host/perf-users.c',
-  'host/pool.c', 'host/probe.c', 'host/traits.c', 'host/verdict.c',
-  'host/jobs.c', 'host/remedy.c', 'host/warnings.c',
-  'model/job.c', 'model/phrase.c',
-  'policy/decide-define.c', 'policy/decide-start.c', 'policy/decision.c', 'policy/planner.c',
-  'policy/policy.c', 'policy/rules-capability.c', 'policy/rules-cpu.c', 'policy/rules-memory.c',
-  'policy/decision-jobs.c', 'policy/rules-barred.c',
-  'report/decision-json.c', 'report/decision-text.c', 'report/export.c', 'report/host-json.c',
-  'report/jobs.c',
+  'doctor/checks.c', 'doctor/packages.c', 'doctor/setup.c',
+  'guest/guest.c', 'guest/plan.c', 'guest/qemu-arguments.c', 'guest/qemu-cpu.c',
+  'guest/qemu-option.c', 'guest/request.c',
+  'host/capture.c', 'host/cpu-model.c', 'host/dump-text.c', 'host/dump.c', 'host/emulator.c',
+  'host/facts.c', 'host/failures.c', 'host/jobs.c', 'host/kernel.c', 'host/load.c', 'host/loss.c',
+  'host/machine.c', 'host/node-capture.c', 'host/perf-users.c', 'host/pool.c', 'host/probe.c',
+  'host/remedy.c', 'host/traits.c', 'host/verdict.c', 'host/warnings.c',
+  'model/job.c', 'model/phrase.c', 'model/platform-fix.c',
+  'platform/cmdline/command.c', 'platform/cmdline/huge-pages.c', 'platform/cmdline/rewrite.c',
+  'platform/kubevirt/vmi.c',
+  'platform/proxmox/package.c', 'platform/proxmox/vm.c',
+  'policy/cmdline.c', 'policy/decide-define.c', 'policy/decide-start.c', 'policy/decision-jobs.c',
+  'policy/decision.c', 'policy/planner.c', 'policy/policy.c', 'policy/proxmox.c',
+  'policy/rules-barred.c', 'policy/rules-capability.c', 'policy/rules-cpu.c',
+  'policy/rules-memory.c',
+  'report/decision-json.c', 'report/decision-text.c', 'report/doctor.c', 'report/explain.c',
+  'report/export.c', 'report/host-json.c', 'report/host-text.c', 'report/jobs.c', 'report/screen.c',
+  'report/selftest.c', 'report/table.c', 'report/verify.c',
   'selftest/counting.c', 'selftest/diagnosis.c', 'selftest/event.c', 'selftest/trace.c',
   'selftest/trial.c', 'selftest/workload.c',
   'verify/evidence.c', 'verify/findings.c', 'verify/isolation.c', 'verify/record.c',
@@ -33,16 +35,24 @@ core_sources = files(
 
 # Adds libxml2.
 xml_sources = files(
-  'fleet/analysis.c', 'fleet/comparison.c', 'fleet/fleet.c', 'fleet/member.c',
-  'fleet/placement.c',
-  'guest/kubevirt/domain.c',
-  'guest/libvirt/arguments.c', 'guest/libvirt/domain.c', 'guest/libvirt/inspect.c',
-  'guest/libvirt/item.c', 'guest/libvirt/pool-note.c', 'guest/libvirt/record.c',
-  'guest/libvirt/rewrite.c',
+  'domains/audit.c',
+  'fleet/analysis.c', 'fleet/comparison.c', 'fleet/fleet.c', 'fleet/member.c', 'fleet/placement.c',
   'host/cpudata.c',
-  'policy/audit.c', 'policy/context.c', 'policy/policy-file.c', 'policy/translate.c',
-  'report/host-xml.c', 'report/translation-json.c',
+  'platform/kubevirt/domain.c',
+  'platform/libvirt/arguments.c', 'platform/libvirt/domain.c', 'platform/libvirt/inspect.c',
+  'platform/libvirt/item.c', 'platform/libvirt/pool-note.c', 'platform/libvirt/record.c',
+  'platform/libvirt/rewrite.c',
+  'policy/context.c', 'policy/kubevirt.c', 'policy/policy-file.c', 'policy/translate.c',
+  'report/fleet.c', 'report/host-xml.c', 'report/translation-json.c',
   'xml/decode.c', 'xml/document.c', 'xml/edit.c',
+)
+
+# Adds libvirt and libkmod.
+libvirt_sources = files(
+  'doctor/collect-modules.c', 'doctor/collect.c',
+  'domains/connection.c', 'domains/daemon.c', 'domains/fix.c', 'domains/losses.c',
+  'domains/survey.c',
+  'report/domains.c',
 )
 
 base = declare_dependency(
@@ -59,7 +69,7 @@ xml = declare_dependency(
 
 protocol = declare_dependency(
   dependencies: base,
-  link_with: static_library('protocol', 'hook/protocol.c', 'hook/triage.c', dependencies: base),
+  link_with: static_library('protocol', 'platform/libvirt/protocol.c', 'hook/triage.c', dependencies: base),
 )
 
 version_script = meson.current_source_dir() / 'library/libpebsprobe.sym'
@@ -75,8 +85,7 @@ import('pkgconfig').generate(
 
 cli = declare_dependency(
   dependencies: core,
-  link_with: static_library('cli', 'cli/cli.c', 'cli/module.c', 'cli/report-text.c', 'cli/host-facts.c',
-                            'cli/table.c', dependencies: core),
+  link_with: static_library('cli', 'cli/cli.c', 'cli/host-facts.c', 'cli/module.c', dependencies: core),
 )
 # ASan looks up the XDR functions that it wraps at startup, before the CLI has loaded libvirt.
 xdr_for_asan = []
@@ -87,21 +96,19 @@ executable('pebsprobe', 'cli/main.c', 'cli/explain.c', 'cli/export.c', 'cli/host
            'cli/selftest.c', 'cli/verify.c', dependencies: cli, link_args: xdr_for_asan, install: true)
 if can_link_statically
   executable('pebsprobe-selftest', 'cli/selftest-main.c', 'cli/selftest.c', 'cli/cli.c',
-             'cli/report-text.c', dependencies: [base, json_c_headers], link_with: libcore,
+             dependencies: [base, json_c_headers], link_with: libcore,
              link_args: ['-static', '-ljson-c'], install: true, install_dir: moduledir)
 endif
 
 cli_modules = {
   'xml': [
-    files('cli/fleet.c', 'cli/fleet-report.c', 'cli/kubevirt.c', 'cli/module-xml.c',
-          'cli/planning.c', 'cli/proxmox.c', 'cli/qemu.c', 'cli/translate.c'),
+    files('cli/fleet.c', 'cli/kubevirt.c', 'cli/module-xml.c', 'cli/planning.c', 'cli/proxmox.c',
+          'cli/qemu.c', 'cli/translate.c'),
     [xml],
   ],
   'libvirt': [
-    files('cli/connection.c', 'cli/doctor.c', 'cli/doctor-host.c', 'cli/domains.c',
-          'cli/domains-fix.c', 'cli/domains-losses.c', 'cli/domains-report.c',
-          'cli/libvirt-daemon.c', 'cli/packages.c', 'cli/planning.c'),
-    [xml, protocol, libvirt],
+    files('cli/doctor.c', 'cli/domains.c', 'cli/planning.c') + libvirt_sources,
+    [xml, protocol, libvirt, libkmod],
   ],
   'bus': [files('cli/module-bus.c'), [libsystemd]],
 }

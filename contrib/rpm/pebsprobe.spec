@@ -31,6 +31,7 @@ BuildRequires:  gcc
 BuildRequires:  meson >= 1.0
 BuildRequires:  pkgconfig(cunit)
 BuildRequires:  pkgconfig(json-c)
+BuildRequires:  pkgconfig(libkmod)
 BuildRequires:  pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(libvirt)
 BuildRequires:  pkgconfig(libxml-2.0)

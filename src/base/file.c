@@ -2,6 +2,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <linux/magic.h>
 #include <stdio.h>
@@ -157,4 +158,13 @@ int file_in_memory(const void *data, size_t size)
         return r;
     }
     return fd;
+}
+
+bool file_any_matches(const char *wildcard)
+{
+    glob_t files;
+    bool found = glob(wildcard, GLOB_BRACE, NULL, &files) == 0;
+
+    globfree(&files);
+    return found;
 }

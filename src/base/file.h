@@ -29,3 +29,6 @@ int file_replace(const char *path, const struct buffer *contents, struct error *
 
 /* An anonymous file that holds DATA, positioned at its start. */
 int file_in_memory(const void *data, size_t size);
+
+/* WILDCARD may have braces. */
+bool file_any_matches(const char *wildcard);

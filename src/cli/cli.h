@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "host/verdict.h"
+#include "report/screen.h"
 
 enum {
     EXIT_YES,
@@ -53,11 +54,3 @@ int cli_fail(const char *format, ...) PRINTF(1);
 int cli_print(const struct buffer *output, int status);
 
 int cli_status(enum state state);
-
-/* Appends TEXT, which starts at COLUMN, wrapped to the screen with later lines at INDENT. */
-void cli_wrap(struct buffer *out, size_t column, size_t indent, const char *text);
-
-/* Escape sequences for stdout: empty unless it is a terminal and NO_COLOR is unset or empty. */
-const char *cli_colour(enum state state);
-const char *cli_bold(void);
-const char *cli_plain(void);

@@ -2,10 +2,10 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "cli/fleet-report.h"
 #include "cli/module.h"
 #include "host/kernel.h"
 #include "policy/policy-file.h"
+#include "report/fleet.h"
 
 #define PROGRESS_STEP 1000
 

@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "cli/host-facts.h"
 #include "cli/module.h"
-#include "cli/report-text.h"
 #include "host/capture.h"
 #include "report/host-json.h"
+#include "report/host-text.h"
 
 static int print_structured(const struct invocation *call, const struct verdict *verdict,
                             int status)
@@ -54,7 +54,7 @@ int command_check(const struct invocation *call)
         const struct answer *answer = &verdict.capability[capability];
         overall = state_and(overall, answer->state);
         buffer_printf(&out, "%s: %s%s%s (%s)\n", capability_names[capability],
-                      cli_colour(answer->state), state_names[answer->state], cli_plain(),
+                      screen_colour(answer->state), state_names[answer->state], screen_plain(),
                       answer_basis(answer));
         FOR_EACH_REASON(reason, &answer->reasons)
             report_write_reason(reason, &out);

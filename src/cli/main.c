@@ -68,7 +68,7 @@ static const struct command {
     { "domains", "[NAME]", "each domain, or one in full",
       TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(CONNECT) | TAKES(FIX), 0, 1,
       .module = "libvirt", .symbol = "module_domains" },
-    { "doctor", "", "whether the libvirt integration is wired up", TAKES(JSON), 0, 0,
+    { "doctor", "", "whether the libvirt integration is wired up", TAKES(JSON) | TAKES(FROM), 0, 0,
       .module = "libvirt", .symbol = "module_doctor" },
     { "export", "prometheus|nfd|nova", "the verdict for monitoring and schedulers",
       TAKES_SOURCE | TAKES(OUTPUT), 1, 1, command_export },
@@ -114,7 +114,7 @@ static int print_help(const struct command *only)
     buffer_puts(&names, "Capabilities:");
     FOR_EACH(name, capability_names)
         buffer_printf(&names, " %s", *name);
-    cli_wrap(&out, 0, 2, buffer_text(&names));
+    screen_wrap(&out, 0, 2, buffer_text(&names));
     buffer_puts(
         &out, "Exit status: 0 yes or granted, 1 no or refused, 2 bad usage or input, 3 unknown\n");
     return cli_print(&out, EXIT_YES);

@@ -6,15 +6,16 @@
 #include "base/text.h"
 #include "cli/host-facts.h"
 
-int planning_load(const struct invocation *call, enum context_use use, struct context *context,
-                  struct error *error)
+int planning_load(const struct invocation *call, struct context_options options,
+                  struct context *context, struct error *error)
 {
-    const struct context_options options = { use, call->option[OPTION_POLICY],
-                                             call->option[OPTION_FROM], call->option[OPTION_KERNEL],
-                                             cli_probe_host };
+    options.policy = call->option[OPTION_POLICY];
+    options.host_file = call->option[OPTION_FROM];
+    options.kernel = call->option[OPTION_KERNEL];
+    options.probe = cli_probe_host;
 
     int r = context_load(&options, context, error);
-    if (!context->policy.broken || (use == CONTEXT_FORECAST && !options.policy))
+    if (!context->policy.broken || (options.use == CONTEXT_FORECAST && !options.policy))
         return r;
     *error = context->policy.error;
     return context->policy.broken;
@@ -36,24 +37,4 @@ int planning_check_input(const struct invocation *call, const char *path, struct
                                   text_equal(call->option[OPTION_POLICY], "-")))
         return error_set(error, -EINVAL, "only one file can come from standard input");
     return 0;
-}
-
-void planning_use_stock_qemu(struct context *context)
-{
-    struct answer *migratable = &context->host.capability[CAPABILITY_PEBS_MIGRATABLE];
-
-    context->host.emulator.has_pebs = STATE_NO;
-    migratable->state = STATE_NO;
-    reasons_add(&migratable->reasons, REASON_NO_QEMU);
-}
-
-void planning_use_fixes(struct decision *decision, const struct platform_fix *fixes)
-{
-    for (; fixes->text; fixes++) {
-        reasons_set_fix(&decision->reasons, fixes->reason, fixes->text);
-        reasons_set_fix(&decision->warnings, fixes->reason, fixes->text);
-        FOR_EACH(job, decision->job)
-            if (job->state != STATE_YES && job->reason == fixes->reason)
-                job->fix = fixes->text;
-    }
 }

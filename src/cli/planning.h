@@ -9,22 +9,11 @@
 
 /* The context that the options name. A broken policy is an error, but for the system's in a
  * forecast. */
-int planning_load(const struct invocation *call, enum context_use use, struct context *context,
-                  struct error *error);
+int planning_load(const struct invocation *call, struct context_options options,
+                  struct context *context, struct error *error);
 
 /* Tells the decision on stderr, and returns the exit status for it. */
 int planning_report(const struct decision *decision, const char *name, enum request_syntax syntax);
 
 /* Fails if an option would read standard input, and PATH does too. */
 int planning_check_input(const struct invocation *call, const char *path, struct error *error);
-
-/* For a platform that brings its own QEMU, whatever else the host has installed. */
-void planning_use_stock_qemu(struct context *context);
-
-/* What a reason's fix comes to, on a platform whose users see neither XML nor QEMU. */
-struct platform_fix {
-    enum reason_code reason;
-    const char *text; /* NULL ends a table */
-};
-
-void planning_use_fixes(struct decision *decision, const struct platform_fix *fixes);

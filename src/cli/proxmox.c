@@ -5,33 +5,10 @@
 #include "base/text.h"
 #include "cli/module.h"
 #include "cli/planning.h"
-#include "guest/cmdline/huge-pages.h"
-#include "guest/proxmox/package.h"
-#include "guest/proxmox/vm.h"
+#include "platform/cmdline/huge-pages.h"
+#include "platform/proxmox/package.h"
+#include "policy/proxmox.h"
 #include "report/decision-json.h"
-
-#define NEW_LINE "Run 'qm showcmd VMID | pebsprobe proxmox', and set that line."
-
-static const struct platform_fix fixes[] = {
-    { REASON_NOT_KVM, "Set 'kvm: 1' and an x86 'arch:'." },
-    { REASON_CONFIDENTIAL, "Remove 'amd-sev:' or 'intel-tdx:'." },
-    { REASON_PMU_OFF, "Take pmu=off out of 'args:'." },
-    { REASON_CPU_MODEL, "Set 'cpu: host'." },
-    { REASON_CPU_DEVICE, "Set 'cpu: host'." },
-    { REASON_MIGRATABLE_CHOSEN, "Take migratable out of your own -cpu in 'args:'." },
-    { REASON_SAVEABLE, "Take what sets invtsc or tsc-frequency out of 'cpu:' and 'args:'; or use "
-                       "a node whose KVM offers invtsc." },
-    { REASON_NOT_LOCKED, "Take your own mem-lock out of 'args:', and make the line again." },
-    { REASON_LOCK_EXCEEDS_HOST, "Lower 'memory:'." },
-    { REASON_LOCK_EXCEEDS_REST, "Lower 'memory:', or stop another VM." },
-    { REASON_NO_QEMU, "Do without pebs-migratable, since Proxmox runs its own QEMU." },
-    { REASON_FORBIDDEN, "Request disable in place of forbid to run here without it." },
-    { REASON_LIVE_MIGRATION, "Shut the VM down, and migrate it offline." },
-    { REASON_NOT_CONFIGURED, NEW_LINE },
-    { REASON_UNWANTED, NEW_LINE },
-    { REASON_SETTINGS_CHANGED, NEW_LINE },
-    { 0 },
-};
 
 static int report(const struct proxmox_vm *vm, const struct decision *decision)
 {
@@ -49,13 +26,10 @@ static int print_json(const struct proxmox_vm *vm, const struct decision *decisi
     return cli_print(&out, decision->outcome == OUTCOME_REFUSED ? EXIT_NO : EXIT_YES);
 }
 
-/* For what is wrong with the line, whatever it asks for. */
-static void refuse(struct decision *decision, enum reason_code reason)
+static int load(const struct invocation *call, enum context_use use, struct context *context,
+                struct error *error)
 {
-    decision_refuse(decision, reason, NULL);
-    decision->tier = TIER_NONE;
-    decision->locked_bytes = 0;
-    decision->optional_would_fail = true;
+    return planning_load(call, (struct context_options){ use, .own_qemu = true }, context, error);
 }
 
 static int print_args(const struct invocation *call, struct proxmox_vm *vm)
@@ -64,26 +38,19 @@ static int print_args(const struct invocation *call, struct proxmox_vm *vm)
     struct guest *guest = &vm->base.guest;
     AUTO_BUFFER args = { 0 };
     AUTO_BUFFER out = { 0 };
+    struct requests asked = { 0 };
     struct decision decision;
     struct error error;
 
-    if (vm->has_marker)
-        guest->requests = vm->requests;
-    if (!requests_named(&guest->requests))
-        guest->requests.policy[CAPABILITY_PEBS] = REQUEST_REQUIRE;
     if ((call->option[OPTION_REQUEST] &&
-         requests_parse("--request", call->option[OPTION_REQUEST], &guest->requests, &error) < 0) ||
-        planning_load(call, CONTEXT_DEFINE, &context, &error) < 0)
+         requests_parse("--request", call->option[OPTION_REQUEST], &asked, &error) < 0) ||
+        load(call, CONTEXT_DEFINE, &context, &error) < 0)
         return cli_fail("%s", error.message);
-
-    planning_use_stock_qemu(&context);
     /* A file does not tell of its node's packages. The start there will. */
     if (context.host.source == SOURCE_LIVE)
         proxmox_probe_package(guest);
-    decide_define(guest, &context.host, &context.policy, &decision);
-    if (vm->hibernated || vm->is_template)
-        refuse(&decision, vm->hibernated ? REASON_PROXMOX_HIBERNATED : REASON_PROXMOX_TEMPLATE);
-    planning_use_fixes(&decision, fixes);
+
+    proxmox_decide_line(vm, &asked, &context, &decision);
     if (decision.outcome != OUTCOME_REFUSED &&
         proxmox_vm_write_args(vm, &decision.requests, &decision.plan, &args) < 0)
         return cli_fail("out of memory");
@@ -101,26 +68,16 @@ static int print_args(const struct invocation *call, struct proxmox_vm *vm)
 static int check_start(const struct invocation *call, struct proxmox_vm *vm)
 {
     CLEANUP(context_clear) struct context context = { 0 };
-    struct decision decision = { 0 };
+    struct decision decision;
     struct error error;
 
     if (vm->has_marker) {
-        if (planning_load(call, CONTEXT_START, &context, &error) < 0)
+        if (load(call, CONTEXT_START, &context, &error) < 0)
             return cli_fail("%s", error.message);
-        planning_use_stock_qemu(&context);
         proxmox_probe_package(&vm->whole.guest);
         vm->whole.guest.hugepage_memory = qemu_command_probe_huge_pages(&vm->whole);
-        vm->whole.guest.requests = vm->requests;
-        decide_start(&vm->whole.guest, &context.host, &context.policy, vm->whole.arrival,
-                     &decision);
     }
-    /* A saved guest has run with this line, and a new one would change its CPU. */
-    if (vm->changed && vm->whole.arrival == ARRIVAL_BOOT)
-        refuse(&decision, REASON_SETTINGS_CHANGED);
-    if (!capability_in(requests_wanted(&vm->requests), CAPABILITY_LBR) &&
-        vm->whole.arrival == ARRIVAL_BOOT)
-        reasons_set_fix(&decision.reasons, REASON_LBR_LEAK, NEW_LINE);
-    planning_use_fixes(&decision, fixes);
+    proxmox_decide_start(vm, &context, &decision);
     return call->option[OPTION_JSON] ? print_json(vm, &decision, &context.host, NULL)
                                      : report(vm, &decision);
 }

@@ -5,8 +5,9 @@
 #include "base/text.h"
 #include "cli/module.h"
 #include "cli/planning.h"
-#include "guest/cmdline/huge-pages.h"
-#include "guest/cmdline/rewrite.h"
+#include "platform/cmdline/huge-pages.h"
+#include "platform/cmdline/rewrite.h"
+#include "policy/cmdline.h"
 #include "report/decision-json.h"
 
 static int print_command(const char *const *argv)
@@ -54,28 +55,6 @@ static uint64_t lock_limit(void)
     return limit.rlim_max ? limit.rlim_max : 1;
 }
 
-/* Holds the rewritten command to the same check as a libvirt domain's start. */
-static int check_start(const char *const *argv, const struct verdict *verdict,
-                       const struct policy *policy, struct decision *decision, struct error *error)
-{
-    struct qemu_command result;
-    struct decision start;
-
-    int r = qemu_command_parse(argv, &result, error);
-    if (r < 0)
-        return r;
-    /* The pebs=true that we hand on reads as a request. */
-    result.guest.pebs_property |= decision->plan.pebs_property;
-    result.guest.requests = decision->requests;
-    result.guest.hugepage_memory = qemu_command_probe_huge_pages(&result);
-    decide_start(&result.guest, verdict, policy, result.arrival, &start);
-    if (start.outcome == OUTCOME_REFUSED)
-        *decision = start;
-    else
-        reasons_extend(&decision->warnings, &start.warnings);
-    return 0;
-}
-
 int module_qemu(const struct invocation *call)
 {
     CLEANUP(context_clear) struct context context = { 0 };
@@ -93,7 +72,9 @@ int module_qemu(const struct invocation *call)
     if (r == 0)
         r = qemu_command_check_request(&command, &error);
     if (r == 0 && requests_named(&command.guest.requests)) {
-        r = planning_load(call, printing ? CONTEXT_DEFINE : CONTEXT_START, &context, &error);
+        r = planning_load(call,
+                          (struct context_options){ printing ? CONTEXT_DEFINE : CONTEXT_START },
+                          &context, &error);
         command.guest.hard_limit = printing ? 0 : lock_limit();
         command.guest.hugepage_memory = printing ? 0 : qemu_command_probe_huge_pages(&command);
         if (r == 0)
@@ -101,9 +82,8 @@ int module_qemu(const struct invocation *call)
     }
     if (r == 0 && qemu_command_rewrite(&command, &decision.plan, &rewrite) < 0)
         r = error_no_memory(&error);
-    if (r == 0 && !printing && decision.outcome != OUTCOME_NOT_REQUESTED &&
-        decision.outcome != OUTCOME_REFUSED)
-        r = check_start(rewrite.argv, &context.host, &context.policy, &decision, &error);
+    if (r == 0 && !printing)
+        r = cmdline_check_start(&command, rewrite.argv, &context, &decision, &error);
     if (r != 0)
         return cli_fail("%s", error.message);
 

@@ -92,7 +92,7 @@ int module_translate(const struct invocation *call)
     if (r == 0 && call->option[OPTION_REVERSE]) {
         r = domain_reverse(&domain, &result, &error);
     } else if (r == 0 && (domain_may_opt_in(&domain) || named_files)) {
-        r = planning_load(call, CONTEXT_DEFINE, &context, &error);
+        r = planning_load(call, (struct context_options){ CONTEXT_DEFINE }, &context, &error);
         if (r == 0)
             r = domain_translate(&domain, &context.host, &context.policy, &result, &error);
     }

@@ -3,7 +3,7 @@
 
 #include "base/stamp.h"
 #include "base/text.h"
-#include "emulator/machine.h"
+#include "host/machine.h"
 
 _Static_assert(REASON_COUNT < NO_REASON, "reasons are kept in bytes");
 

@@ -2,8 +2,8 @@
 #include "fleet/placement.h"
 
 #include "base/file.h"
-#include "emulator/machine.h"
-#include "guest/libvirt/inspect.h"
+#include "host/machine.h"
+#include "platform/libvirt/inspect.h"
 #include "policy/translate.h"
 
 int candidate_load(const char *path, struct candidate *candidate, struct error *error)

@@ -13,8 +13,8 @@
 
 #include "base/file.h"
 #include "config.h"
-#include "hook/protocol.h"
 #include "hook/triage.h"
+#include "platform/libvirt/protocol.h"
 
 static bool is_checked(const char *operation)
 {

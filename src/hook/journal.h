@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include "guest/libvirt/domain.h"
+#include "platform/libvirt/domain.h"
 #include "policy/decision.h"
 
 /* Logs a decision, with fields to search by. The domain's XML is never logged. */

@@ -9,9 +9,9 @@
 #include <syslog.h>
 
 #include "base/text.h"
-#include "guest/libvirt/namespace.h"
-#include "guest/libvirt/pool-note.h"
 #include "host/probe.h"
+#include "platform/libvirt/namespace.h"
+#include "platform/libvirt/pool-note.h"
 
 #define TIMEOUT_SECONDS 120
 

@@ -6,7 +6,7 @@
 #include <dlfcn.h>
 #include <libvirt/libvirt.h>
 
-#include "hook/protocol.h"
+#include "platform/libvirt/protocol.h"
 
 /* We do not link to libvirt, which must stay the daemon's own. */
 #define LIBVIRT(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))

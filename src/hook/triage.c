@@ -7,8 +7,8 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "guest/libvirt/namespace.h"
 #include "model/capability.h"
+#include "platform/libvirt/namespace.h"
 
 #define FOR_EACH_TAG(tag, xml) \
     for (const char *tag = strchr(xml, '<'); tag; tag = strchr(tag + 1, '<'))

@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "hook/arrival.h"
 #include "hook/journal.h"
-#include "hook/protocol.h"
+#include "platform/libvirt/protocol.h"
 #include "policy/context.h"
 #include "policy/translate.h"
 #include "report/decision-text.h"

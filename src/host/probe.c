@@ -13,7 +13,7 @@
 #include "base/file.h"
 #include "base/stamp.h"
 #include "base/text.h"
-#include "emulator/emulator.h"
+#include "host/emulator.h"
 
 #define KVM_DEVICE "/dev/kvm"
 #define KVM_REGISTERED "/sys/class/misc/kvm"

@@ -3,7 +3,7 @@
 
 /* What a host can give its guests: a pure function of the facts. */
 
-#include "emulator/emulator.h"
+#include "host/emulator.h"
 #include "host/pool.h"
 #include "host/traits.h"
 #include "model/job.h"

@@ -43,6 +43,10 @@ int context_load(const struct context_options *options, struct context *context,
             (options->probe ? options->probe : probe_host)(&facts);
     }
 
+    if (options->own_qemu) {
+        facts_set_number(&facts, FACT_QEMU_PEBS, 0);
+        facts_set_number(&facts, FACT_QEMU_OUTDATED, 0);
+    }
     verdict_decide(&facts, &context->host);
     if (options->use == CONTEXT_START)
         context->host.memory_held = probe_memory_held();

@@ -18,6 +18,7 @@ struct context_options {
     const char *host_file, *kernel;     /* as for facts_load(), or NULL */
     void (*probe)(struct facts *facts); /* in place of probe_host(), except at a start; or NULL */
     const struct facts *live;           /* what the caller has probed already, or NULL */
+    bool own_qemu;                      /* the platform brings one, whatever the host has */
 };
 
 struct context {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/text.h"
-#include "emulator/machine.h"
+#include "host/machine.h"
 #include "policy/rules.h"
 
 static bool find_contradiction(const struct requests *requests, char *out, size_t size)

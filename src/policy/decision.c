@@ -135,3 +135,14 @@ void decision_finish(const struct inputs *inputs, const struct guest *result,
         reasons_add(&decision->warnings, REASON_PERF_EVENTS);
     decision->leaks = decision->gets & inputs->host->leaks;
 }
+
+void decision_use_fixes(struct decision *decision, const struct platform_fix *fixes)
+{
+    for (; fixes->text; fixes++) {
+        reasons_set_fix(&decision->reasons, fixes->reason, fixes->text);
+        reasons_set_fix(&decision->warnings, fixes->reason, fixes->text);
+        FOR_EACH(job, decision->job)
+            if (job->state != STATE_YES && job->reason == fixes->reason)
+                job->fix = fixes->text;
+    }
+}

@@ -5,6 +5,7 @@
 
 #include "guest/plan.h"
 #include "host/verdict.h"
+#include "model/platform-fix.h"
 #include "policy/policy.h"
 
 struct decision {
@@ -59,3 +60,6 @@ void decide_running(const struct guest *guest, const struct verdict *verdict,
 
 /* Refuses the guest as a whole. DETAIL may be NULL. */
 void decision_refuse(struct decision *decision, enum reason_code code, const char *detail);
+
+/* Puts a platform's own fixes in place of those for libvirt. */
+void decision_use_fixes(struct decision *decision, const struct platform_fix *fixes);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What each capability asks of a guest and of the policy, beyond the host's verdict. */
-#include "emulator/machine.h"
+#include "host/machine.h"
 #include "policy/rules-memory.h"
 #include "policy/rules.h"
 

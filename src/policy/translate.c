@@ -2,8 +2,8 @@
 #include "policy/translate.h"
 
 #include "base/text.h"
-#include "guest/libvirt/inspect.h"
-#include "guest/libvirt/rewrite.h"
+#include "platform/libvirt/inspect.h"
+#include "platform/libvirt/rewrite.h"
 #include "xml/edit.h"
 
 void translation_clear(struct translation *translation)

@@ -3,7 +3,7 @@
 
 /* The operations on a domain that every front end shares. */
 
-#include "guest/libvirt/domain.h"
+#include "platform/libvirt/domain.h"
 #include "policy/decision.h"
 
 struct translation {

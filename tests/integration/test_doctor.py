@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """doctor."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -82,21 +83,63 @@ def write_file():
         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
+@pytest.fixture
+def enable(write_file):
+    """Enables a unit, which this machine need not have."""
+    units = []
+
+    def enable_unit(unit):
+        write_file(f"/etc/systemd/system/{unit}", "[Install]\nWantedBy=pebsprobe-test.target\n")
+        run("systemctl", "enable", unit)
+        units.append(unit)
+
+    yield enable_unit
+    for unit in units:
+        run("systemctl", "disable", unit)
+
+
 @pytest.mark.parametrize(
-    ("line", "is_fault"),
+    ("text", "turned_on"),
     [
-        ("options kvm_intel full_pmu=1", True),
-        ("options kvm-intel nested=1 adaptive_pebs=Y", True),
-        ("options kvm_intel full_pmu=1\noptions kvm_intel full_pmu=0", False),
-        ("# options kvm_intel full_pmu=1", False),
-        ("options kvm_intel not_full_pmu=1", False),
+        ("options kvm_intel full_pmu=1", "full_pmu"),
+        ("options kvm-intel nested=1 adaptive-pebs=Y", "adaptive_pebs"),
+        ("options kvm_intel guest_pt=1", "guest_pt"),
+        ("options kvm_intel nested=1 \\\n  topdown=on", "topdown"),
+        ("options kvm_intel full_pmu=1\noptions kvm_intel full_pmu=0", None),
+        ("# options kvm_intel full_pmu=1", None),
+        ("options kvm_intel not_full_pmu=1", None),
     ],
 )
-def test_doctor_finds_modules_that_are_set_up_but_not_loaded(write_file, line, is_fault):
-    write_file("/etc/modprobe.d/zz-test.conf", line + "\n")
+def test_doctor_finds_modules_that_are_set_up_but_not_loaded(write_file, text, turned_on):
+    write_file("/etc/modprobe.d/zz-test.conf", text + "\n")
     check = examine().get("modules")
-    assert bool(check) == is_fault
-    assert not check or ("zz-test.conf" in check["message"] and "dkms autoinstall" in check["fix"])
+    assert bool(check) == bool(turned_on)
+    if check:
+        assert f"turns on {turned_on})" in check["message"] and "dkms autoinstall" in check["fix"]
+
+
+def test_doctor_ignores_a_modprobe_file_that_etc_masks(write_file):
+    write_file("/usr/lib/modprobe.d/zz-test.conf", "options kvm_intel full_pmu=1\n")
+    assert "modules" in examine()
+    write_file("/etc/modprobe.d/zz-test.conf")
+    assert "modules" not in examine()
+
+
+def test_doctor_judges_its_stored_output_again(write_file, replace_worker):
+    write_file("/etc/modprobe.d/zz-test.conf", "options kvm_intel full_pmu=1\n")
+    replace_worker(None)
+    text = pebsprobe("doctor", status=1).stdout
+    stored = pebsprobe_json("doctor", status=1)
+    Path("/etc/modprobe.d/zz-test.conf").write_text("")
+    Path("doctor.json").write_text(json.dumps(stored))
+
+    assert pebsprobe("doctor", status=1).stdout != text
+    assert pebsprobe("doctor", "--from", "doctor.json", status=1).stdout == text
+    assert pebsprobe_json("doctor", "--from", "doctor.json", status=1) == stored
+
+    del stored["capture"]["setup"]
+    Path("doctor.json").write_text(json.dumps(stored))
+    assert "doctor --json" in pebsprobe("doctor", "--from", "doctor.json", status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -123,8 +166,8 @@ def test_doctor_prescribes_the_hosts_package_manager(
     assert faults["worker"]["fix"].startswith(reinstall) and modules in faults["modules"]["fix"]
 
 
-def test_doctor_starts_the_daemon_that_is_enabled(write_file):
-    write_file("/etc/systemd/system/sockets.target.wants/virtqemud.socket")
+def test_doctor_starts_the_daemon_that_is_enabled(enable):
+    enable("virtqemud.socket")
     assert examine()["libvirt"]["fix"] == "systemctl start virtqemud"
 
 
@@ -133,8 +176,8 @@ def test_doctor_finds_the_package_without_its_modules(write_file):
     assert "not built for this kernel" in examine()["modules"]["message"]
 
 
-def test_doctor_finds_guests_that_a_shutdown_could_not_save(libvirtd, write_file):
-    write_file("/etc/systemd/system/multi-user.target.wants/libvirt-guests.service")
+def test_doctor_finds_guests_that_a_shutdown_could_not_save(libvirtd, write_file, enable):
+    enable("libvirt-guests.service")
     write_file("/etc/default/libvirt-guests", "#ON_SHUTDOWN=shutdown\nON_SHUTDOWN='suspend'\n")
     assert "shutdown" not in examine()
 

@@ -97,7 +97,7 @@ def host(with_libvirt):
         archive.copy(f"/usr/share/{firmware}")
 
     archive.copy_tree(STAGE)
-    archive.copy_libraries_of(STAGE / "usr/sbin/pebsprobed")
+    archive.copy_libraries_of(STAGE / "usr/sbin/pebsprobed", *STAGE.rglob("pebsprobe-libvirt.so"))
     if with_libvirt:
         archive.copy_programs(
             "/usr/sbin/libvirtd",

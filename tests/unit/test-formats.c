@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "fixtures.h"
-#include "guest/cmdline/rewrite.h"
 #include "host/capture.h"
 #include "host/cpudata.h"
+#include "platform/cmdline/rewrite.h"
 #include "policy/policy-file.h"
 #include "test.h"
 #include "xml/document.h"

@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "doctor/collect.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "config.h"
+#include "domains/audit.h"
+#include "domains/connection.h"
+#include "domains/daemon.h"
+#include "platform/libvirt/protocol.h"
+
+#define SET_TEXT(field, ...) text_format(field, SETUP_TEXT_SIZE, __VA_ARGS__)
+#define NAMES_MAX 5
+
+static bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+static bool file_contains(const char *path, const char *text)
+{
+    AUTO_BUFFER contents = { 0 };
+    struct error error;
+
+    return file_read(path, &contents, &error) == 0 && strstr(buffer_text(&contents), text);
+}
+
+/* The last value that a file in the shell's syntax gives NAME. Returns false if it gives none. */
+static bool read_variable(const char *path, const char *name, char out[static 128])
+{
+    AUTO_BUFFER text = { 0 };
+    struct error error;
+    bool found = false;
+
+    if (file_require_regular(path, &error) < 0 || file_read(path, &text, &error) < 0)
+        return false;
+    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
+        const char *value = text_after(line + strspn(line, TEXT_SPACE), name);
+
+        if (!value || *value++ != '=')
+            continue;
+        value += strspn(value, "\"'");
+        text_format(out, 128, "%.*s", (int)strcspn(value, "\"'#\r"), value);
+        found = true;
+    }
+    return found;
+}
+
+static bool unit_is_enabled(const char *unit)
+{
+    CLEANUP(process_result_clear) struct process_result result = { 0 };
+
+    return process_run((const char *[]){ "/bin/systemctl", "is-enabled", unit, NULL },
+                       (const char *[]){ NULL }, "", 0, 10, &result) == 0 &&
+           text_after(buffer_text(&result.output), "enabled");
+}
+
+static void collect_os(struct setup *setup)
+{
+    const char *path = exists("/etc/os-release") ? "/etc/os-release" : "/usr/lib/os-release";
+    char id[128] = "", like[128] = "";
+
+    read_variable(path, "ID", id);
+    read_variable(path, "ID_LIKE", like);
+    SET_TEXT(setup->os_ids, "%s%s%s", id, *like ? " " : "", like);
+}
+
+/* Both may be installed, and then systemd has the socket of only one. */
+static const char *name_of_stopped_daemon(void)
+{
+    bool is_alone = exists("/usr/sbin/virtqemud") && !exists("/usr/sbin/libvirtd");
+
+    return is_alone || unit_is_enabled("virtqemud.socket") ? "virtqemud" : "libvirtd";
+}
+
+static void collect_daemon(struct setup *setup)
+{
+    const struct libvirt_daemon daemon = libvirt_daemon_find();
+    struct stat link;
+
+    SET_TEXT(setup->daemon_name, "%s", daemon.pid ? daemon.name : name_of_stopped_daemon());
+    SET_TEXT(setup->daemon_label, "%s", daemon.label);
+    setup->daemon_runs = state_of(daemon.pid);
+    setup->shim_mapped = daemon.has_shim;
+    setup->shim_installed = state_of(exists(SHIM_PATH));
+    setup->hook_older = state_of(lstat(HOOK_LINK, &link) == 0 &&
+                                 (double)link.st_ctim.tv_sec + (double)link.st_ctim.tv_nsec / 1e9 <=
+                                     daemon.started);
+}
+
+static void collect_hook(struct setup *setup)
+{
+    CLEANUP(worker_reply_clear) struct worker_reply reply = { 0 };
+    struct stat linked, ours;
+
+    if (access(HOOK_PATH, X_OK) < 0 || stat(HOOK_PATH, &ours) < 0)
+        SET_TEXT(setup->hook_error, HOOK_PATH ": %s", strerror(errno));
+    else if (stat(HOOK_LINK, &linked) < 0)
+        setup->hook_linked = errno == EACCES ? STATE_UNKNOWN : STATE_NO;
+    else
+        setup->hook_linked = state_of(linked.st_ino == ours.st_ino && linked.st_dev == ours.st_dev);
+
+    worker_call("-", "define", "<domain/>", &reply);
+    if (reply.answer != WORKER_ACCEPTS)
+        SET_TEXT(setup->worker_error, "%s", reply.message + strlen(WORKER_PREFIX));
+}
+
+static void collect_policy(const struct facts *facts, struct setup *setup)
+{
+    CLEANUP(context_clear) struct context loaded = { 0 };
+    const struct policy *policy = &loaded.policy;
+    struct error error;
+
+    context_load(&(struct context_options){ CONTEXT_DEFINE, .live = facts }, &loaded, &error);
+    setup->policy_valid = policy->broken == -EACCES ? STATE_UNKNOWN : state_of(!policy->broken);
+    setup->policy_has_rules = state_of(policy->rule_count);
+    SET_TEXT(setup->policy_error, "%s", policy->error.message);
+    SET_TEXT(setup->policy_dry_run, "%s", loaded.dry_run ?: "");
+}
+
+static void collect_confinement(struct setup *setup)
+{
+    char local[PATH_MAX];
+
+    /* The profile that libvirt ships executes what is in /usr/sbin, and reads anything. */
+    text_format(local, sizeof(local), "/etc/apparmor.d/local/usr.sbin.%s", setup->daemon_name);
+    setup->apparmor_on = state_of(file_contains("/sys/module/apparmor/parameters/enabled", "Y"));
+    setup->apparmor_runs_hook =
+        state_of(text_equal(SBINDIR, "/usr/sbin") || file_contains(local, SBINDIR "/pebsprobe-"));
+
+    setup->selinux_enforces = state_of(file_contains("/sys/fs/selinux/enforce", "1"));
+    if (file_any_matches("/{var/lib,etc}/selinux/*/active/modules/*/pebsprobe"))
+        setup->selinux_has_module = STATE_YES;
+    else if (geteuid() == 0)
+        setup->selinux_has_module = STATE_NO;
+}
+
+/* The domains that opted in, and that cannot be saved as they run or are defined. */
+static void collect_unsaveable(virConnect *libvirt, const struct facts *facts, struct setup *setup)
+{
+    AUTO_FREE virDomain **handles = NULL;
+    struct context any_policy = { 0 };
+    AUTO_BUFFER names = { 0 };
+    size_t count = 0;
+
+    verdict_decide(facts, &any_policy.host);
+
+    int total = virConnectListAllDomains(libvirt, &handles, 0);
+    for (int i = 0; i < total; i++) {
+        CLEANUP(domain_clear) struct domain domain = { 0 };
+        struct audit audit = { 0 };
+        struct error error;
+
+        if (connection_fetch_domain(handles[i], 0, &domain, &error) == 0)
+            domain_audit(&domain, &any_policy, false, &audit);
+        if (audit.tier >= TIER_LBR && !audit.saveable && count++ < NAMES_MAX)
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", virDomainGetName(handles[i]));
+        virDomainFree(handles[i]);
+    }
+    SET_TEXT(setup->unsaveable_guests, "%s", buffer_text(&names));
+}
+
+/* The script has the default, which only Debian has changed to "shutdown". */
+static void collect_shutdown(struct setup *setup)
+{
+    static const char *const files[] = { "/etc/sysconfig/libvirt-guests",
+                                         "/etc/default/libvirt-guests" };
+    char action[128] = "";
+
+    read_variable("/usr/libexec/libvirt-guests.sh", "ON_SHUTDOWN", action);
+    read_variable("/usr/lib/libvirt/libvirt-guests.sh", "ON_SHUTDOWN", action);
+    SET_TEXT(setup->shutdown_file, "%s", files[!exists("/etc/sysconfig")]);
+    FOR_EACH(file, files)
+        if (read_variable(*file, "ON_SHUTDOWN", action))
+            SET_TEXT(setup->shutdown_file, "%s", *file);
+    setup->shutdown_saves = state_of(*action && !text_after(action, "shutdown") &&
+                                     unit_is_enabled("libvirt-guests.service"));
+}
+
+void setup_collect(const struct facts *facts, const char *bus_error, struct setup *setup)
+{
+    struct error error = { 0 };
+
+    /* This also wakes a socket-activated daemon, and keeps it up while we look at it. */
+    CLEANUP(connection_release)
+    virConnect *libvirt = connection_open("qemu:///system", false, &error);
+
+    memset(setup, 0, sizeof(*setup));
+    SET_TEXT(setup->libvirt_error, "%s", error.message);
+    SET_TEXT(setup->bus_error, "%s", bus_error);
+    setup->bus_installed = state_of(exists(DAEMON_PATH));
+    collect_os(setup);
+    collect_daemon(setup);
+    collect_hook(setup);
+    collect_policy(facts, setup);
+    collect_confinement(setup);
+    setup_collect_modules(setup);
+    collect_shutdown(setup);
+    if (libvirt && setup->shutdown_saves == STATE_YES)
+        collect_unsaveable(libvirt, facts, setup);
+}

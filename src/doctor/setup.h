@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+/* How pebsprobe, libvirt and the modules are set up on a host. Nothing here is interpreted. */
+
+#include "base/error.h"
+#include "base/json.h"
+#include "model/state.h"
+
+#define SETUP_TEXT_SIZE 512
+
+/* Where a distribution's libvirt looks, whatever our prefix is. */
+#define HOOK_DIRECTORY "/etc/libvirt/hooks/qemu.d"
+#define HOOK_LINK HOOK_DIRECTORY "/pebsprobe"
+
+/* A text is empty where there is no error, or nothing to name. */
+#define SETUP_FACTS(STATE, TEXT)                                                          \
+    TEXT(os_ids) /* ID and ID_LIKE of os-release(5) */                                    \
+    TEXT(libvirt_error)                                                                   \
+    TEXT(daemon_name) /* the one that runs, or else would be started */                   \
+    STATE(daemon_runs)                                                                    \
+    TEXT(daemon_label) /* its AppArmor profile or SELinux context */                      \
+    TEXT(hook_error)   /* of the program */                                               \
+    STATE(hook_linked)                                                                    \
+    STATE(hook_older) /* the link is older than the daemon */                             \
+    TEXT(worker_error)                                                                    \
+    STATE(shim_installed)                                                                 \
+    STATE(shim_mapped)                                                                    \
+    STATE(policy_valid) /* unknown if this user may not read it */                        \
+    TEXT(policy_error)                                                                    \
+    STATE(policy_has_rules)                                                               \
+    TEXT(policy_dry_run)                                                                  \
+    STATE(bus_installed)                                                                  \
+    TEXT(bus_error)                                                                       \
+    STATE(apparmor_on)                                                                    \
+    STATE(apparmor_runs_hook) /* the daemon's profile would let it */                     \
+    STATE(selinux_enforces)                                                               \
+    STATE(selinux_has_module)                                                             \
+    TEXT(switches_wanted)  /* those of our modules that modprobe turns on, with spaces */ \
+    TEXT(switches_missing) /* of those, the ones that are off in the loaded modules */    \
+    STATE(modules_packaged)                                                               \
+    STATE(modules_built)    /* modprobe would load others than the kernel's own */        \
+    STATE(shutdown_saves)   /* libvirt-guests saves the guests at the host's shutdown */  \
+    TEXT(shutdown_file)     /* where that is set */                                       \
+    TEXT(unsaveable_guests) /* the first few that have PEBS or LBR */
+
+struct setup {
+#define STATE(name) enum state name;
+#define TEXT(name) char name[SETUP_TEXT_SIZE];
+    SETUP_FACTS(STATE, TEXT)
+#undef STATE
+#undef TEXT
+};
+
+/* Adds the key "setup" to a capture. */
+void setup_add(struct json_builder *json, json_object *capture, const struct setup *setup);
+
+/* INPUT is the output of `pebsprobe doctor --json`. */
+int setup_parse(const char *name, const struct buffer *input, struct setup *setup,
+                struct error *error);
