@@ -14,9 +14,8 @@ enum {
 
 /* The capabilities come first, in their own order. */
 static const char *const property_names[PROPERTY_COUNT] = {
-#define CAPABILITY(code, name, property, needs, rule, ...) property,
+#define CAPABILITY(code, name, property, needs) property,
 #include "model/capabilities.inc"
-#undef CAPABILITY
     "HostClass",
     "PolicyError",
 };
@@ -121,9 +120,8 @@ static const sd_bus_vtable vtable[] = {
     /* Without that flag sd-bus admits only root, even under a lax bus policy. */
     SD_BUS_METHOD("Refresh", NULL, NULL, refresh, 0),
     PROPERTY("HostClass"),
-#define CAPABILITY(code, name, property, needs, rule, ...) PROPERTY(property),
+#define CAPABILITY(code, name, property, needs) PROPERTY(property),
 #include "model/capabilities.inc"
-#undef CAPABILITY
     PROPERTY("PolicyError"),
     SD_BUS_VTABLE_END,
 };

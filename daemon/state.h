@@ -4,8 +4,8 @@
 /* What the daemon knows, kept current by polling: neither sysfs nor procfs tells of changes. */
 
 #include "host/probe.h"
-#include "host/verdict.h"
 #include "policy/context.h"
+#include "verdict/verdict.h"
 
 struct daemon_state {
     struct facts facts;

@@ -9,13 +9,17 @@ base_sources = files(
 # Adds json-c.
 core_sources = files(
   'base/json.c',
+  'capability/counters.c', 'capability/cure.c', 'capability/definition.c', 'capability/findings.c',
+  'capability/frontend.c', 'capability/lbr.c', 'capability/offcore.c', 'capability/pebs-adaptive.c',
+  'capability/pebs-mem.c', 'capability/pebs-migratable.c', 'capability/pebs-via-pt.c',
+  'capability/pebs.c', 'capability/pt.c', 'capability/topdown.c',
   'doctor/checks.c', 'doctor/packages.c', 'doctor/setup.c',
   'guest/guest.c', 'guest/plan.c', 'guest/qemu-arguments.c', 'guest/qemu-cpu.c',
   'guest/qemu-option.c', 'guest/request.c',
   'host/capture.c', 'host/cpu-model.c', 'host/dump-text.c', 'host/dump.c', 'host/emulator.c',
-  'host/facts.c', 'host/failures.c', 'host/jobs.c', 'host/kernel.c', 'host/load.c', 'host/loss.c',
+  'host/facts.c', 'host/failures.c', 'host/kernel.c', 'host/load.c', 'host/loss.c',
   'host/machine.c', 'host/node-capture.c', 'host/perf-users.c', 'host/pool.c', 'host/probe.c',
-  'host/remedy.c', 'host/traits.c', 'host/verdict.c', 'host/warnings.c',
+  'host/traits.c',
   'model/job.c', 'model/phrase.c', 'model/platform-fix.c',
   'platform/cmdline/command.c', 'platform/cmdline/huge-pages.c', 'platform/cmdline/rewrite.c',
   'platform/kubevirt/vmi.c',
@@ -27,10 +31,11 @@ core_sources = files(
   'report/decision-json.c', 'report/decision-text.c', 'report/doctor.c', 'report/explain.c',
   'report/export.c', 'report/host-json.c', 'report/host-text.c', 'report/jobs.c', 'report/screen.c',
   'report/selftest.c', 'report/table.c', 'report/verify.c',
-  'selftest/counting.c', 'selftest/diagnosis.c', 'selftest/event.c', 'selftest/trace.c',
-  'selftest/trial.c', 'selftest/workload.c',
-  'verify/evidence.c', 'verify/findings.c', 'verify/isolation.c', 'verify/record.c',
-  'verify/session.c', 'verify/trials.c', 'verify/vm.c',
+  'selftest/collect.c', 'selftest/diagnosis.c',
+  'trial/counting.c', 'trial/event.c', 'trial/pmu.c', 'trial/record.c', 'trial/sampling.c',
+  'trial/session.c', 'trial/symptoms.c', 'trial/trace.c', 'trial/vm.c', 'trial/workload.c',
+  'verdict/jobs.c', 'verdict/remedy.c', 'verdict/verdict.c', 'verdict/warnings.c',
+  'verify/evidence.c', 'verify/findings.c', 'verify/isolation.c',
 )
 
 # Adds libxml2.

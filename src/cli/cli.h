@@ -5,8 +5,8 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "host/verdict.h"
 #include "report/screen.h"
+#include "verdict/verdict.h"
 
 enum {
     EXIT_YES,

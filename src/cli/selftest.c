@@ -2,6 +2,7 @@
 #include "report/selftest.h"
 
 #include "cli/cli.h"
+#include "selftest/collect.h"
 
 int command_selftest(const struct invocation *call)
 {

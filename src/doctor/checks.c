@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "config.h"
 #include "doctor/packages.h"
-#include "host/verdict.h"
+#include "verdict/verdict.h"
 
 #define RELOAD_KVM "modprobe -r kvm_intel kvm && modprobe kvm_intel    # with no guest running"
 #define AS_ROOT "sudo pebsprobe doctor"

@@ -9,8 +9,13 @@
 DEFINE_CLEANUP(kmod_release, struct kmod_ctx, kmod_unref)
 DEFINE_CLEANUP(module_release, struct kmod_module, kmod_module_unref)
 
-static const char *const switches[] = { "full_pmu", "adaptive_pebs", "offcore", "frontend",
-                                        "topdown",  "arch_lbr",      "guest_pt" };
+static const char *const switches[] = {
+    "full_pmu",
+    "topdown",
+    "arch_lbr",
+#define SWITCH(code, name) name,
+#include "model/capabilities.inc"
+};
 
 /* As the kernel's kstrtobool(). A name without a value is on. */
 static bool is_on(const char *value)

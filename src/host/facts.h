@@ -35,10 +35,8 @@ enum fact_id {
     FACT_MEDIATED_PMU,
     FACT_PT_MODE,
     FACT_MODULE_VERSION,
-    FACT_ADAPTIVE_PEBS,
-    FACT_OFFCORE,
-    FACT_FRONTEND,
-    FACT_GUEST_PT,
+#define SWITCH(code, name) FACT_##code,
+#include "model/capabilities.inc"
     FACT_PEBS_VMX,
     FACT_NMI_WATCHDOG,
     FACT_MEMORY_TOTAL,

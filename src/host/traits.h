@@ -31,11 +31,27 @@ struct traits {
 
     bool kvm_asked;
     enum state kvm_pmu, kvm_pebs, kvm_lbr, kvm_adaptive;
-    bool our_offcore, our_frontend, our_topdown, our_pt; /* in effect in pebsprobe's KVM */
-    bool our_module, our_adaptive; /* pebsprobe's KVM is loaded; with adaptive_pebs in effect */
+    bool our_module;           /* pebsprobe's KVM is loaded */
+    bool our_adaptive, our_pt; /* in effect in it */
 };
 
 struct traits traits_from_facts(const struct facts *facts);
+
+static inline bool traits_model_has(const struct traits *traits, unsigned flag)
+{
+    return traits->model && traits->model->flags & flag;
+}
+
+static inline bool traits_is_atom(const struct traits *traits)
+{
+    return traits_model_has(traits, MODEL_FEW_EVENTS);
+}
+
+/* Or a later large core. */
+static inline bool traits_is_golden_cove(const struct traits *traits)
+{
+    return traits->arch_lbr == STATE_YES && !traits_is_atom(traits);
+}
 
 /* Writes the CPU's name for people. */
 void traits_describe_cpu(const struct traits *traits, char *out, size_t size);

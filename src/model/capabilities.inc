@@ -1,29 +1,86 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * CAPABILITY(code, name, bus property, what it needs, its rule in the verdict, the trials of
- * selftest that prove it). A row comes after those that it needs, and keeps its place for good,
- * since the library numbers them.
+ * The names that the capabilities bring, none of which is ever changed or removed. What each
+ * capability does is in its file in src/capability. Define the macro of the rows that you want.
  */
+#ifndef CAPABILITY
+#define CAPABILITY(...)
+#endif
+#ifndef JOB
+#define JOB(...)
+#endif
+#ifndef TRIAL
+#define TRIAL(...)
+#endif
+#ifndef SWITCH
+#define SWITCH(...)
+#endif
 
-CAPABILITY(COUNTERS, "counters", "Counters", NEEDS_NOTHING, examine_counters,
-           TRIAL(COUNTING), TRIAL(SAMPLING))
-CAPABILITY(PEBS, "pebs", "Pebs", NEEDS(COUNTERS), examine_pebs,
-           TRIAL(LOADS))
-CAPABILITY(PEBS_ADAPTIVE, "pebs-adaptive", "PebsAdaptive", NEEDS(PEBS), examine_adaptive,
-           TRIAL(DATA_ADDRESS), TRIAL(REGISTERS), TRIAL(CYCLES_PP), TRIAL(INSTRUCTIONS_PPP))
-CAPABILITY(PEBS_MEM, "pebs-mem", "PebsMem", NEEDS(PEBS_ADAPTIVE), examine_mem,
-           TRIAL(LOAD_LATENCY))
-CAPABILITY(LBR, "lbr", "Lbr", NEEDS(COUNTERS), examine_lbr,
-           TRIAL(LBR))
-CAPABILITY(PT, "pt", "Pt", NEEDS(COUNTERS), examine_pt,
-           TRIAL(PT))
-CAPABILITY(PEBS_VIA_PT, "pebs-via-pt", "PebsViaPt", NEEDS(PEBS) | NEEDS(PT), examine_via_pt,
-           TRIAL(PEBS_VIA_PT))
-CAPABILITY(PEBS_MIGRATABLE, "pebs-migratable", "PebsMigratable", NEEDS(PEBS), examine_migratable,
-           NO_TRIAL)
-CAPABILITY(OFFCORE, "offcore", "Offcore", NEEDS(PEBS_ADAPTIVE), examine_offcore,
-           TRIAL(OFFCORE))
-CAPABILITY(FRONTEND, "frontend", "Frontend", NEEDS(PEBS_ADAPTIVE), examine_frontend,
-           TRIAL(FRONTEND))
-CAPABILITY(TOPDOWN, "topdown", "Topdown", NEEDS(PEBS_ADAPTIVE), examine_topdown,
-           TRIAL(TOPDOWN))
+/*
+ * CAPABILITY(code, name, bus property, what it needs). A row comes after those that it needs, and
+ * keeps its place for good, since the library numbers them.
+ */
+CAPABILITY(COUNTERS, "counters", "Counters", NEEDS_NOTHING)
+CAPABILITY(PEBS, "pebs", "Pebs", NEEDS(COUNTERS))
+CAPABILITY(PEBS_ADAPTIVE, "pebs-adaptive", "PebsAdaptive", NEEDS(PEBS))
+CAPABILITY(PEBS_MEM, "pebs-mem", "PebsMem", NEEDS(PEBS_ADAPTIVE))
+CAPABILITY(LBR, "lbr", "Lbr", NEEDS(COUNTERS))
+CAPABILITY(PT, "pt", "Pt", NEEDS(COUNTERS))
+CAPABILITY(PEBS_VIA_PT, "pebs-via-pt", "PebsViaPt", NEEDS(PEBS) | NEEDS(PT))
+CAPABILITY(PEBS_MIGRATABLE, "pebs-migratable", "PebsMigratable", NEEDS(PEBS))
+CAPABILITY(OFFCORE, "offcore", "Offcore", NEEDS(PEBS_ADAPTIVE))
+CAPABILITY(FRONTEND, "frontend", "Frontend", NEEDS(PEBS_ADAPTIVE))
+CAPABILITY(TOPDOWN, "topdown", "Topdown", NEEDS(PEBS_ADAPTIVE))
+
+/*
+ * JOB(code, id, what people call it, what they type, the capability that it needs). The lab's
+ * scenario "parity" holds each row against real guests.
+ */
+JOB(STAT, "perf-stat", "perf stat", "perf stat -e cycles,instructions,branches", COUNTERS)
+JOB(STAT_FULL, "perf-stat-full", "perf stat on every counter",
+    "perf stat -e cycles,EIGHT_MORE_EVENTS", COUNTERS)
+JOB(RECORD, "perf-record", "perf record", "perf record", COUNTERS)
+JOB(PRECISE_LOADS, "precise-loads", "a precise load event",
+    "perf record -e mem_inst_retired.all_loads:pp", PEBS)
+JOB(INSTRUCTIONS_PP, "instructions-pp", "instructions:pp", "perf record -e instructions:pp", PEBS)
+JOB(CYCLES_PP, "cycles-pp", "cycles:pp", "perf record -e cycles:pp", PEBS_ADAPTIVE)
+JOB(INSTRUCTIONS_PPP, "instructions-ppp", "instructions:ppp", "perf record -e instructions:ppp",
+    PEBS_ADAPTIVE)
+JOB(MEM, "perf-mem", "perf mem", "perf mem record", PEBS_MEM)
+JOB(C2C, "perf-c2c", "perf c2c", "perf c2c record", PEBS_MEM)
+JOB(STAT_DETAILED, "perf-stat-d", "perf stat -d", "perf stat -d", OFFCORE)
+JOB(TOPDOWN, "top-down", "top-down", "perf stat --topdown", TOPDOWN)
+JOB(BRANCH_STACKS, "branch-stacks", "branch stacks", "perf record -b", LBR)
+JOB(TRACING, "tracing", "tracing", "perf record -e intel_pt//", PT)
+
+/*
+ * TRIAL(code, name), in the order in which selftest runs them. On a stock KVM instructions:ppp
+ * faults, so it comes after the rest of PEBS.
+ */
+TRIAL(COUNTING, "counting")
+TRIAL(SAMPLING, "sampling")
+TRIAL(LOADS, "loads:pp")
+TRIAL(INSTRUCTIONS_PP, "instructions:pp")
+TRIAL(CYCLES_PP, "cycles:pp")
+TRIAL(BRANCHES_PP, "branches:pp")
+TRIAL(DATA_ADDRESS, "data-address")
+TRIAL(REGISTERS, "registers")
+TRIAL(LOAD_LATENCY, "load-latency")
+TRIAL(INSTRUCTIONS_PPP, "instructions:ppp")
+TRIAL(LBR, "lbr")
+TRIAL(OFFCORE, "offcore")
+TRIAL(FRONTEND, "frontend")
+TRIAL(TOPDOWN, "topdown")
+TRIAL(PT, "pt")
+TRIAL(PEBS_VIA_PT, "pebs-via-pt")
+
+/* SWITCH(code, name): a parameter of our modules that is read as the fact FACT_code. */
+SWITCH(ADAPTIVE_PEBS, "adaptive_pebs")
+SWITCH(OFFCORE, "offcore")
+SWITCH(FRONTEND, "frontend")
+SWITCH(GUEST_PT, "guest_pt")
+
+#undef CAPABILITY
+#undef JOB
+#undef TRIAL
+#undef SWITCH

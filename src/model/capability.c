@@ -5,21 +5,18 @@
 #define NEEDS_NOTHING 0U
 
 const char *const capability_names[CAPABILITY_COUNT] = {
-#define CAPABILITY(code, name, property, needs, rule, ...) name,
+#define CAPABILITY(code, name, property, needs) name,
 #include "model/capabilities.inc"
-#undef CAPABILITY
 };
 
 static const capability_set direct_needs[CAPABILITY_COUNT] = {
-#define CAPABILITY(code, name, property, needs, rule, ...) (needs),
+#define CAPABILITY(code, name, property, needs) (needs),
 #include "model/capabilities.inc"
-#undef CAPABILITY
 };
 
-#define CAPABILITY(code, name, property, needs, rule, ...) \
+#define CAPABILITY(code, name, property, needs) \
     _Static_assert((needs) < NEEDS(code), name " must come after what it needs");
 #include "model/capabilities.inc"
-#undef CAPABILITY
 
 capability_set capability_with_needs(enum capability capability)
 {

@@ -6,9 +6,8 @@
 #include <stdbool.h>
 
 enum capability {
-#define CAPABILITY(code, name, property, needs, rule, ...) CAPABILITY_##code,
+#define CAPABILITY(code, name, property, needs) CAPABILITY_##code,
 #include "model/capabilities.inc"
-#undef CAPABILITY
     CAPABILITY_COUNT,
 };
 

@@ -3,8 +3,7 @@
 
 const struct job_definition job_definitions[JOB_COUNT] = {
 #define JOB(code, id, name, command, needs) { id, name, command, CAPABILITY_##needs },
-#include "model/jobs.inc"
-#undef JOB
+#include "model/capabilities.inc"
 };
 
 struct job_answer job_answer_from(enum state state, const struct reason *reason)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-/* What people come to do in a guest. The table is jobs.inc. */
+/* What people come to do in a guest. The table is capabilities.inc. */
 
 #include "model/capability.h"
 #include "model/reason.h"
@@ -9,8 +9,7 @@
 
 enum job {
 #define JOB(code, id, name, command, needs) JOB_##code,
-#include "model/jobs.inc"
-#undef JOB
+#include "model/capabilities.inc"
     JOB_COUNT,
 };
 

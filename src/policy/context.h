@@ -3,8 +3,8 @@
 
 /* All that a decision takes besides the guest. Every front end gets it here. */
 
-#include "host/verdict.h"
 #include "policy/policy.h"
+#include "verdict/verdict.h"
 
 enum context_use {
     CONTEXT_DEFINE,   /* the host of a file, else that of the policy's dry run, else this one */

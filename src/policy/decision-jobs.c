@@ -3,9 +3,8 @@
 #include "policy/rules.h"
 
 static const char *const request_fixes[CAPABILITY_COUNT] = {
-#define CAPABILITY(code, name, property, needs, rule, ...) "Add a request for " name ".",
+#define CAPABILITY(code, name, property, needs) "Add a request for " name ".",
 #include "model/capabilities.inc"
-#undef CAPABILITY
 };
 
 static capability_set find_given(const struct inputs *inputs, const struct guest *result)

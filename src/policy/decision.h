@@ -4,9 +4,9 @@
 /* The policy engine: pure functions of a guest, a verdict and a policy. */
 
 #include "guest/plan.h"
-#include "host/verdict.h"
 #include "model/platform-fix.h"
 #include "policy/policy.h"
+#include "verdict/verdict.h"
 
 struct decision {
     enum outcome outcome; /* the worst of those below */

@@ -4,7 +4,7 @@
 /* The rules about locking a guest's memory. */
 
 #include "guest/guest.h"
-#include "host/verdict.h"
+#include "verdict/verdict.h"
 
 /* How much of the host's RAM the lock takes. */
 uint64_t lock_size(const struct guest *guest);

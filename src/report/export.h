@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "host/loss.h"
-#include "host/verdict.h"
+#include "verdict/verdict.h"
 
 enum export_format {
     EXPORT_PROMETHEUS,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "host/verdict.h"
+#include "verdict/verdict.h"
 
 /* The version of every JSON output but the capture. */
 #define REPORT_SCHEMA 1

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include "host/verdict.h"
 #include "report/screen.h"
+#include "verdict/verdict.h"
 
 /* Those that work, and the others by their fix. */
 void report_write_jobs(const struct job_answer jobs[static JOB_COUNT], struct buffer *out);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "host/verdict.h"
+#include "verdict/verdict.h"
 
 /* The verdict as xml-schemas/report.rng describes it. */
 int report_write_xml(const struct verdict *verdict, struct buffer *out);

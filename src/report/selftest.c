@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "capability/definition.h"
 #include "report/host-json.h"
 #include "report/host-text.h"
 

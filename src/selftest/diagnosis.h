@@ -3,8 +3,8 @@
 
 /* What the observations mean: a pure function. */
 
-#include "host/verdict.h"
-#include "selftest/trial.h"
+#include "trial/observation.h"
+#include "verdict/verdict.h"
 
 struct finding {
     enum state state;

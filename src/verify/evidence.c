@@ -2,6 +2,7 @@
 #include "verify/evidence.h"
 
 #include "base/text.h"
+#include "capability/pebs.h"
 #include "host/probe.h"
 
 #define GUEST_MEMORY (MIB / 4)
@@ -54,8 +55,9 @@ static void run_trials(struct session *session, struct evidence *evidence)
     const struct measurement *pebs = &evidence->capability[CAPABILITY_PEBS];
 
     FOR_EACH_CAPABILITY(capability)
-        if (capability_trials[capability] && session_has(session, capability))
-            measure(session, capability_trials[capability], &evidence->capability[capability]);
+        if (capability_definitions[capability]->verify && session_has(session, capability))
+            measure(session, capability_definitions[capability]->verify,
+                    &evidence->capability[capability]);
 
     for (size_t i = 0; i < ISOLATION_COUNT; i++)
         if (isolation_definitions[i].applies(session))
@@ -68,6 +70,19 @@ static void run_trials(struct session *session, struct evidence *evidence)
     }
 }
 
+static capability_set find_offered(const struct verdict *verdict)
+{
+    capability_set offered = 0;
+
+    FOR_EACH_CAPABILITY(capability) {
+        const struct answer *answer = &verdict->capability[capability];
+
+        if (answer->state == STATE_YES && answer->measured && verdict->source == SOURCE_LIVE)
+            offered |= capability_bit(capability);
+    }
+    return offered;
+}
+
 void evidence_collect(struct evidence *evidence)
 {
     memset(evidence, 0, sizeof(*evidence));
@@ -75,7 +90,7 @@ void evidence_collect(struct evidence *evidence)
     verdict_decide(&evidence->facts, &evidence->verdict);
 
     const struct traits host = traits_from_facts(&evidence->facts);
-    struct session session = { .host = &host, .verdict = &evidence->verdict };
+    struct session session = { .host = &host, .offered = find_offered(&evidence->verdict) };
 
     if (host.kvm_asked)
         measure(&session, try_halting, &evidence->guest);

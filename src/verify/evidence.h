@@ -4,7 +4,8 @@
 /* All that `pebsprobe verify` has seen on this host. Nothing here is interpreted. */
 
 #include "host/perf-users.h"
-#include "verify/trials.h"
+#include "verdict/verdict.h"
+#include "verify/isolation.h"
 
 struct evidence {
     struct facts facts;

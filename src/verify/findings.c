@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "capability/definition.h"
 
 /* An interrupt can delay a sample, and so cost the last one. */
 static bool works(const struct measurement *measurement)
@@ -80,7 +81,7 @@ static void judge_capability(const struct evidence *evidence, enum capability ca
         reasons_extend(&finding->reasons, &promise->reasons);
     } else if (!measurement->ran) {
         reasons_add(&finding->reasons,
-                    capability_trials[capability] ? REASON_NOT_RUN : REASON_NO_TRIAL);
+                    capability_definitions[capability]->verify ? REASON_NOT_RUN : REASON_NO_TRIAL);
     } else if (!judge_error(measurement, finding)) {
         finding->state = state_of(works(measurement));
         if (finding->state == STATE_NO)

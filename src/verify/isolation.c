@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The checks that look for the host's data in the guest. */
+#include "verify/isolation.h"
+
 #include <sys/ioctl.h>
 
-#include "selftest/event.h"
-#include "verify/trials.h"
+#include "trial/event.h"
 
 #define PERIOD 1009
 #define SAMPLES UINT64_C(50)

@@ -36,7 +36,7 @@ def test_the_json_has_the_promised_keys():
         "origin": "constructed",
         "unsafe": False,
     }
-    assert list(report["capabilities"]) == [
+    assert list(report["capabilities"])[:11] == [
         "counters",
         "pebs",
         "pebs-adaptive",

@@ -105,8 +105,12 @@ def test_the_manual_has_every_command_option_and_setting():
     words = re.findall(r"(?m)^  (?:-\w, )?([a-z-]+)", pebsprobe("--help").stdout)
     assert len(words) > 15 and missing(words, "pebsprobe") == []
 
-    schema = (ROOT / "xml-schemas/policy.rng").read_text().split("<define")[1]
-    assert missing(re.findall(r"attribute name='([^']+)'", schema), "pebsprobe-policy") == []
+    page = re.sub(".\b", "", manual("pebsprobe"))
+    for name in pebsprobe_json("host")["capabilities"]:
+        assert re.search(rf"\s{name}[,. ]", page), name
+
+    schema = (ROOT / "xml-schemas/policy.rng.in").read_text().split("<define")[1]
+    assert missing(re.findall(r"attribute name='([^'@]+)'", schema), "pebsprobe-policy") == []
     assert manual("pebsprobed") and manual("pebsprobe-hook")
 
 

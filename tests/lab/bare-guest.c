@@ -29,8 +29,8 @@
 #include "base/macro.h"
 #include "host-events.h"
 #include "host/registers.h"
-#include "verify/record.h"
-#include "verify/vm.h"
+#include "trial/record.h"
+#include "trial/vm.h"
 
 #define MEMORY_SIZE (8 * MIB)
 #define RECORD_FORMAT 4

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "host/verdict.h"
+#include "verdict/verdict.h"
 
 /* tests/data/captures/NAME.json, passed off as the live host. */
 struct facts fixture_host(const char *name);

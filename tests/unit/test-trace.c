@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Constructed from the manual, with the packets of real CPUs that the lab's model never writes. */
-#include "selftest/trace.h"
 #include "test.h"
+#include "trial/trace.h"
 
 #define PSB "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82"
 #define SUMMARY(bytes) trace_summarize(bytes, sizeof(bytes) - 1, 0x1030)

@@ -17,9 +17,8 @@ static const struct place {
     bool is_element;             /* the element comes and goes with the value */
     const char *option, *prefix; /* an option that we add, and its value up to the "=" */
 } places[ITEM_COUNT] = {
-#define CAPABILITY(code, name, property, needs, rule, ...) FEATURE(name),
+#define CAPABILITY(code, name, property, needs) FEATURE(name),
 #include "model/capabilities.inc"
-#undef CAPABILITY
     [ITEM_MODEL_FALLBACK] = { "model-fallback", "cpu", "model", NULL, "fallback", false },
     [ITEM_MODEL] = { "model", "cpu", "model", NULL, NULL, true },
     [ITEM_VENDOR] = { "vendor", "cpu", "vendor", NULL, NULL, true },
