@@ -14,8 +14,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
+sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "daemons")]
 
+from services import Libvirtd  # noqa: E402
 from support import (  # noqa: E402
     DATA,
     HOOK,
@@ -23,7 +24,6 @@ from support import (  # noqa: E402
     NOBODY,
     POLICY,
     ROOT,
-    Libvirtd,
     domain,
     run,
     tcg_domain,

@@ -4,11 +4,9 @@
 import json
 import re
 import shlex
-from pathlib import Path
 
 import pytest
-from huge_pages import GIB, on_a_full_host
-from support import ICE_LAKE, NOBODY, SKYLAKE, pebsprobe, pebsprobe_json, run, write_policy
+from support import ICE_LAKE, NOBODY, PREFIX, SKYLAKE, pebsprobe, pebsprobe_json, policy_option, run
 
 QEMU = "qemu-system-x86_64"
 GRANT = "migratable=off -overcommit mem-lock=on"
@@ -96,35 +94,14 @@ def test_degrading_and_the_policy():
         plan("kvm -cpu host,pebs=optional", host=SKYLAKE).stdout
         == "kvm -cpu host,pmu=on,ds=off,dtes64=off\n"
     )
-    write_policy("<rule domain='a,b' pebs='deny'/>")
-    assert (
-        "[policy-denies]"
-        in plan("kvm -name guest=a,,b,debug-threads=on -cpu host,pebs=on", status=1).stderr
-    )
+    denial = policy_option("<rule domain='a,b' pebs='deny'/>")
+    words = ["kvm", "-name", "guest=a,,b,debug-threads=on", "-cpu", "host,pebs=on"]
+    refusal = pebsprobe("qemu", "--print", "--from", ICE_LAKE, *denial, "--", *words, status=1)
+    assert "[policy-denies]" in refusal.stderr
     decision = pebsprobe(
         "qemu", "--print", "--json", "--from", ICE_LAKE, "--", "kvm", "-cpu", "host,pebs"
     ).stdout
     assert '"granted"' in decision and '"mem-lock=on"' in decision
-
-
-def test_a_line_without_pebs_passes_untouched():
-    words = ["printf", "<%s>", "-cpu", "host,migratable=off", "-append", "it's $pebs=on", ""]
-    write_policy("<broken/>")
-    assert pebsprobe("qemu", "--", *words).stdout == run(*words).stdout
-    assert shlex.split(plan(shlex.join(words)).stdout) == words
-
-
-def test_real_qemu_runs_the_degraded_line_and_no_dry_run_counts():
-    write_policy(capture=ICE_LAKE)
-    options = ["-nodefaults", "-display", "none", "-S", "-monitor", "stdio"]
-    result = pebsprobe(
-        "qemu", "--", QEMU, "-cpu", "qemu64,pebs=optional", *options, input="info status\nquit\n"
-    )
-    assert "paused" in result.stdout and "[guest-not-kvm]" in result.stderr
-    assert (
-        "PEBS refused"
-        in pebsprobe("qemu", "--", QEMU, "-cpu", "host,pebs=on", *options, status=1).stderr
-    )
 
 
 @pytest.mark.parametrize(
@@ -147,7 +124,7 @@ def test_selftest_explains_whatever_it_finds_here():
         assert (test["state"] == "yes") == (test["layer"] is None) == (test["reasons"] == [])
     status = {"yes": 0, "no": 1, "unknown": 3}[report["capabilities"]["pebs"]["state"]]
     assert report["perf_record"] in pebsprobe("selftest", status=status, **NOBODY).stdout
-    for static in Path("/usr/lib").glob("*/pebsprobe/pebsprobe-selftest"):
+    for static in PREFIX.glob("lib/*/pebsprobe/pebsprobe-selftest"):
         assert "NEEDED" not in run("objdump", "-p", static).stdout
 
 
@@ -242,26 +219,3 @@ def test_vcpus_are_counted_as_qemu_counts_them(options):
     told = run(*limited, status=1, **NOBODY).stderr
     room = float(re.search(r"lock-exceeds-limit.*? and ([\d.]+) GiB for QEMU", told)[1])
     assert room == pytest.approx(2 + vcpus * 72 / 1024, abs=0.051)
-
-
-@pytest.mark.parametrize(
-    ("options", "fits"),
-    [
-        ("-mem-path huge", True),
-        ("-M memory-backend=m -object memory-backend-file,id=m,size=1G,mem-path=huge/new", True),
-        ("-M memory-backend=m -object memory-backend-memfd,id=m,size=1G,hugetlb=on", True),
-        (
-            "-M memory-backend=m -object "
-            """'{"qom-type": "memory-backend-memfd", "size": 1073741824, "hugetlb": true}' """,
-            True,
-        ),
-        ("-M memory-backend=m -object memory-backend-memfd,size=1G,hugetlb,hugetlbsize=1G", False),
-        ("-M memory-backend=m -object memory-backend-memfd,size=1G", False),
-        ("-mem-path /dev/shm", False),
-        ("", False),
-    ],
-)
-def test_memory_in_huge_pages_is_counted_once(options, fits):
-    words = ["pebsprobe", "qemu", "--", QEMU, "-cpu", "host,pebs", "-m", "1G"]
-    told = on_a_full_host(*words, *shlex.split(options), ready=GIB)
-    assert ("[lock-exceeds-rest]" not in told) == fits

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import libvirt
 import pytest
-from support import domain, journal, run, tcg_domain, virsh, with_facts, write_policy
+from services import journal
+from support import domain, run, tcg_domain, virsh, with_facts, write_policy
 
 STOCK = "/usr/bin/qemu-system-x86_64"
 OURS = "/usr/bin/qemu-system-x86_64-pebs"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import libvirt
 import pytest
+from services import journal
 from support import (
     ICE_LAKE,
     POLICY,
@@ -17,7 +18,6 @@ from support import (
     domain,
     feature,
     gets_pebs,
-    journal,
     record_of,
     run,
     tcg_domain,

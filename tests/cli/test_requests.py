@@ -3,7 +3,6 @@
 
 import json
 import xml.etree.ElementTree as ET
-from pathlib import Path
 
 import pytest
 from support import (
@@ -17,10 +16,10 @@ from support import (
     passes_schema,
     pebsprobe,
     pebsprobe_json,
+    policy_option,
     record_of,
     translate,
     with_facts,
-    write_policy,
 )
 
 LIBVIRT_SCHEMA = "/usr/share/libvirt/schemas/domain.rng"
@@ -119,8 +118,8 @@ def test_lbr_alone_brings_neither_pebs_nor_a_lock():
         "cpu.lbr-fmt=0"
         in translate(asking("pebs=require lbr=disable"), host=ICE_LAKE_MODULES).stdout
     )
-    write_policy("<rule lbr='deny'/>")
-    assert "[policy-denies-lbr]" in translate(asking("lbr=require"), status=1).stderr
+    denial = policy_option("<rule lbr='deny'/>")
+    assert "[policy-denies-lbr]" in translate(asking("lbr=require"), *denial, status=1).stderr
 
 
 def test_an_opt_out_of_counters_turns_the_pmu_off_unless_the_user_has_it_on():
@@ -174,13 +173,15 @@ def test_requests_in_a_command_line(cpu, status, expected):
 
 
 def test_a_flavor_rule_asks_for_a_set():
-    write_policy(
+    policy = policy_option(
         "<rule flavor='*.pebs' request='require'/>"
         "<rule flavor='mem.pebs' request='optional' features='pebs-mem lbr' leaks='allow'/>"
     )
-    assert passes_schema(Path("/etc/pebsprobe/policy.xml").read_text(), SCHEMAS / "policy.rng")
+    assert passes_schema(policy[1].read_text(), SCHEMAS / "policy.rng")
     nova = "<instance xmlns='http://openstack.org/xmlns/libvirt/nova/1.1'><flavor name='mem.pebs'/>"
-    result = translate(asking("", extra=f"<metadata>{nova}</instance></metadata>"), "--json")
+    result = translate(
+        asking("", extra=f"<metadata>{nova}</instance></metadata>"), *policy, "--json"
+    )
     assert {
         name: each["outcome"] for name, each in json.loads(result.stdout)["requests"].items()
     } == {

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from services import Pebsprobed
 from support import (
     DAEMON,
     DATA,
@@ -20,7 +21,6 @@ from support import (
     ROOT,
     SCHEMAS,
     SKYLAKE,
-    Pebsprobed,
     passes_schema,
     record_of,
     run,

@@ -13,9 +13,9 @@ from support import (
     SKYLAKE,
     domain,
     pebsprobe,
+    policy_option,
     translate,
     with_facts,
-    write_policy,
 )
 
 CASES = ROOT / "tests/cases"
@@ -97,18 +97,18 @@ def test_arguments_in_xml_are_judged_as_on_a_command_line(line, expected):
 
 @pytest.mark.parametrize("prefix", ["", "-serial -append "])
 def test_an_argument_cannot_unmask_a_guest_that_is_not_to_have_pebs(prefix):
-    write_policy("<rule pebs='deny'/>")
+    denial = policy_option("<rule pebs='deny'/>")
     for policy in ("optional", "disable"):
         xml = with_arguments(f"{prefix}-cpu host,migratable=off", policy)
-        assert "[guest-qemu-override]" in translate(xml, status=1).stderr
+        assert "[guest-qemu-override]" in translate(xml, *denial, status=1).stderr
 
 
 def test_optional_is_advised_only_where_it_would_help():
     assert "policy='optional'" in translate(domain(), host=SKYLAKE, status=1).stderr
     repeated = domain(extra="<features><pmu/><pmu/></features>")
     assert "policy='optional'" not in translate(repeated, status=1).stderr
-    write_policy("<rule lowest-tier='pebs'/>")
-    assert "policy='optional'" not in translate(domain(), host=SKYLAKE, status=1).stderr
+    strict = policy_option("<rule lowest-tier='pebs'/>")
+    assert "policy='optional'" not in translate(domain(), *strict, host=SKYLAKE, status=1).stderr
 
 
 def test_lscpu_is_read_like_cpuinfo():

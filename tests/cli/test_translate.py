@@ -10,7 +10,6 @@ import pytest
 from support import (
     DATA,
     ICE_LAKE,
-    POLICY,
     PUBLIC_DATA,
     SCHEMAS,
     SKYLAKE,
@@ -24,7 +23,6 @@ from support import (
     record_of,
     run,
     translate,
-    write_policy,
 )
 
 LIBVIRT_SCHEMA = "/usr/share/libvirt/schemas/domain.rng"
@@ -77,15 +75,6 @@ def test_a_dump_plans_for_a_kernel():
     dump = DATA / "dumps/constructed-icelake-sp-aida64.txt"
     assert gets_pebs(translate(domain(), "--kernel", "6.12", host=dump).stdout)
     assert "[kernel-too-old]" in translate(domain(), "--kernel", "5.10", host=dump, status=1).stderr
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_without_opting_in_it_comes_out_byte_for_byte(encoding):
-    POLICY.write_text("broken")
-    extra = "<!-- <feature name='pebs'/> --><metadata><a:b xmlns:a='urn:a'><pebs/></a:b></metadata>"
-    saved = domain(False, name="pebs", extra=extra).replace("\n", "\r\n").encode(encoding)
-    result = pebsprobe("translate", input=saved)
-    assert (result.stdout, result.stderr) == (saved, b"")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16le", "utf-16be", "iso-8859-1"])
@@ -222,18 +211,6 @@ def test_a_repeated_element_is_refused_only_with_a_request(options, element):
 def test_numa_cells_overrule_the_memory_element():
     cpu = "<cpu><numa><cell memory='200' unit='GiB'/><cell memory='100' unit='GiB'/></numa>"
     assert "300.0 GiB for the guest" in translate(domain(cpu=cpu), status=1).stderr
-
-
-def test_the_policy_file_is_used_and_its_mistakes_are_located():
-    write_policy(
-        "<rule unmet='degrade' lbr='allow' leaks='allow'/>",
-        capture=os.path.relpath(SKYLAKE, POLICY.parent),
-    )
-    assert record_of(pebsprobe("translate", input=domain()).stdout).get("tier") == "lbr"
-    Path("mine.xml").write_text("<policy version='1'>\n<rule lock='maybe'/></policy>")
-    assert (
-        "mine.xml:2: lock must be" in translate(domain(), "--policy", "mine.xml", status=2).stderr
-    )
 
 
 @pytest.mark.parametrize(

@@ -1,33 +1,32 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""What the integration tests share. They run as root inside contrib/sandbox."""
+"""What the tests of the CLI and of the daemons share."""
 
 import json
 import os
-import signal
-import socket
+import shutil
 import subprocess
-import threading
 import time
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT / "tests/data"
 PUBLIC_DATA = ROOT.parent / "shared/data"
 ICE_LAKE = DATA / "captures/constructed-icelake-sp.json"
 # With our modules, all switched off. Its LBR needs no hiding, for which the test driver has no XML.
 ICE_LAKE_MODULES = DATA / "captures/constructed-icelake-sp-modules.json"
 SKYLAKE = DATA / "captures/constructed-skylake-sp.json"
-SCHEMAS = Path("/usr/share/pebsprobe/schemas")
+PREFIX = Path(shutil.which("pebsprobe")).parents[1]
+SCHEMAS = PREFIX / "share/pebsprobe/schemas"
 POLICY = Path("/etc/pebsprobe/policy.xml")
-SANITIZED = b"libasan" in Path("/usr/bin/pebsprobe").read_bytes()
+SANITIZED = b"libasan" in (PREFIX / "bin/pebsprobe").read_bytes()
 HOOK = Path("/etc/libvirt/hooks/qemu.d/pebsprobe")
 WORKER = Path("/usr/sbin/pebsprobe-worker")
 NAMESPACE = "urn:pebsprobe:domain"
 # tests/system/virtqemud has only that one.
 DAEMON = "libvirtd" if Path("/usr/sbin/libvirtd").exists() else "virtqemud"
 TEST_DRIVER = "test+unix:///default"
-NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
+NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 
 
 def run(*command, status=0, input=None, **options):
@@ -69,6 +68,12 @@ def wait_until(condition):
 def write_policy(rules="", capture=None):
     dry_run = f"<dry-run capture='{capture}'/>" if capture else ""
     POLICY.write_text(f"<policy version='1'>{dry_run}{rules}</policy>")
+
+
+def policy_option(rules):
+    path = Path("policy.xml")
+    path.write_text(f"<policy version='1'>{rules}</policy>")
+    return "--policy", path
 
 
 def feature(policy):
@@ -135,82 +140,3 @@ def passes_schema(xml, schema):
     return (
         run("xmllint", "--noout", "--relaxng", schema, "-", input=xml, status=None).returncode == 0
     )
-
-
-def journal(**fields):
-    """The private journal's entries that have these fields."""
-    run("journalctl", "--sync")
-    matches = [f"{name}={value}" for name, value in fields.items()]
-    lines = run("journalctl", "-q", "--all", "-o", "json", *matches).stdout.splitlines()
-    return [json.loads(line) for line in lines]
-
-
-class Pebsprobed:
-    """The daemon, with a host name, a watchdog setting and KVM parameters that only it sees."""
-
-    def __init__(self, options=""):
-        self.log = Path("pebsprobed.log").resolve()
-        self.notifications = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
-        self.notifications.bind("")
-        self.heard = []
-        # The daemon would block on a full socket.
-        threading.Thread(target=self.listen, daemon=True).start()
-        script = f"""
-            echo daemon-side >/proc/sys/kernel/hostname
-            mount -t tmpfs none /sys/module
-            mount -t tmpfs none /proc/sys/kernel
-            WATCHDOG_USEC=400000 exec pebsprobed {options}
-        """
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                ["unshare", "--mount", "--uts", "sh", "-ec", script],
-                env=os.environ
-                | {"NOTIFY_SOCKET": "@" + self.notifications.getsockname()[1:].decode()},
-                stderr=log,
-            )
-        self.wait_for(b"READY=1")
-
-    def listen(self):
-        with self.notifications:
-            while notification := self.notifications.recv(100):
-                self.heard.append(notification)
-
-    def wait_for(self, notification):
-        wait_until(lambda: notification in self.heard)
-        self.heard.remove(notification)
-
-    def path(self, name):
-        return Path(f"/proc/{self.process.pid}/root{name}")
-
-    def stop(self):
-        self.notifications.shutdown(socket.SHUT_RDWR)
-        if self.process.poll() != -signal.SIGKILL:
-            self.process.terminate()
-            assert self.process.wait() == 0, self.log.read_text()
-
-
-class Libvirtd:
-    """A real libvirt daemon, with the environment that the installed drop-in would give it."""
-
-    DROP_IN = Path(f"/usr/lib/systemd/system/{DAEMON}.service.d/pebsprobe.conf")
-
-    def __init__(self):
-        self.shim = self.DROP_IN.read_text().split("Environment=LD_PRELOAD=")[1].strip()
-        self.process = None
-
-    def start(self, preload=None):
-        environment = os.environ | {
-            "LD_PRELOAD": self.shim if preload is None else preload,
-            # A sanitized shim brings its runtime into a program that was built without one.
-            "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
-        }
-        self.process = subprocess.Popen([DAEMON], env=environment)
-        wait_until(lambda: virsh("list", status=None).returncode == 0)
-
-    def stop(self):
-        self.process.terminate()
-        self.process.wait()
-
-    def restart(self, **options):
-        self.stop()
-        self.start(**options)

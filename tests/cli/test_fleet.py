@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import DATA, ICE_LAKE, domain, pebsprobe, pebsprobe_json, tcg_domain, virsh
+from support import DATA, ICE_LAKE, domain, pebsprobe, pebsprobe_json
 
 
 def put(folder, name, fixture, file=None, **facts):
@@ -33,7 +33,7 @@ def our_qemu(version="1:7.2-1", stock=None):
 
 
 @pytest.fixture(autouse=True)
-def fleet(clean_slate):
+def fleet(empty_folder):
     for name in ("icx10", "icx2"):
         put("now", name, "icelake-sp-6.12")
     put("now", "small", "icelake-sp-6.1", **{"memory.total": "0x10000000"})
@@ -294,17 +294,6 @@ def test_where_a_domain_would_be_granted():
         "does not ask for PEBS"
         in pebsprobe("fleet", "--domain", "guest.xml", "now", status=2).stderr
     )
-
-
-def test_libvirt_s_own_xml_tells_a_running_guest_from_a_stored_one(libvirtd):
-    def is_running(*options):
-        Path("guest.xml").write_text(virsh("dumpxml", "guest", *options).stdout)
-        return pebsprobe_json("fleet", "--domain", "guest.xml", "now")["domain"]["running"]
-
-    virsh("define", "/dev/stdin", input=tcg_domain())
-    assert not is_running()
-    virsh("start", "guest")
-    assert is_running() and not is_running("--inactive")
 
 
 def test_names_stay_text():

@@ -226,7 +226,8 @@ def test_the_shipped_introspection_and_manual_match_the_daemon():
     live = members(run("busctl", "introspect", "--xml-interface", NAME, OBJECT).stdout)
     assert live == members(Path(f"/usr/share/dbus-1/interfaces/{NAME}.xml").read_text())
     manual = Path(f"/usr/share/man/man5/{NAME}.5").read_text()
-    assert [name for name in live if name not in manual] == []
+    by_rule = {name.title().replace("-", "") for name in pebsprobe_json("host")["capabilities"]}
+    assert [name for name in by_rule ^ set(live) if name not in manual] == []
 
 
 def test_the_sandbox_scores_2_0_or_less():

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import libvirt
 import pytest
+from services import Libvirtd, Pebsprobed
 from support import (
     DAEMON,
     POLICY,
     TEST_DRIVER,
     WORKER,
-    Libvirtd,
-    Pebsprobed,
     run,
     virsh,
     wait_until,

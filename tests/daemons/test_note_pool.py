@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import journal, run, tcg_domain, virsh, wait_until
+from services import journal
+from support import run, tcg_domain, virsh, wait_until
 
 NAMESPACE = "urn:pebsprobe:pool"
 WITH_MOCK = """

@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from support import DATA, ICE_LAKE, SKYLAKE, asking, domain, pebsprobe, run
+from support import DATA, ICE_LAKE, PREFIX, SKYLAKE, asking, domain, pebsprobe, run
 
 POLICY = """<policy version='1'>
   <rule pebs='deny' lock='add' saving='deny'/>
@@ -67,8 +67,8 @@ def names(folder):
     helps = {"": pebsprobe("--help").stdout}
     for command in re.findall(r"^  ([a-z]+) ", helps[""], re.M):
         helps[command] = pebsprobe(command, "--help").stdout
-    [library] = Path("/usr/lib").glob("*/libpebsprobe.so.0")
-    interface = Path("/usr/share/dbus-1/interfaces/org.pebsprobe.Probe1.xml").read_text()
+    [library] = PREFIX.glob("lib/*/libpebsprobe.so.0")
+    interface = (PREFIX / "share/dbus-1/interfaces/org.pebsprobe.Probe1.xml").read_text()
     metrics = pebsprobe("export", "prometheus", "--from", "ice.json", cwd=folder).stdout
     table = pebsprobe("fleet", "ice.json", "--csv", cwd=folder).stdout
     return {

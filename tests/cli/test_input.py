@@ -4,9 +4,8 @@
 import os
 from pathlib import Path
 
-import libvirt
 import pytest
-from support import ICE_LAKE, domain, gets_pebs, run, translate, write_policy
+from support import domain, gets_pebs, policy_option, run, translate
 
 
 @pytest.mark.parametrize(
@@ -67,31 +66,12 @@ def test_patch_finds_the_file_that_the_diff_names(name):
 )
 def test_a_pattern_matches_characters(locale, pattern, name, matches):
     environment = os.environ | {"LC_ALL": locale}
-    write_policy(f"<rule domain='{pattern}' pebs='deny'/>")
-    translate(domain(name=name), status=int(matches), env=environment)
+    policy = policy_option(f"<rule domain='{pattern}' pebs='deny'/>")
+    translate(domain(name=name), *policy, status=int(matches), env=environment)
 
     flavor = (
         "<metadata><instance xmlns='http://openstack.org/xmlns/libvirt/nova/1.1'>"
         f"<flavor name='{name}'/></instance></metadata>"
     )
-    write_policy(f"<rule flavor='{pattern}' pebs='deny'/>")
-    translate(domain(extra=flavor), status=int(matches), env=environment)
-
-
-def test_a_pattern_matches_characters_in_libvirt_too(test_driver):
-    write_policy("<rule domain='caf?-*' pebs='deny'/>", ICE_LAKE)
-    with pytest.raises(libvirt.libvirtError, match="policy-denies"):
-        test_driver.defineXML(domain(name="café-1"))
-    assert gets_pebs(test_driver.defineXML(domain(name="caféé-1")).XMLDesc())
-
-
-def test_a_denial_holds_on_a_system_without_locales():
-    def status(rules, name):
-        write_policy(rules)
-        script = f"mount -t tmpfs none /usr/lib/locale; exec pebsprobe translate --from {ICE_LAKE}"
-        command = ["unshare", "--mount", "sh", "-ec", script]
-        return run(*command, input=domain(name=name), status=None).returncode
-
-    assert status("<rule domain='caf?' pebs='deny'/>", "café") == 1
-    assert status("<rule pebs='deny'/><rule domain='caf??' pebs='allow'/>", "café") == 1
-    assert status("<rule domain='caf?' pebs='deny'/>", "web") == 0
+    policy = policy_option(f"<rule flavor='{pattern}' pebs='deny'/>")
+    translate(domain(extra=flavor), *policy, status=int(matches), env=environment)

@@ -9,6 +9,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from services import Pebsprobed
 from support import (
     DATA,
     ICE_LAKE,
@@ -18,7 +19,6 @@ from support import (
     ROOT,
     SKYLAKE,
     TEST_DRIVER,
-    Pebsprobed,
     domain,
     gets_pebs,
     pebsprobe,

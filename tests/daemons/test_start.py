@@ -8,6 +8,7 @@ import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import pytest
+from services import journal
 from support import (
     HOOK,
     ICE_LAKE,
@@ -16,7 +17,6 @@ from support import (
     SANITIZED,
     WORKER,
     domain,
-    journal,
     pebs_policy,
     record_of,
     run,

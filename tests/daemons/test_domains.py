@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """domains."""
 
+from pathlib import Path
+
 import libvirt
 import pytest
 from support import (
@@ -13,7 +15,9 @@ from support import (
     gets_pebs,
     pebsprobe,
     pebsprobe_json,
+    tcg_domain,
     translate,
+    virsh,
     with_facts,
     write_policy,
 )
@@ -185,3 +189,14 @@ def test_without_the_shim_nothing_falls_back(unshimmed):
     unshimmed.defineXML(stored(domain("optional")))
     unsafe = with_facts({"kvm_intel.ept": "0"}, ICE_LAKE_MODULES)
     assert survey(host=unsafe, status=1)["guest"]["next_start"] == "refused"
+
+
+def test_fleet_tells_a_running_guest_from_a_stored_one_by_libvirts_xml(libvirtd):
+    def is_running(*options):
+        Path("guest.xml").write_text(virsh("dumpxml", "guest", *options).stdout)
+        return pebsprobe_json("fleet", "--domain", "guest.xml", ICE_LAKE)["domain"]["running"]
+
+    virsh("define", "/dev/stdin", input=tcg_domain())
+    assert not is_running()
+    virsh("start", "guest")
+    assert is_running() and not is_running("--inactive")
