@@ -65,8 +65,8 @@ static void compare_with_fresh(const struct record *record, const struct decisio
         reasons_extend(&audit->reasons, &fresh->reasons);
 
     FOR_EACH_JOB(job)
-    if (capability_in(gains, job_definitions[job].needs) && fresh->job[job].state == STATE_YES)
-        audit->job[job] = job_answer_from(STATE_NO, &advice.item[0]);
+        if (capability_in(gains, job_definitions[job].needs) && fresh->job[job].state == STATE_YES)
+            audit->job[job] = job_answer_from(STATE_NO, &advice.item[0]);
 }
 
 static void forecast_start(struct domain *domain, const struct context *context, bool has_shim,
@@ -86,9 +86,9 @@ static void forecast_start(struct domain *domain, const struct context *context,
         compare_with_fresh(&record, &stored, &fresh, audit);
         audit->falls_back = has_shim && decide_fallback(&guest, &stored, &context->host,
                                                         &context->policy, &fallback);
+        if (audit->falls_back)
+            note_jobs(&fallback, audit);
     }
-    if (audit->falls_back)
-        note_jobs(&fallback, audit);
     if (audit->falls_back && stored.outcome != OUTCOME_REFUSED)
         reasons_add(&audit->start_reasons, REASON_QEMU_OUTDATED);
     audit->next_start =
@@ -137,8 +137,7 @@ void domain_audit_running(const struct domain *running, const struct context *co
     if (audit->translated && audit->next_start == START_ALLOWED && audit->gets != now.gets)
         reasons_add(&audit->trouble, REASON_NEEDS_POWER_CYCLE);
 
-    FOR_EACH_JOB(job)
-    {
+    FOR_EACH_JOB(job) {
         if (!audit->has_jobs || now.job[job].state == STATE_YES)
             audit->job[job] = now.job[job];
         else if (audit->job[job].state == STATE_YES)

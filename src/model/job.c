@@ -16,6 +16,6 @@ size_t jobs_count_working(const struct job_answer jobs[static JOB_COUNT])
     size_t count = 0;
 
     FOR_EACH_JOB(job)
-    count += jobs[job].state == STATE_YES;
+        count += jobs[job].state == STATE_YES;
     return count;
 }

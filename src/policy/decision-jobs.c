@@ -46,7 +46,7 @@ void decision_note_jobs(const struct inputs *inputs, const struct guest *result,
 {
     decision->gets = find_given(inputs, result);
     FOR_EACH_JOB(job)
-    decision->job[job] = capability_in(decision->gets, job_definitions[job].needs)
-                             ? inputs->host->job_limit[job]
-                             : explain_missing(inputs, job, &decision->requests);
+        decision->job[job] = capability_in(decision->gets, job_definitions[job].needs)
+                                 ? inputs->host->job_limit[job]
+                                 : explain_missing(inputs, job, &decision->requests);
 }

@@ -32,8 +32,7 @@ static void set_answer(struct document *report, xmlNode *node, const struct answ
 
 static void add_jobs(struct document *report, const struct job_answer *jobs)
 {
-    FOR_EACH_JOB(job)
-    {
+    FOR_EACH_JOB(job) {
         xmlNode *node = append(report, report->root, "job", NULL);
 
         document_set_attribute(report, node, "id", job_definitions[job].id);

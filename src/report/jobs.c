@@ -25,8 +25,7 @@ static struct job_group gather(const struct job_answer jobs[static JOB_COUNT],
                                .fix = like->state == STATE_YES ? NULL : like->fix };
     bool named[REASON_COUNT] = { 0 };
 
-    FOR_EACH_JOB(job)
-    {
+    FOR_EACH_JOB(job) {
         if (!is_alike(&jobs[job], like))
             continue;
         taken[job] = true;
@@ -48,8 +47,8 @@ size_t jobs_group(const struct job_answer jobs[static JOB_COUNT],
     if (jobs_count_working(jobs))
         groups[count++] = gather(jobs, &(struct job_answer){ STATE_YES }, taken);
     FOR_EACH_JOB(job)
-    if (!taken[job])
-        groups[count++] = gather(jobs, &jobs[job], taken);
+        if (!taken[job])
+            groups[count++] = gather(jobs, &jobs[job], taken);
     return count;
 }
 
@@ -61,8 +60,7 @@ void report_add_jobs(struct json_builder *json, json_object *parent, const struc
     }
 
     json_object *all = json_add_object(json, parent, "jobs");
-    FOR_EACH_JOB(job)
-    {
+    FOR_EACH_JOB(job) {
         json_object *item = json_add_object(json, all, job_definitions[job].id);
         bool works = jobs[job].state == STATE_YES;
 

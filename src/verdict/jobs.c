@@ -28,8 +28,7 @@ static const struct reason *decisive_reason(const struct traits *host, const str
 
 void jobs_decide(const struct traits *host, struct verdict *verdict)
 {
-    FOR_EACH_JOB(job)
-    {
+    FOR_EACH_JOB(job) {
         const struct answer *needed = &verdict->capability[job_definitions[job].needs];
 
         verdict->job_limit[job] = find_limit(host, job);

@@ -25,6 +25,7 @@ struct verdict {
     struct reasons warnings;
 
     capability_set leaks; /* what KVM may offer, and cannot keep apart from the host's */
+    bool unsafe;          /* KVM offers PEBS, and must not be believed */
     bool keeps_pmu_state; /* KVM does not clear the PEBS registers at a reset */
     bool may_build_qemu;  /* ours, from this distribution's */
 
@@ -34,7 +35,6 @@ struct verdict {
     uint64_t memory_held;  /* it changes by the minute, so only a real start fills it in */
     struct pool_key pool;
     struct emulator emulator;
-    bool unsafe; /* KVM offers PEBS, and must not be believed */
 };
 
 void verdict_decide(const struct facts *facts, struct verdict *verdict);

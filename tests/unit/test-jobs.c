@@ -12,9 +12,9 @@ static const char *working(const struct job_answer *jobs)
 
     *text = '\0';
     FOR_EACH_JOB(job)
-    if (jobs[job].state == STATE_YES)
-        text_format(text + strlen(text), sizeof(text) - strlen(text), "%s%s", *text ? " " : "",
-                    job_definitions[job].id);
+        if (jobs[job].state == STATE_YES)
+            text_format(text + strlen(text), sizeof(text) - strlen(text), "%s%s", *text ? " " : "",
+                        job_definitions[job].id);
     return text;
 }
 
@@ -29,7 +29,7 @@ static bool any_fix_has(struct facts facts, const char *words)
     bool found = false;
 
     FOR_EACH_JOB(job)
-    found |= verdict.job[job].state != STATE_YES && strstr(verdict.job[job].fix, words);
+        found |= verdict.job[job].state != STATE_YES && strstr(verdict.job[job].fix, words);
     FOR_EACH(answer, verdict.capability)
         FOR_EACH_REASON(reason, &answer->reasons)
             found |= strstr(reason_fix(reason), words) != NULL;
