@@ -15,6 +15,7 @@
 #include <linux/perf_event.h>
 
 #include "pebs.h"
+#include "smm.h"
 
 void kvm_pebs_adjust_attr(struct kvm_pmc *pmc, struct perf_event_attr *attr)
 {
@@ -147,6 +148,8 @@ bool kvm_pebs_emulate_event(struct kvm_pmc *pmc)
 {
 	if (!pmc_is_pebs(pmc) || (pmc->perf_event && !pmc->is_paused))
 		return false;
+	if (is_smm(pmc->vcpu))
+		return true;
 
 	pmc->counter = pebs_count_emulate(&pmc_to_pebs(pmc)->count,
 					  pmc->counter, pmc_bitmask(pmc));

@@ -12,6 +12,7 @@
 
 #include "lbr.h"
 #include "pebs.h"
+#include "smm.h"
 #include "vmx.h"
 
 /* How long to wait before perf is asked again for a counter that it refused. */
@@ -209,6 +210,9 @@ struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr)
 	active = pmu->pebs_enable & pmu->pebs.programmed & enabled;
 	/* As with a trace that is off, there is nowhere for the records to go. */
 	if ((pmu->pebs.output & PEBS_ENABLE_TO_PT) && !to_vmx(vcpu)->pt.loaded)
+		active = 0;
+	/* The address of the DS area means nothing in the firmware's page tables. */
+	if (is_smm(vcpu))
 		active = 0;
 	left = active;
 	while ((pmc = kvm_next_pmc(pmu, &left))) {
