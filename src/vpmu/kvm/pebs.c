@@ -48,6 +48,7 @@ void kvm_pebs_event_created(struct kvm_pmc *pmc)
 		return;
 	}
 	pmc_to_pmu(pmc)->pebs.reserved |= BIT_ULL(pmc->idx);
+	pmc_to_pmu(pmc)->pebs.confirmed |= BIT_ULL(pmc->idx);
 	pmc->is_paused = true;
 	counter->count.loaded = false;
 	counter->refused = false;
@@ -81,7 +82,17 @@ bool kvm_pebs_keep_reservation(struct kvm_pmc *pmc)
 		perf_event_disable(event);
 		perf_event_enable(event);
 	}
+	pmc_to_pmu(pmc)->pebs.confirmed |= BIT_ULL(pmc->idx);
 	return true;
+}
+
+/* The event filter is not asked again, since it may have changed meanwhile. */
+static bool reprogramming_started(struct kvm_pmc *pmc)
+{
+	if (pmc_is_reserved(pmc))
+		return pmc_to_pmu(pmc)->pebs.confirmed & BIT_ULL(pmc->idx);
+
+	return pmc->perf_event && !pmc->is_paused;
 }
 
 /* Reservations that are not in use make way for events that are. */
@@ -110,13 +121,14 @@ void kvm_pebs_reprogrammed(struct kvm_pmu *pmu, u64 counters)
 	counters &= ~pmu->global_ctrl_rsvd;
 	pmu->pebs.ready &= ~counters;
 	while ((pmc = kvm_next_pmc(pmu, &counters))) {
-		if (!pmc->perf_event || !pmc_event_is_allowed(pmc))
+		if (!reprogramming_started(pmc))
 			continue;
 
 		pmu->pebs.ready |= BIT_ULL(pmc->idx);
 		if (pmc->perf_event->state == PERF_EVENT_STATE_ERROR)
 			unscheduled |= BIT_ULL(pmc->idx);
 	}
+	pmu->pebs.confirmed = 0;
 	if (unscheduled)
 		make_room_for(pmu, unscheduled);
 }

@@ -146,7 +146,6 @@ static inline void kvm_pebs_event_changed(struct kvm_pmc *pmc)
 }
 
 /* For pebs.c, from pmu.c. */
-bool pmc_event_is_allowed(struct kvm_pmc *pmc);
 void pmc_release_perf_event(struct kvm_pmc *pmc);
 
 void kvm_pebs_adjust_attr(struct kvm_pmc *pmc, struct perf_event_attr *attr);

@@ -44,6 +44,8 @@ struct kvm_pebs {
 	u64 reserved;
 	/* Counters whose perf event matches their controls and the filter. */
 	u64 ready;
+	/* Reserved ones that the reprogramming now under way has found fit. */
+	u64 confirmed;
 	/* The reserved ones that are in the hardware, between entry and exit. */
 	u64 running;
 	/* GLOBAL_CTRL was 0 at the last entry, and interrupts are still off. */
