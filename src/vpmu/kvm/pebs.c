@@ -168,9 +168,15 @@ bool kvm_pebs_emulate_event(struct kvm_pmc *pmc)
 	return true;
 }
 
+/* Enabled or not: Linux clears PEBS_ENABLE for a moment whenever it changes an event. */
+static u64 counters_with_pebs(struct kvm_pmu *pmu)
+{
+	return ~(pmu->pebs_enable_rsvd | pmu->global_ctrl_rsvd);
+}
+
 int kvm_pebs_get_owed(struct kvm_pmu *pmu, struct msr_data *msr)
 {
-	u64 counters = pmu->pebs_enable & ~pmu->global_ctrl_rsvd;
+	u64 counters = counters_with_pebs(pmu);
 	struct kvm_pmc *pmc;
 
 	if (!msr->host_initiated)
@@ -186,7 +192,7 @@ int kvm_pebs_get_owed(struct kvm_pmu *pmu, struct msr_data *msr)
 /* Userspace writes this after the counters, since writing one disarms it. */
 int kvm_pebs_set_owed(struct kvm_pmu *pmu, struct msr_data *msr)
 {
-	u64 counters = pmu->pebs_enable & ~pmu->global_ctrl_rsvd;
+	u64 counters = counters_with_pebs(pmu);
 	struct kvm_pmc *pmc;
 
 	if (!msr->host_initiated ||

@@ -263,17 +263,16 @@ static uint64_t counters_with(CPUX86State *env, uint64_t evtsel, uint64_t fixed)
  * that cannot be told so would wait for its next overflow, 2^48 events later.
  * There the counter is put just before an overflow instead.
  */
-static void add_owed_records(X86CPU *cpu, MsrList *list)
+static void add_owed_records(X86CPU *cpu, MsrList *list, uint64_t *enable)
 {
     CPUX86State *env = &cpu->env;
     X86PebsState *pebs = &cpu->pebs;
-    uint64_t candidates = pebs->enable &
-                          counters_with(env, EVTSEL_ENABLE, FIXED_CTRL_ENABLE);
+    uint64_t candidates = counters_with(env, EVTSEL_ENABLE, FIXED_CTRL_ENABLE);
     uint64_t owed = 0;
 
-    if (pebs->owed_records & PEBS_OWED_VALID) {
-        candidates &= pebs->owed_records;
-    }
+    /* A record stays owed while the guest has PEBS off for a moment. */
+    candidates &= pebs->owed_records & PEBS_OWED_VALID ? pebs->owed_records :
+                                                         pebs->enable;
     for (; candidates; candidates &= candidates - 1) {
         int bit = ctz64(candidates), n = bit % FIRST_FIXED_COUNTER;
         bool fixed = bit >= FIRST_FIXED_COUNTER;
@@ -295,7 +294,11 @@ static void add_owed_records(X86CPU *cpu, MsrList *list)
     }
     if (cpu->pebs_has.owed_records) {
         pebs->owed_records = owed | PEBS_OWED_VALID;
+        /* Older modules take the bit only of a counter that has PEBS on. */
+        *enable = pebs->enable | owed;
+        list_add(list, MSR_PEBS_ENABLE, enable);
         list_add(list, MSR_KVM_PEBS_OWED, &pebs->owed_records);
+        list_add(list, MSR_PEBS_ENABLE, &pebs->enable);
     }
 }
 
@@ -340,6 +343,7 @@ int kvm_pebs_put(X86CPU *cpu)
 {
     X86PebsState *pebs = &cpu->pebs;
     MsrList controls = { 0 }, lbrs = { 0 };
+    uint64_t enable_with_owed;
     int ret;
 
     if (!x86_has_pebs(cpu)) {
@@ -349,7 +353,7 @@ int kvm_pebs_put(X86CPU *cpu)
     if (pebs->loaded) {
         trace_kvm_pebs_loaded(CPU(cpu)->cpu_index, pebs->enable, pebs->ds_area,
                               pebs->data_cfg, pebs->ld_lat, pebs->debugctl);
-        add_owed_records(cpu, &controls);
+        add_owed_records(cpu, &controls, &enable_with_owed);
         deliver_owed_interrupt(cpu, &controls);
         add_lbrs(cpu, &lbrs);
         pebs->loaded = false;
