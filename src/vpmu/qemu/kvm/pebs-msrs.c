@@ -34,6 +34,7 @@
 
 #define DEBUGCTL_LBR                BIT(0)
 #define DEBUGCTL_FREEZE_LBRS        BIT(11)
+#define DEBUGCTL_FREEZE_COUNTERS    BIT(12)
 #define LBR_CTL_ENABLE              BIT(0)
 #define DATA_CFG_LBR                BIT(3)
 #define EVTSEL_INTERRUPT            BIT(20)
@@ -42,6 +43,7 @@
 #define FIXED_CTRL_INTERRUPT        0x8
 #define STATUS_TRACE_FULL           BIT_ULL(55)
 #define STATUS_LBRS_FROZEN          BIT_ULL(58)
+#define STATUS_COUNTERS_FROZEN      BIT_ULL(59)
 #define STATUS_BUFFER_OVERFLOW      BIT_ULL(62)
 #define FIRST_FIXED_COUNTER         32
 #define SLOTS_COUNTER               3
@@ -302,6 +304,26 @@ static void add_owed_records(X86CPU *cpu, MsrList *list, uint64_t *enable)
     }
 }
 
+/* A guest with adaptive PEBS has version 5 of the PMU, and others 2. */
+static void freeze_at_interrupt(X86CPU *cpu, MsrList *list)
+{
+    CPUX86State *env = &cpu->env;
+    X86PebsState *pebs = &cpu->pebs;
+
+    if (is_adaptive(cpu)) {
+        if (pebs->debugctl & DEBUGCTL_FREEZE_LBRS) {
+            env->msr_global_status |= STATUS_LBRS_FROZEN;
+        }
+        if (pebs->debugctl & DEBUGCTL_FREEZE_COUNTERS) {
+            env->msr_global_status |= STATUS_COUNTERS_FROZEN;
+        }
+        list_add(list, MSR_CORE_PERF_GLOBAL_STATUS, &env->msr_global_status);
+    } else if (pebs->debugctl & DEBUGCTL_FREEZE_LBRS) {
+        pebs->debugctl &= ~DEBUGCTL_LBR;
+        pebs->lbr_ctl &= ~LBR_CTL_ENABLE;
+    }
+}
+
 /*
  * KVM sets a status bit and then only requests the interrupt, which no ioctl
  * saves.  Delivery masks the APIC's entry until the guest has cleared the
@@ -328,15 +350,7 @@ static void deliver_owed_interrupt(X86CPU *cpu, MsrList *list)
     }
     apic->lvt[APIC_LVT_PERFORM] |= APIC_LVT_MASKED;
     APIC_COMMON_GET_CLASS(apic)->post_load(apic);
-
-    /* A guest with adaptive PEBS has version 5 of the PMU, and others 2. */
-    if ((cpu->pebs.debugctl & DEBUGCTL_FREEZE_LBRS) && is_adaptive(cpu)) {
-        env->msr_global_status |= STATUS_LBRS_FROZEN;
-        list_add(list, MSR_CORE_PERF_GLOBAL_STATUS, &env->msr_global_status);
-    } else if (cpu->pebs.debugctl & DEBUGCTL_FREEZE_LBRS) {
-        cpu->pebs.debugctl &= ~DEBUGCTL_LBR;
-        cpu->pebs.lbr_ctl &= ~LBR_CTL_ENABLE;
-    }
+    freeze_at_interrupt(cpu, list);
 }
 
 int kvm_pebs_put(X86CPU *cpu)
