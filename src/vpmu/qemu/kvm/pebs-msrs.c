@@ -32,6 +32,7 @@
 #define MSR_KVM_PEBS_OWED           0x4b564dfe
 #define PEBS_OWED_VALID             BIT_ULL(63)
 
+#define MISC_ENABLE_NO_BTS          BIT(11)
 #define DEBUGCTL_LBR                BIT(0)
 #define DEBUGCTL_FREEZE_LBRS        BIT(11)
 #define DEBUGCTL_FREEZE_COUNTERS    BIT(12)
@@ -154,6 +155,11 @@ void kvm_pebs_init_vcpu(X86CPU *cpu)
 void kvm_pebs_reset_vcpu(X86CPU *cpu)
 {
     cpu->pebs = (X86PebsState) { 0 };
+
+    /* The DS area would otherwise promise it, and KVM does not have it. */
+    if (x86_has_pebs(cpu)) {
+        cpu->env.msr_ia32_misc_enable |= MISC_ENABLE_NO_BTS;
+    }
 }
 
 static void add_controls(X86CPU *cpu, MsrList *list)
