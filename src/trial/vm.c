@@ -126,6 +126,15 @@ void vm_set_code_segment(struct vm *vm, uint16_t selector, uint64_t base)
     VM_IOCTL(vm, vcpu, KVM_SET_SREGS, &sregs);
 }
 
+/* A vCPU starts with no more than stock KVM would give it. */
+static void take_perf_capabilities(struct vm *vm)
+{
+    uint64_t offered = 0;
+
+    if (vm_access_msr(vm, vm->kvm, false, MSR_PERF_CAPABILITIES, &offered))
+        vm_access_msr(vm, vm->vcpu, true, MSR_PERF_CAPABILITIES, &offered);
+}
+
 void vm_create(struct vm *vm, size_t memory_size)
 {
     *vm = (struct vm){ .kvm = open("/dev/kvm", O_RDWR | O_CLOEXEC), .memory_size = memory_size };
@@ -147,6 +156,7 @@ void vm_create(struct vm *vm, size_t memory_size)
 
     AUTO_FREE struct kvm_cpuid2 *cpuid = vm_supported_cpuid(vm);
     VM_IOCTL(vm, vcpu, KVM_SET_CPUID2, cpuid);
+    take_perf_capabilities(vm);
     vm_set_code_segment(vm, 0, 0);
     vm_access_msr(vm, vm->vcpu, true, MSR_DS_AREA, &(uint64_t){ DS_AT });
 }

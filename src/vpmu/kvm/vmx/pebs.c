@@ -113,16 +113,29 @@ void __init vmx_pebs_hardware_setup(void)
 				  (host_perf_cap & PERF_CAP_OUTPUT_TO_PT);
 }
 
-u64 __init vmx_pebs_adjust_capabilities(u64 perf_cap)
+static u64 added_pebs_capabilities(void)
 {
-	return perf_cap | (adaptive_pebs ? PERF_CAP_PEBS_BASELINE : 0) |
+	return (adaptive_pebs ? PERF_CAP_PEBS_BASELINE : 0) |
 	       (topdown ? PERF_CAP_METRICS : 0) |
 	       (kvm_caps.has_pebs_to_pt ? PERF_CAP_OUTPUT_TO_PT : 0);
 }
 
+u64 __init vmx_pebs_adjust_capabilities(u64 perf_cap)
+{
+	return perf_cap | added_pebs_capabilities();
+}
+
+/* A new vCPU has all that is offered.  What is experimental must be asked for. */
+void vmx_pebs_init(struct kvm_vcpu *vcpu)
+{
+	vcpu->arch.perf_capabilities &= ~added_pebs_capabilities();
+	if (arch_lbr)
+		vcpu->arch.perf_capabilities &= ~PERF_CAP_LBR_FMT;
+}
+
 /*
- * PEBS is taken as offered, and no single bit of it can be cleared.  A VMM
- * that prefers basic PEBS, as for an event filter, turns PEBS off first.
+ * PEBS is taken as offered, with or without the baseline bit.  Once it is
+ * taken, no single bit of it can be cleared.
  */
 bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap)
 {

@@ -16,6 +16,7 @@
 /* pebs.c */
 void vmx_pebs_hardware_setup(void);
 u64 vmx_pebs_adjust_capabilities(u64 perf_cap);
+void vmx_pebs_init(struct kvm_vcpu *vcpu);
 bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap);
 bool vmx_topdown_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap);
 void vmx_pebs_refresh(struct kvm_vcpu *vcpu);
