@@ -110,13 +110,10 @@ static void make_room_for(struct kvm_pmu *pmu, u64 unscheduled)
 		perf_event_enable(pmc->perf_event);
 }
 
-void kvm_pebs_reprogrammed(struct kvm_pmu *pmu, u64 counters)
+static void note_ready_counters(struct kvm_pmu *pmu, u64 counters)
 {
 	u64 unscheduled = 0;
 	struct kvm_pmc *pmc;
-
-	if (!pmu->pebs.offered)
-		return;
 
 	counters &= ~pmu->global_ctrl_rsvd;
 	pmu->pebs.ready &= ~counters;
@@ -125,6 +122,7 @@ void kvm_pebs_reprogrammed(struct kvm_pmu *pmu, u64 counters)
 			continue;
 
 		pmu->pebs.ready |= BIT_ULL(pmc->idx);
+		pmu->pebs.used |= BIT_ULL(pmc->idx);
 		if (pmc->perf_event->state == PERF_EVENT_STATE_ERROR)
 			unscheduled |= BIT_ULL(pmc->idx);
 	}
@@ -133,12 +131,20 @@ void kvm_pebs_reprogrammed(struct kvm_pmu *pmu, u64 counters)
 		make_room_for(pmu, unscheduled);
 }
 
+void kvm_pebs_reprogrammed(struct kvm_pmu *pmu, u64 counters)
+{
+	if (pmu->pebs.offered)
+		note_ready_counters(pmu, counters);
+	kvm_pmu_review(pmu);
+}
+
 /* After a write to GLOBAL_CTRL: the counters that need more than their bit. */
 u64 kvm_pebs_counters_to_start(struct kvm_pmu *pmu)
 {
 	u64 enabled = pmu->global_ctrl & pmu->pebs.programmed, start = 0;
 	struct kvm_pmc *pmc;
 
+	pmu->pebs.used |= enabled;
 	while ((pmc = kvm_next_pmc(pmu, &enabled))) {
 		if (!(pmu->pebs.ready & BIT_ULL(pmc->idx)) ||
 		    !event_is_started(pmc->perf_event))
@@ -213,6 +219,7 @@ int kvm_pebs_set_owed(struct kvm_pmu *pmu, struct msr_data *msr)
 /* After the events have been released. */
 void kvm_pebs_reset(struct kvm_pmu *pmu)
 {
+	kvm_pmu_cancel_review(pmu);
 	pmu->pebs_enable = 0;
 	pmu->pebs_data_cfg = 0;
 	pmu->pebs = (struct kvm_pebs){

@@ -162,6 +162,10 @@ int kvm_pebs_get_owed(struct kvm_pmu *pmu, struct msr_data *msr);
 int kvm_pebs_set_owed(struct kvm_pmu *pmu, struct msr_data *msr);
 void kvm_pebs_reset(struct kvm_pmu *pmu);
 
+void kvm_pmu_schedule_review(struct kvm_pmu *pmu);
+void kvm_pmu_cancel_review(struct kvm_pmu *pmu);
+void kvm_pmu_review(struct kvm_pmu *pmu);
+
 void kvm_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx);
 void kvm_arch_lbr_adjust_cpuid(u32 function, u32 index, u32 *eax, u32 *ebx,
 			       u32 *ecx, u32 *edx);

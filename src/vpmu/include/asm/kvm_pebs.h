@@ -2,6 +2,8 @@
 #ifndef _ASM_X86_KVM_PEBS_H
 #define _ASM_X86_KVM_PEBS_H
 
+#include <linux/timer.h>
+
 #include <asm/kvm_extra_regs.h>
 #include <asm/kvm_pebs_count.h>
 #include <asm/kvm_topdown.h>
@@ -53,6 +55,11 @@ struct kvm_pebs {
 	/* The hardware measures the metrics, and perf's slots are put aside. */
 	bool topdown_loaded;
 	u64 perf_slots;
+
+	/* Counters that have been enabled since the last review. */
+	u64 used;
+	struct timer_list review;
+	bool review_due;
 
 	struct kvm_pebs_counter {
 		struct pebs_count count;

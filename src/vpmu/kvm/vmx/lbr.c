@@ -99,12 +99,49 @@ bool vmx_lbr_claim(struct kvm_vcpu *vcpu)
 }
 
 /* Whether the guest has them on, frozen or not. */
-bool vmx_lbr_is_recording(struct kvm_vcpu *vcpu)
+static __always_inline bool is_recording(struct kvm_vcpu *vcpu)
 {
 	if (kvm_caps.has_arch_lbr)
 		return to_vmx(vcpu)->lbr_desc.state.ctl & ARCH_LBR_CTL_LBREN;
 
 	return (vmx_guest_debugctl_read() | vmx_pmu_v5_debugctl(vcpu)) & DEBUGCTLMSR_LBR;
+}
+
+/* The host may have displaced or refused the event, or the thread has changed. */
+static void regain_event(struct kvm_vcpu *vcpu)
+{
+	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
+
+	if (intel_pmu_create_guest_lbr_event(vcpu) ||
+	    lbr->event->state != PERF_EVENT_STATE_ERROR)
+		return;
+
+	/* The host may have recorded since, with no VM entry to notice it. */
+	lbr->state.loaded = false;
+	perf_event_enable(lbr->event);
+}
+
+/*
+ * Returns whether to keep the event.  A guest stops its LBRs for a moment at
+ * each interrupt and whenever it changes a counter, so one look is not enough.
+ */
+bool vmx_lbr_review(struct kvm_vcpu *vcpu)
+{
+	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
+	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
+	bool was_wanted = lbr->state.wanted;
+
+	if (!intel_pmu_lbr_is_enabled(vcpu))
+		return false;
+
+	lbr->state.wanted = is_recording(vcpu) || kvm_pebs_records_branches(pmu);
+	if (lbr->state.wanted)
+		regain_event(vcpu);
+	else if (!was_wanted && !test_bit(INTEL_PMC_IDX_FIXED_VLBR, pmu->pmc_in_use))
+		return false;
+
+	kvm_pmu_schedule_review(pmu);
+	return true;
 }
 
 /* Before each VM entry of a vCPU that has LBR. */
@@ -117,11 +154,17 @@ void vmx_lbr_enter(struct kvm_vcpu *vcpu)
 
 	if (kvm_caps.has_arch_lbr)
 		vmx_arch_lbr_enter(vcpu, owner);
-	if (!owner && vmx_lbr_is_recording(vcpu))
+	if (owner)
+		return;
+
+	if (is_recording(vcpu))
 		vcpu->stat.lbr_withheld++;
+	else if (!kvm_pebs_records_branches(vcpu_to_pmu(vcpu)))
+		return;
+	kvm_pmu_schedule_review(vcpu_to_pmu(vcpu));
 }
 
-/* Without this event, the guest's branches are lost at each task switch. */
+/* Without the switch event, the guest's branches are lost at each task switch. */
 void vmx_lbr_event_created(struct kvm_vcpu *vcpu)
 {
 	struct vmx_lbr_state *state = &to_vmx(vcpu)->lbr_desc.state;
@@ -134,6 +177,7 @@ void vmx_lbr_event_created(struct kvm_vcpu *vcpu)
 	};
 	struct perf_event *event;
 
+	kvm_pmu_schedule_review(vcpu_to_pmu(vcpu));
 	if (state->switch_event)
 		return;
 

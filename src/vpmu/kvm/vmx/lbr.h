@@ -11,6 +11,9 @@ struct vmx_lbr_state {
 	bool loaded;
 	unsigned long switches;
 
+	/* The guest had a use for the LBRs at the last review. */
+	bool wanted;
+
 	/* It fires when the vCPU's thread is about to be switched out. */
 	struct perf_event *switch_event;
 
@@ -36,8 +39,8 @@ int vmx_arch_lbr_set_msr(struct kvm_vcpu *vcpu, u32 msr, u64 data);
 void vmx_arch_lbr_enter(struct kvm_vcpu *vcpu, bool owner);
 
 /* lbr.c */
-bool vmx_lbr_is_recording(struct kvm_vcpu *vcpu);
 bool vmx_lbr_claim(struct kvm_vcpu *vcpu);
+bool vmx_lbr_review(struct kvm_vcpu *vcpu);
 void vmx_lbr_enter(struct kvm_vcpu *vcpu);
 void vmx_lbr_event_created(struct kvm_vcpu *vcpu);
 void vmx_lbr_event_released(struct kvm_vcpu *vcpu);
