@@ -19,6 +19,7 @@ const struct loss_cause loss_causes[LOSS_COUNT] = {
     { "lbr_withheld", REASON_LOSS_LBR },
     { "topdown_withheld", REASON_LOSS_TOPDOWN },
     { "pt_withheld", REASON_LOSS_PT },
+    { "pebs_stale_format", REASON_LOSS_STALE_FORMAT },
 };
 
 struct losses losses_of_all_guests(void)

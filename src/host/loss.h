@@ -8,7 +8,7 @@
 
 #include "model/reason.h"
 
-#define LOSS_COUNT 14
+#define LOSS_COUNT 15
 
 struct loss_cause {
     const char *statistic; /* KVM's name for it */

@@ -67,3 +67,10 @@ REASON(LOSS_PT, "loss-pt",
        "Stop the host's traces of whole CPUs and of QEMU, and run no nested guest while tracing.",
        "Whoever starts first keeps the hardware. A guest that comes second finds the error bit in "
        "its trace's status, which Linux logs as 'ToPA ERROR'. A nested guest is never traced.")
+REASON(LOSS_STALE_FORMAT, "loss-stale-format",
+       "The guest misreads its samples on a vCPU that it has brought online again.",
+       "In the guest, run 'perf record -a -d -e cycles:pp -o /dev/null true', and then the same "
+       "without -d.",
+       "After CPU hotplug or a suspend to memory, Linux forgets how large that CPU's records are, "
+       "as it does on bare metal. Samples then lack their addresses and registers, or are "
+       "miscounted, until an event asks for other fields.")

@@ -195,7 +195,10 @@ int kvm_pebs_get_owed(struct kvm_pmu *pmu, struct msr_data *msr)
 	return 0;
 }
 
-/* Userspace writes this after the counters, since writing one disarms it. */
+/*
+ * Userspace writes this when it restores a vCPU, and after the other registers,
+ * since writing a counter disarms it.
+ */
 int kvm_pebs_set_owed(struct kvm_pmu *pmu, struct msr_data *msr)
 {
 	u64 counters = counters_with_pebs(pmu);
@@ -213,6 +216,7 @@ int kvm_pebs_set_owed(struct kvm_pmu *pmu, struct msr_data *msr)
 			.owed = msr->data & BIT_ULL(pmc->idx),
 		};
 	}
+	kvm_pebs_settle_data_cfg(pmu);
 	return 0;
 }
 
@@ -226,5 +230,7 @@ void kvm_pebs_reset(struct kvm_pmu *pmu)
 		.offered = pmu->pebs.offered,
 		.version_5 = pmu->pebs.version_5,
 		.has = pmu->pebs.has,
+		.cached_data_cfg = READ_ONCE(pmu->pebs.cached_data_cfg),
+		.restarted = true,
 	};
 }

@@ -117,6 +117,12 @@ static inline bool kvm_pebs_records_branches(struct kvm_pmu *pmu)
 	return pmu->pebs_enable && (pmu->pebs.data_cfg & PEBS_LBR_GROUP);
 }
 
+/* Whether the guest expects groups in its records that it has not set up again. */
+static inline bool kvm_pebs_format_is_stale(struct kvm_pmu *pmu)
+{
+	return READ_ONCE(pmu->pebs.cached_data_cfg) && pmu->pebs.restarted;
+}
+
 /*
  * A guest changes a counter's controls while it is off in GLOBAL_CTRL, and
  * mostly changes them back.  A reservation can wait until it is on again.
@@ -161,6 +167,11 @@ bool kvm_pebs_emulate_event(struct kvm_pmc *pmc);
 int kvm_pebs_get_owed(struct kvm_pmu *pmu, struct msr_data *msr);
 int kvm_pebs_set_owed(struct kvm_pmu *pmu, struct msr_data *msr);
 void kvm_pebs_reset(struct kvm_pmu *pmu);
+
+void kvm_pebs_set_data_cfg(struct kvm_pmu *pmu, struct msr_data *msr);
+void kvm_pebs_settle_data_cfg(struct kvm_pmu *pmu);
+void kvm_pebs_ds_area_written(struct kvm_vcpu *vcpu, bool host_initiated);
+void kvm_pebs_enumerated(struct kvm_vcpu *vcpu);
 
 void kvm_pmu_schedule_review(struct kvm_pmu *pmu);
 void kvm_pmu_cancel_review(struct kvm_pmu *pmu);

@@ -22,6 +22,7 @@ void kvm_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx)
 	if (!pmu->pebs.version_5)
 		return;
 
+	kvm_pebs_enumerated(vcpu);
 	a.split.version_id = pmu->version;
 	d.split.num_counters_fixed = pmu->nr_arch_fixed_counters;
 	d.split.anythread_deprecated = 1;

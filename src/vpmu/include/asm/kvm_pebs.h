@@ -38,6 +38,11 @@ struct kvm_pebs {
 	/* Bits that the guest has set in DEBUGCTL, and the hardware lacks. */
 	u64 debugctl;
 
+	/* The copy of DATA_CFG in the guest's kernel, which outlives a reset. */
+	u64 cached_data_cfg;
+	/* There has been a reset or an INIT since the guest last knew DATA_CFG. */
+	bool restarted;
+
 	/* Counters that their own controls enable, whatever GLOBAL_CTRL says. */
 	u64 programmed;
 	/* Counters whose event takes an extra register. */

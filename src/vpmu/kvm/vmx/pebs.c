@@ -164,6 +164,7 @@ void vmx_pebs_refresh(struct kvm_vcpu *vcpu)
 	u64 groups = PEBS_SAFE_GROUPS;
 
 	pmu->pebs.offered = pmu->pebs_enable_rsvd != U64_MAX;
+	pmu->pebs.cached_data_cfg = 0;
 
 	if (guest_pt && guest_cpuid_has_pt(vcpu))
 		pmu->global_status_rsvd &= ~GLOBAL_STATUS_TRACE_TOPAPMI;

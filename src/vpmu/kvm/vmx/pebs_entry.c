@@ -251,6 +251,8 @@ struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr)
 	running &= msrs[0].guest;
 	if (running)
 		load_counters(vcpu, running);
+	if ((running & adaptive) && unlikely(kvm_pebs_format_is_stale(pmu)))
+		vcpu->stat.pebs_stale_format++;
 	if (unlikely(running != active))
 		account(pmu, active & ~running, &plan, without_helper);
 
