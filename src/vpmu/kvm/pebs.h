@@ -25,6 +25,8 @@
 #define PT_LEAF_RANGES		GENMASK(2, 0)
 #define PT_LEAF_LINEAR_IPS	BIT(31)
 
+#define TSC_RATIO_LEAF		0x15
+#define FREQUENCY_LEAF		0x16
 #define ARCH_LBR_LEAF		0x1c
 #define GLOBAL_CTRL_SLOTS	BIT_ULL(INTEL_PMC_IDX_FIXED_SLOTS)
 #define GLOBAL_CTRL_METRICS	BIT_ULL(48)
@@ -182,6 +184,8 @@ void kvm_arch_lbr_adjust_cpuid(u32 function, u32 index, u32 *eax, u32 *ebx,
 			       u32 *ecx, u32 *edx);
 void kvm_pt_offer_cpuid(struct kvm_cpuid_entry2 *entry);
 void kvm_pt_adjust_cpuid(struct kvm_vcpu *vcpu, u32 index, u32 *eax, u32 *ecx);
+void kvm_pt_adjust_clock_cpuid(struct kvm_vcpu *vcpu, u32 function, u32 *eax,
+			       u32 *ebx, u32 *ecx, u32 *edx);
 
 fastpath_t kvm_pebs_fastpath_wrmsr(struct kvm_vcpu *vcpu);
 fastpath_t kvm_pebs_fastpath_rdmsr(struct kvm_vcpu *vcpu);

@@ -80,3 +80,40 @@ void kvm_pt_adjust_cpuid(struct kvm_vcpu *vcpu, u32 index, u32 *eax, u32 *ecx)
 	else if (index == 1 && (*eax & PT_LEAF_RANGES))
 		*eax = (*eax & ~PT_LEAF_RANGES) | 1;
 }
+
+/*
+ * Given a frequency as well, Linux would work out the crystal's and take that
+ * for its APIC timer's.  And scaling changes the TSC but not the crystal.
+ */
+static bool can_tell_tsc_ratio(struct kvm_vcpu *vcpu)
+{
+	struct kvm_cpuid_entry2 *frequency = kvm_find_cpuid_entry(vcpu, FREQUENCY_LEAF);
+
+	return (!frequency || !frequency->eax) &&
+	       boot_cpu_data.cpuid_level >= TSC_RATIO_LEAF &&
+	       vcpu->arch.l1_tsc_scaling_ratio == kvm_caps.default_tsc_scaling_ratio;
+}
+
+/*
+ * A decoder can use MTC packets only with the ratio of the TSC to the crystal.
+ * KVM and QEMU leave that leaf empty, and QEMU's named models end just before it.
+ */
+void kvm_pt_adjust_clock_cpuid(struct kvm_vcpu *vcpu, u32 function, u32 *eax,
+			       u32 *ebx, u32 *ecx, u32 *edx)
+{
+	struct kvm_cpuid_entry2 *own;
+
+	if (function == 0 && *eax == PT_LEAF && guest_cpuid_has_pt(vcpu))
+		*eax = TSC_RATIO_LEAF;
+	if (function != TSC_RATIO_LEAF || !guest_cpuid_has_pt(vcpu))
+		return;
+
+	own = kvm_find_cpuid_entry(vcpu, TSC_RATIO_LEAF);
+	if (own && own->ebx)
+		return;
+
+	*eax = can_tell_tsc_ratio(vcpu) ? cpuid_eax(TSC_RATIO_LEAF) : 0;
+	*ebx = *eax ? cpuid_ebx(TSC_RATIO_LEAF) : 0;
+	*ecx = 0;
+	*edx = 0;
+}
