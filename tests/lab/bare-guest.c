@@ -16,8 +16,14 @@
  *   host-off          disables those              host-meanwhile   they run while the vCPU sleeps
  *   cpu:N             moves this thread           thread   another thread takes the further steps
  *   poke:ADDRESS:VALUE   into the guest's memory  trace   what its Intel PT trace holds
- *   leaf:REGISTER:VALUE  what the VMM claims: 0 to 7 are leaf 0x14's, and 8 is the address width
+ *   leaf:REGISTER:VALUE  what the VMM claims: 0 to 7 are leaf 0x14's, 8 is the address width,
+ *                        and 9 the highest leaf
  *   wait              until a signal ends it
+ *   get:MSR           KVM_GET_MSRS by the VMM     smm:N   N loads and CPUIDs in an SMI handler
+ *   vcpu:N            this vCPU takes the further steps; the VMM gives a new one only its CPUID
+ *   realtime          no ordinary task preempts   sleep:MILLISECONDS   the VMM does
+ *   spin:N            N branches and no load      host-free:EVENT   counters left for the host
+ *   race:N            N changes of counter 1, while another thread sets and lifts a filter
  *   statistics        KVM's for this vCPU         exits:N   the host's instructions for N VM exits
  */
 #include <err.h>
@@ -25,6 +31,8 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include "base/macro.h"
 #include "host-events.h"
@@ -34,6 +42,11 @@
 
 #define MEMORY_SIZE (8 * MIB)
 #define RECORD_FORMAT 4
+#define MAX_VCPUS 2
+#define SMI_HANDLER 0x38000
+#define SMM_SLOT (1 << 16)
+#define EVTSEL_RING_0_ENABLED 0x420000
+#define EVENT_BRANCHES 0xc4
 
 static struct vm vm;
 
@@ -48,6 +61,29 @@ static void reset(void)
 {
     VM_IOCTL(&vm, vcpu, KVM_SET_REGS, (&(struct kvm_regs){ .rip = 0xfff0, .rflags = 2 }));
     vm_set_code_segment(&vm, 0xf000, 0xffff0000);
+    vm_set_code_segment(&vm, 0, 0);
+}
+
+static void switch_vcpu(uint64_t id)
+{
+    static struct vm vcpus[MAX_VCPUS];
+    static uint64_t current;
+
+    if (id >= MAX_VCPUS)
+        errx(EXIT_FAILURE, "too many vCPUs");
+    vcpus[current] = vm;
+    current = id;
+    if (vcpus[id].run) {
+        vm = vcpus[id];
+        return;
+    }
+
+    AUTO_FREE struct kvm_cpuid2 *cpuid = vm_supported_cpuid(&vm);
+    vm.vcpu = checked(ioctl(vm.fd, KVM_CREATE_VCPU, id), "KVM_CREATE_VCPU");
+    vm.run = mmap(NULL, vm.run_size, PROT_READ | PROT_WRITE, MAP_SHARED, vm.vcpu, 0);
+    if (vm.run == MAP_FAILED)
+        err(EXIT_FAILURE, "mmap");
+    VM_IOCTL(&vm, vcpu, KVM_SET_CPUID2, cpuid);
     vm_set_code_segment(&vm, 0, 0);
 }
 
@@ -83,9 +119,10 @@ static void claim_in_cpuid(uint64_t which, uint64_t value)
          leaf++) {
         uint32_t *registers[] = { &leaf->eax, &leaf->ebx, &leaf->ecx, &leaf->edx };
 
-        if (which < 8 ? leaf->function == 0x14 && leaf->index == which / 4
-                      : leaf->function == 0x80000008)
+        if (which < 8 && leaf->function == 0x14 && leaf->index == which / 4)
             *registers[which % 4] = (uint32_t)value;
+        else if (which >= 8 && leaf->function == (which == 8 ? 0x80000008 : 0))
+            leaf->eax = (uint32_t)value;
     }
     VM_IOCTL(&vm, vcpu, KVM_SET_CPUID2, cpuid);
 }
@@ -133,6 +170,22 @@ static void print_tally(const struct tally *tally)
 static void run_loads(uint64_t count, struct tally *tally)
 {
     vm_run(&vm, ROUTINE_LOADS, count);
+    examine_records(tally);
+}
+
+static void run_loads_in_smm(uint64_t count, struct tally *tally)
+{
+    /* mov (%si), %ax; cpuid; dec %ebp; jnz to the start; rsm */
+    static const unsigned char handler[] = { 0x8b, 0x04, 0x0f, 0xa2, 0x66,
+                                             0x4d, 0x75, 0xf8, 0x0f, 0xaa };
+
+    memcpy(vm.memory + SMI_HANDLER, handler, sizeof(handler));
+    VM_IOCTL(&vm, fd, KVM_SET_USER_MEMORY_REGION,
+             (&(struct kvm_userspace_memory_region){ .slot = SMM_SLOT,
+                                                     .memory_size = vm.memory_size,
+                                                     .userspace_addr = (uintptr_t)vm.memory }));
+    VM_IOCTL(&vm, vcpu, KVM_SMI, NULL);
+    vm_run(&vm, ROUTINE_FAULT, count);
     examine_records(tally);
 }
 
@@ -200,6 +253,38 @@ static void deny(uint64_t event)
     VM_IOCTL(&vm, fd, KVM_SET_PMU_EVENT_FILTER, &list);
 }
 
+static void become_realtime(void)
+{
+    checked(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }),
+            "sched_setscheduler");
+}
+
+static void *set_and_lift_filter(void *done)
+{
+    become_realtime();
+    for (unsigned n = 0; !__atomic_load_n((bool *)done, __ATOMIC_RELAXED); n++) {
+        usleep(50 + n % 97);
+        deny(n % 2 ? EVENT_BRANCHES : 0);
+    }
+    return NULL;
+}
+
+/* Each change of the rings takes a new perf event, and making one lets the other thread in. */
+static void race_with_filter(uint64_t changes)
+{
+    bool done = false;
+    pthread_t other;
+
+    if (pthread_create(&other, NULL, set_and_lift_filter, &done) != 0)
+        errx(EXIT_FAILURE, "no thread");
+    while (changes-- > 0) {
+        vm_wrmsr(&vm, MSR_EVTSEL0 + 1, EVENT_BRANCHES | EVTSEL_RING_0_ENABLED | changes % 2 << 16);
+        vm_run(&vm, ROUTINE_RDPMC, 1);
+    }
+    __atomic_store_n(&done, true, __ATOMIC_RELAXED);
+    pthread_join(other, NULL);
+}
+
 static void print_statistic(const char *name, uint64_t value, void *separator)
 {
     printf("%c\"%s\": %" PRIu64, *(char *)separator, name, value);
@@ -262,6 +347,32 @@ static void host_step(const char *name, uint64_t first, uint64_t second)
         host_event_join(in_user_space);
     } else if (strcmp(name, "host-misses") == 0) {
         host_events_count_misses(first);
+    } else if (strcmp(name, "host-free") == 0) {
+        printf("%u\n", host_free_counters(first));
+    } else {
+        errx(EXIT_FAILURE, "unknown step %s", name);
+    }
+}
+
+static void vmm_step(const char *name, uint64_t first, uint64_t second)
+{
+    if (strcmp(name, "get") == 0) {
+        if (vm_access_msr(&vm, vm.vcpu, false, (uint32_t)first, &second))
+            printf("%" PRIu64 "\n", second);
+        else
+            puts("null");
+    } else if (strcmp(name, "reset") == 0) {
+        reset();
+    } else if (strcmp(name, "vcpu") == 0) {
+        switch_vcpu(first);
+    } else if (strcmp(name, "cpu") == 0) {
+        move_to_cpu(first);
+    } else if (strcmp(name, "realtime") == 0) {
+        become_realtime();
+    } else if (strcmp(name, "sleep") == 0) {
+        usleep((useconds_t)first * 1000);
+    } else if (strcmp(name, "race") == 0) {
+        race_with_filter(first);
     } else {
         errx(EXIT_FAILURE, "unknown step %s", name);
     }
@@ -293,6 +404,11 @@ static void step(char *word)
     } else if (strcmp(name, "loads") == 0) {
         run_loads(first, &tally);
         print_tally(&tally);
+    } else if (strcmp(name, "smm") == 0) {
+        run_loads_in_smm(first, &tally);
+        print_tally(&tally);
+    } else if (strcmp(name, "spin") == 0) {
+        vm_run(&vm, ROUTINE_BRANCHES, first);
     } else if (strcmp(name, "misses") == 0) {
         vm_execute(&vm, ROUTINE_MISSES, first, &second);
     } else if (strcmp(name, "debug") == 0) {
@@ -313,16 +429,12 @@ static void step(char *word)
         memcpy(vm.memory + first, &second, sizeof(second));
     } else if (strcmp(name, "trace") == 0) {
         print_trace();
-    } else if (strcmp(name, "reset") == 0) {
-        reset();
-    } else if (strcmp(name, "cpu") == 0) {
-        move_to_cpu(first);
     } else if (strcmp(name, "statistics") == 0) {
         print_statistics();
     } else if (strcmp(name, "exits") == 0) {
         count_exit_cost(first);
     } else {
-        errx(EXIT_FAILURE, "unknown step %s", name);
+        vmm_step(name, first, second);
     }
 }
 

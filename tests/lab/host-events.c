@@ -74,6 +74,34 @@ void host_events_count_misses(unsigned long misses)
     puts("]");
 }
 
+unsigned host_free_counters(unsigned long event)
+{
+    struct perf_event_attr attributes = { .size = sizeof(attributes),
+                                          .type = PERF_TYPE_RAW,
+                                          .config = event,
+                                          .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING };
+    int group[MAX_EVENTS];
+    unsigned opened = 0, running = 0;
+
+    while (running == opened && opened < MAX_EVENTS) {
+        struct {
+            uint64_t count, time_running;
+        } value;
+        int fd = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, opened ? group[0] : -1, 0);
+
+        /* Perf refuses a group that the CPU could never run. */
+        if (fd < 0)
+            break;
+        group[opened++] = fd;
+        if (read(fd, &value, sizeof(value)) != sizeof(value))
+            err(EXIT_FAILURE, "a host event");
+        running += value.time_running > 0;
+    }
+    while (opened > 0)
+        close(group[--opened]);
+    return running;
+}
+
 static void control_all(unsigned long request)
 {
     for (size_t i = 0; i < count; i++)

@@ -14,6 +14,9 @@ void host_event_join(struct perf_event_attr attributes);
 /* Runs loads that miss the cache, and prints what each event has counted of that. */
 void host_events_count_misses(unsigned long misses);
 
+/* How many counters perf finds for EVENT in a group of this thread's that is not pinned. */
+unsigned host_free_counters(unsigned long event);
+
 void host_events_disable(void);
 
 /* Another process has them enabled for a while, and this one sleeps throughout. */

@@ -11,6 +11,7 @@ from bare import (
     DATA_CFG,
     DEBUGCTL,
     DS_AREA,
+    DS_AT,
     EVTSEL0,
     FIXED_CTRL,
     FRONTEND,
@@ -59,9 +60,10 @@ def what_a_guest_sees(host, *setup):
         LBR_CTL,
         LBR_DEPTH,
     ]
+    basic_pebs = [step("write", DS_AREA, DS_AT), *counter(0, adaptive=False), *enable(0)]
     seen = [
         bare.run(host, *setup, "cpuid:7", "cpuid:a", "cpuid:1c"),
-        bare.sample(host, *setup, *counter(0, adaptive=False), *enable(0))[0],
+        bare.sample(host, *setup, *basic_pebs)[0],
     ]
     for msr in registers:
         pokes = (
@@ -116,8 +118,9 @@ def test_it_is_stock_unless_asked(boot_ours, profile):
     cost = instructions_per_exit(host)
     check_version_5(host)
     check_a_reset_clears_everything(host)
-    # A guest that takes basic PEBS, and one that takes none, as QEMU's migratable ones do.
-    others = [bare.without_adaptive(host), [step("set", CAPABILITIES, 0x2000)]]
+    # A guest that takes basic PEBS, one that takes none, as QEMU's migratable ones do, and one
+    # whose VMM has never heard of the register.
+    others = [bare.without_adaptive(host), [step("set", CAPABILITIES, 0x2000)], ["vcpu:1"]]
     their_views = [what_a_guest_sees(host, *setup) for setup in others]
 
     host.load_kvm("stock")
