@@ -156,3 +156,18 @@ def kernel(series):
 
     folder = cached(f"linux-{series}", release, build)
     return Kernel(release, folder / "vmlinux", folder / "modules")
+
+
+@cache
+def vmlinuz() -> Path:
+    """Of Linux 6.12, for a guest that suspends: at a wake-up QEMU loads a vmlinux over itself."""
+    release = kernel("6.12").release
+
+    def build(folder: Path) -> None:
+        package = folder / "package"
+        package.mkdir()
+        unpack_packages(package, f"linux-image-{release}")
+        shutil.copy(package / f"boot/vmlinuz-{release}", folder / "vmlinuz")
+        shutil.rmtree(package)
+
+    return cached("vmlinuz", release, build) / "vmlinuz"

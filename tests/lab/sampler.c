@@ -5,7 +5,7 @@
  * Samples its own ROUNDS times LOADS loads in ring 3, with an interrupt for each sample. It makes
  * no other load meanwhile, so the right results are known. EVENT and SAMPLE_TYPE are hexadecimal,
  * and a negative PERIOD is a frequency. After each round it sleeps for PAUSE nanoseconds, or with
- * "yield" lets another task run.
+ * "yield" lets another task run. With SAMPLE_TYPE 8, a right sample has the load's address too.
  */
 #include <err.h>
 #include <inttypes.h>
@@ -27,17 +27,18 @@
 #define RING_PAGES 256
 
 extern const char the_load[];
+static const char cell[8];
 
 /* In assembly, so that the compiler adds no load. A CALL of 0 makes no system call. */
 static __attribute__((noinline)) void run(long loads, long rounds, long call,
                                           const struct timespec *nap)
 {
     __asm__ volatile("1: mov %[loads], %%rcx\n"
-                     "the_load: mov (%%rsp), %%rax; dec %%rcx; jnz the_load\n"
+                     "the_load: mov (%[cell]), %%rax; dec %%rcx; jnz the_load\n"
                      "mov %[call], %%rax; test %%rax, %%rax; jz 2f; syscall\n"
                      "2: dec %[rounds]; jnz 1b"
                      : [rounds] "+&r"(rounds)
-                     : [loads] "r"(loads), [call] "r"(call), "D"(nap), "S"(0)
+                     : [loads] "r"(loads), [call] "r"(call), [cell] "r"(cell), "D"(nap), "S"(0)
                      : "rax", "rcx", "r11", "memory");
 }
 
@@ -58,7 +59,7 @@ static void start_other_task(void)
         sched_yield();
 }
 
-static void print_samples(const struct perf_event_mmap_page *ring)
+static void print_samples(const struct perf_event_mmap_page *ring, bool with_address)
 {
     const char *data = (const char *)ring + PAGE;
     unsigned samples = 0, right = 0, throttled = 0;
@@ -66,11 +67,12 @@ static void print_samples(const struct perf_event_mmap_page *ring)
     for (uint64_t at = 0; at < ring->data_head;) {
         const struct {
             struct perf_event_header header;
-            const char *ip;
+            const char *ip, *address;
         } *record = (const void *)(data + at);
 
         samples += record->header.type == PERF_RECORD_SAMPLE;
-        right += record->header.type == PERF_RECORD_SAMPLE && record->ip == the_load;
+        right += record->header.type == PERF_RECORD_SAMPLE && record->ip == the_load &&
+                 (!with_address || record->address == cell);
         throttled += record->header.type == PERF_RECORD_THROTTLE;
         at += record->header.size;
     }
@@ -120,7 +122,7 @@ int main(int argc, char **argv)
 
     printf("{\"count\": %" PRIu64 ", \"ticks\": %" PRIu64 ", \"nanoseconds\": %" PRIu64 ", ", count,
            ticks, nanoseconds() - start);
-    print_samples(ring);
+    print_samples(ring, attributes.sample_type == (PERF_SAMPLE_IP | PERF_SAMPLE_ADDR));
     puts("}");
     return EXIT_SUCCESS;
 }

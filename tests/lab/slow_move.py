@@ -17,7 +17,7 @@ from moving import (
 )
 from our_qemu import PATH
 from recipes import Result, stat
-from steps import lift_throttling, reported_samples
+from steps import lift_throttling, reported_samples, sampler, start_recording
 from tracing import VIA_PT, WITH_PT
 
 DISK = "<disk><driver type='qcow2'/><source file='/disk'/><target dev='hda'/></disk>"
@@ -121,7 +121,7 @@ def test_live(boot, kvm, cpu):
 
 # Offsets in the sections of QEMU's stream: the version, and then the fields.
 PMU, PEBS = "cpu/msr_architectural_pmu", "cpu/pebsprobe"
-GLOBAL_STATUS, COUNTERS, PEBS_ENABLE, OWED_RECORDS = 20, 60, 12, 36
+GLOBAL_STATUS, COUNTERS, PEBS_ENABLE, OWED_RECORDS, DEBUGCTL = 20, 60, 12, 36, 44
 AS_TYPED = "-cpu Icelake-Server,pmu=true,pebs=true"
 SHARED_RAM = (
     "-enable-kvm -smp 2 -M pc,memory-backend=ram -trace 'kvm_pebs_*' -monitor pipe:/run/monitor "
@@ -190,6 +190,43 @@ def check_hidden_states(moved, recorder):
             if "kvm_pebs_owed_interrupt" in (trace := moved.load()):
                 break
         assert "kvm_pebs_owed_interrupt" in trace
+
+
+def pass_through_kvm(moved):
+    """Loads the state and saves it again, without letting the guest run."""
+    trace = moved.load(cpu=f"{moved.cpu} -S")
+    moved.save()
+    return trace
+
+
+def check_a_record_stays_owed_while_pebs_is_off(moved, counter):
+    """Linux clears PEBS_ENABLE whenever it changes an event."""
+    owed = 1 << 63 | 1 << counter
+    moved.field(PMU, COUNTERS + 8 * counter, 0)
+    moved.field(PEBS, PEBS_ENABLE, 0)
+    moved.field(PEBS, OWED_RECORDS, owed)
+    pass_through_kvm(moved)
+    assert (moved.field(PEBS, PEBS_ENABLE), moved.field(PEBS, OWED_RECORDS)) == (0, owed)
+
+
+def check_an_owed_interrupt_freezes(moved):
+    """Bits 11 and 12 of DEBUGCTL ask for bits 58 and 59 of the status."""
+    moved.host.run("cp state unchanged")
+    for asked in range(4):
+        moved.host.run("cp unchanged state")
+        moved.field(PEBS, DEBUGCTL, asked << 11)
+        moved.field(PMU, GLOBAL_STATUS, 1 << 62)
+        assert "kvm_pebs_owed_interrupt" in pass_through_kvm(moved)
+        assert moved.field(PMU, GLOBAL_STATUS) == 1 << 62 | asked << 58
+
+
+def test_what_is_owed_arrives_whole(boot):
+    moved = SharedRamGuest(boot_host(boot, "ours"))
+    # With so long a period, no vCPU is saved inside its handler.
+    start_recording(moved.guest, f"taskset 1 {sampler(1 << 30, 1 << 40)}")
+    counter = moved.save_with_pebs_on()
+    check_an_owed_interrupt_freezes(moved)
+    check_a_record_stays_owed_while_pebs_is_off(moved, counter)
 
 
 def check_qemu_refuses_by_itself(moved, recorder):

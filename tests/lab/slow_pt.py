@@ -14,6 +14,8 @@ ZAPPER = (
     "renice -20 $$; touch zapping; while :; do for v in force off; do "
     "echo $v >/sys/module/kvm/parameters/nx_huge_pages; usleep 500; done; done"
 )
+TASKS = (4000, 6000)  # their calls, which take several time slices
+NO_KVMCLOCK = "<clock offset='utc'><timer name='kvmclock' present='no'/></clock>"
 
 
 def interruptions(host):
@@ -65,3 +67,37 @@ def test_a_trace_has_the_exact_branches(boot, profile):
     host.wait_until_kvm_is_unused()
     host.load_kvm("ours", "full_pmu=1")
     assert "[kvm-no-pt]" in host.run("virsh -q start guest", status=1)
+
+
+def branches_of_tasks(shell):
+    """Two tasks share a CPU. Returns whether perf missed the TSC, and the branches of each."""
+    tasks = " & ".join(f"workload path {calls}" for calls in TASKS)
+    said = shell.run(f"perf record -B -N --no-bpf-event -e intel_pt//u sh -c '{tasks}; wait'")
+    counts = shell.run(
+        "perf script --itrace=b -F tid,ip,sym,addr 2>/dev/null | "
+        "awk '$3 ~ /^(path|even|odd)$/ && $6 ~ /^(path|even|odd)$/ {n[$1]++} "
+        "END {for (task in n) print n[task]}'"
+    )
+    return "TSC not available" in said, sorted(map(int, counts.split()))
+
+
+def test_a_trace_of_several_tasks_takes_a_guest_without_kvmclock(boot_ours):
+    """Linux tells perf how the TSC relates to its own time only if it keeps time by the TSC."""
+    host = boot_ours("icelake-sp", options=WITH_PT, libvirt=True)
+    right = [3 * calls - 1 for calls in TASKS]
+    assert branches_of_tasks(host) == (False, right)
+    ratio = "cat /sys/devices/intel_pt/tsc_art_ratio"
+
+    host.run("start-libvirtd")
+    xml = domain().replace("name='pebs'", "name='pt'")
+    define(host, xml)
+    warned, counts = branches_of_tasks(start(host))
+    print(f"with kvm-clock, perf gives the tasks {counts} branches, and they ran {right}")
+    assert warned and counts != right
+    host.run("virsh -q destroy guest")
+
+    define(host, xml.replace("<devices>", f"{NO_KVMCLOCK}<devices>"))
+    guest = start(host)
+    assert branches_of_tasks(guest) == (False, right)
+    assert guest.run(ratio) == host.run(ratio) != "0:0\n"
+    assert guest.kernel_complaints() == host.kernel_complaints() == ""
