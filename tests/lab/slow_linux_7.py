@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The scenarios demo, life, isolation and parity with Linux 7 as the host and as the guest."""
+"""The main scenarios of our modules with Linux 7 as the host and as the guest."""
 
 from functools import partial
 
@@ -13,6 +13,8 @@ from test_isolation import (
     test_a_guest_traces_only_itself_and_into_its_own_memory,
     test_a_hostile_guest_gets_nothing_of_the_hosts,
 )
+from test_sharing import test_each_gets_the_hardware_back
+from test_vcpu_state import test_the_pmu_is_what_the_guest_takes_it_for
 
 __all__ = [
     "test_a_guest_profiles_as_the_host_does",
@@ -21,6 +23,8 @@ __all__ = [
     "test_a_guest_traces_only_itself_and_into_its_own_memory",
     "test_a_hostile_guest_gets_nothing_of_the_hosts",
     "test_adaptive_pebs_works_in_a_guest",
+    "test_each_gets_the_hardware_back",
+    "test_the_pmu_is_what_the_guest_takes_it_for",
 ]
 
 
