@@ -67,7 +67,8 @@ foreach name, path : paths
   config.set_quoted(name, path)
 endforeach
 config.set_quoted('KVM_SERIES',
-  ' and '.join(run_command('ls', '-v', 'src/vpmu/patches', check: true).stdout().split()))
+  ' and '.join(run_command('grep', '-o', '^[0-9.]*', files('src/vpmu/series.tsv'),
+    check: true).stdout().split()))
 config.set_quoted('VERSION', meson.project_version())
 config.set_quoted('MODULE_DIR_FROM_BINDIR',
   run_command('realpath', '-ms', '--relative-to', bindir, moduledir, check: true).stdout().strip())

@@ -104,7 +104,8 @@ meson compile -C build
 %install
 meson install -C build --destdir %{buildroot}
 install -d %{buildroot}%{_sysconfdir}/pebsprobe %{buildroot}%{dkmsdir}
-cp -r src/vpmu/build src/vpmu/fits src/vpmu/include src/vpmu/kvm src/vpmu/patches \
+cp -r src/vpmu/abi.h src/vpmu/apply-patches src/vpmu/build src/vpmu/fits src/vpmu/include \
+    src/vpmu/kvm src/vpmu/patches src/vpmu/series.tsv \
     %{buildroot}%{dkmsdir}
 sed 's/#MODULE_VERSION#/%{version}/' src/vpmu/dkms.conf >%{buildroot}%{dkmsdir}/dkms.conf
 

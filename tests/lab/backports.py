@@ -55,7 +55,7 @@ def ours() -> Path:
         for name in ("kvm.ko", "kvm-intel.ko"):
             copy_module(root() / "ours" / name, folder / name)
 
-    return cached(f"kvm-ours-{SERIES}", f"{kernel().release}-{vpmu_digest(SERIES)}", build)
+    return cached(f"kvm-ours-{SERIES}", f"{kernel().release}-{vpmu_digest()}", build)
 
 
 @cache

@@ -41,7 +41,6 @@ def debian():
             "Makefile",
             "arch/x86/kvm",
             "arch/x86/include/asm/kvm_host.h",
-            "arch/x86/include/asm/kvm-x86-pmu-ops.h",
             "virt/kvm",
             "scripts",
             "tools",
@@ -61,10 +60,9 @@ def debian():
     return cached("linux-source", f"{release}-{digest(VPMU / 'build')}", build)
 
 
-def vpmu_digest(series: str = "6.12") -> str:
-    parts = ("include", "kvm", f"patches/{series}")
-    files = (path for part in parts for path in (VPMU / part).rglob("*"))
-    return digest(VPMU / "build", *sorted(path for path in files if path.is_file()))
+def vpmu_digest() -> str:
+    files = (path for part in ("include", "kvm", "patches") for path in (VPMU / part).rglob("*"))
+    return digest(VPMU / "build", VPMU / "abi.h", *sorted(path for path in files if path.is_file()))
 
 
 @cache

@@ -14,11 +14,28 @@
 #include <linux/kvm_host.h>
 #include <linux/perf_event.h>
 
-#include "pebs.h"
+#include <asm/cpu_device_id.h>
+
+#include "hooks.h"
 #include "smm.h"
+
+/* They have PDist and PDIR as Sapphire Rapids does, and KVM's lists end there. */
+static const struct x86_cpu_id later_xeons[] = {
+	X86_MATCH_VFM(INTEL_EMERALDRAPIDS_X, NULL),
+	X86_MATCH_VFM(INTEL_GRANITERAPIDS_X, NULL),
+	X86_MATCH_VFM(INTEL_GRANITERAPIDS_D, NULL),
+	{}
+};
 
 void kvm_pebs_adjust_attr(struct kvm_pmc *pmc, struct perf_event_attr *attr)
 {
+	attr->config1 = pmc_config1(pmc);
+	if (!pmc_is_pebs(pmc))
+		return;
+
+	if ((pmc->idx == 0 || pmc->idx == KVM_FIXED_PMC_BASE_IDX) &&
+	    x86_match_cpu(later_xeons))
+		attr->precise_ip = 3;
 	attr->sample_period = S32_MAX;
 
 	/* Spare perf its auto-reload, and a DATA_CFG of its own. */
@@ -75,7 +92,7 @@ bool kvm_pebs_keep_reservation(struct kvm_pmc *pmc)
 
 	/* A VMM may move a vCPU to another thread. */
 	if (!pmc_is_pebs(pmc) || !pmc_is_reserved(pmc) ||
-	    event->hw.target != current)
+	    event->attr.config1 != pmc_config1(pmc) || event->hw.target != current)
 		return false;
 
 	if (!event_is_started(event)) {
@@ -138,10 +155,10 @@ void kvm_pebs_reprogrammed(struct kvm_pmu *pmu, u64 counters)
 	kvm_pmu_review(pmu);
 }
 
-/* After a write to GLOBAL_CTRL: the counters that need more than their bit. */
-u64 kvm_pebs_counters_to_start(struct kvm_pmu *pmu)
+/* The counters that need more than their bit in @global_ctrl. */
+u64 kvm_pebs_counters_to_start(struct kvm_pmu *pmu, u64 global_ctrl)
 {
-	u64 enabled = pmu->global_ctrl & pmu->pebs.programmed, start = 0;
+	u64 enabled = global_ctrl & pmu->pebs.programmed, start = 0;
 	struct kvm_pmc *pmc;
 
 	pmu->pebs.used |= enabled;
@@ -161,9 +178,11 @@ void kvm_pebs_counter_written(struct kvm_pmc *pmc, u64 value)
 		pmc->vcpu->stat.pebs_record_lost++;
 }
 
-/* Returns false if the count is perf's to keep. */
+/* Returns false if the event counts, and the count is perf's to keep. */
 bool kvm_pebs_emulate_event(struct kvm_pmc *pmc)
 {
+	if (pmc_is_frozen(pmc))
+		return true;
 	if (!pmc_is_pebs(pmc) || (pmc->perf_event && !pmc->is_paused))
 		return false;
 	if (is_smm(pmc->vcpu))
@@ -194,6 +213,7 @@ int kvm_pebs_get_owed(struct kvm_pmu *pmu, struct msr_data *msr)
 			msr->data |= BIT_ULL(pmc->idx);
 	return 0;
 }
+EXPORT_SYMBOL_FOR_KVM_INTERNAL(kvm_pebs_get_owed);
 
 /*
  * Userspace writes this when it restores a vCPU, and after the other registers,
@@ -219,18 +239,4 @@ int kvm_pebs_set_owed(struct kvm_pmu *pmu, struct msr_data *msr)
 	kvm_pebs_settle_data_cfg(pmu);
 	return 0;
 }
-
-/* After the events have been released. */
-void kvm_pebs_reset(struct kvm_pmu *pmu)
-{
-	kvm_pmu_cancel_review(pmu);
-	pmu->pebs_enable = 0;
-	pmu->pebs_data_cfg = 0;
-	pmu->pebs = (struct kvm_pebs){
-		.offered = pmu->pebs.offered,
-		.version_5 = pmu->pebs.version_5,
-		.has = pmu->pebs.has,
-		.cached_data_cfg = READ_ONCE(pmu->pebs.cached_data_cfg),
-		.restarted = true,
-	};
-}
+EXPORT_SYMBOL_FOR_KVM_INTERNAL(kvm_pebs_set_owed);

@@ -3,13 +3,10 @@
 #define __KVM_X86_PEBS_H
 
 #include "x86.h"
+#include "compat.h"
 #include "cpuid.h"
 #include "pebs_rules.h"
 #include "pmu.h"
-
-/* For userspace only: the counters that owe a record, and a bit that is always set. */
-#define MSR_KVM_PEBS_OWED	0x4b564dfe
-#define KVM_PEBS_OWED_VALID	BIT_ULL(63)
 
 #define PEBS_ENABLE_INTERRUPT	BIT_ULL(60)
 #define PEBS_ENABLE_TO_PT	BIT_ULL(61)
@@ -25,11 +22,29 @@
 #define PT_LEAF_RANGES		GENMASK(2, 0)
 #define PT_LEAF_LINEAR_IPS	BIT(31)
 
+#define PMU_LEAF		0xa
 #define TSC_RATIO_LEAF		0x15
 #define FREQUENCY_LEAF		0x16
 #define ARCH_LBR_LEAF		0x1c
 #define GLOBAL_CTRL_SLOTS	BIT_ULL(INTEL_PMC_IDX_FIXED_SLOTS)
 #define GLOBAL_CTRL_METRICS	BIT_ULL(48)
+
+/* What guests can have on this host.  kvm-intel fills it in whenever it loads. */
+struct kvm_pebs_caps {
+	bool latency;
+	bool offcore;
+	bool frontend;
+	bool topdown;
+	bool arch_lbr;
+	/* Other than by pt_mode. */
+	bool pt;
+	bool output_to_pt;
+
+	/* Called at each KVM_RUN, on the thread that runs the vCPU. */
+	void (*pre_run)(struct kvm_vcpu *vcpu);
+};
+
+extern struct kvm_pebs_caps kvm_pebs_caps;
 
 /* guest_cpuid_has() and guest_cpu_cap_has() each serve only one of the series. */
 static inline bool guest_cpuid_has_pt(struct kvm_vcpu *vcpu)
@@ -153,22 +168,13 @@ static inline void kvm_pebs_event_changed(struct kvm_pmc *pmc)
 	kvm_pebs_controls_changed(pmu, BIT_ULL(pmc->idx));
 }
 
-/* For pebs.c, from pmu.c. */
+/* From pmu.c. */
 void pmc_release_perf_event(struct kvm_pmc *pmc);
+void kvm_pmu_reset(struct kvm_vcpu *vcpu);
 
-void kvm_pebs_adjust_attr(struct kvm_pmc *pmc, struct perf_event_attr *attr);
-void kvm_pebs_overflow(struct perf_event *event, struct perf_sample_data *data,
-		       struct pt_regs *regs);
-void kvm_pebs_event_created(struct kvm_pmc *pmc);
-void kvm_pebs_event_released(struct kvm_pmc *pmc);
-bool kvm_pebs_keep_reservation(struct kvm_pmc *pmc);
-void kvm_pebs_reprogrammed(struct kvm_pmu *pmu, u64 counters);
-u64 kvm_pebs_counters_to_start(struct kvm_pmu *pmu);
-void kvm_pebs_counter_written(struct kvm_pmc *pmc, u64 value);
-bool kvm_pebs_emulate_event(struct kvm_pmc *pmc);
+u64 kvm_pebs_counters_to_start(struct kvm_pmu *pmu, u64 global_ctrl);
 int kvm_pebs_get_owed(struct kvm_pmu *pmu, struct msr_data *msr);
 int kvm_pebs_set_owed(struct kvm_pmu *pmu, struct msr_data *msr);
-void kvm_pebs_reset(struct kvm_pmu *pmu);
 
 void kvm_pebs_set_data_cfg(struct kvm_pmu *pmu, struct msr_data *msr);
 void kvm_pebs_settle_data_cfg(struct kvm_pmu *pmu);
@@ -179,10 +185,9 @@ void kvm_pmu_schedule_review(struct kvm_pmu *pmu);
 void kvm_pmu_cancel_review(struct kvm_pmu *pmu);
 void kvm_pmu_review(struct kvm_pmu *pmu);
 
-void kvm_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx);
+void kvm_pmu_v5_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx);
 void kvm_arch_lbr_adjust_cpuid(u32 function, u32 index, u32 *eax, u32 *ebx,
 			       u32 *ecx, u32 *edx);
-void kvm_pt_offer_cpuid(struct kvm_cpuid_entry2 *entry);
 void kvm_pt_adjust_cpuid(struct kvm_vcpu *vcpu, u32 index, u32 *eax, u32 *ecx);
 void kvm_pt_adjust_clock_cpuid(struct kvm_vcpu *vcpu, u32 function, u32 *eax,
 			       u32 *ebx, u32 *ecx, u32 *edx);

@@ -8,12 +8,10 @@
  */
 #include <linux/kvm_host.h>
 
-#include <asm/cpuid/api.h>
-
-#include "pebs.h"
+#include "hooks.h"
 
 /* Leaf 0xA. */
-void kvm_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx)
+void kvm_pmu_v5_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx)
 {
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
 	union cpuid10_eax a = { .full = *eax };
@@ -52,8 +50,11 @@ void kvm_arch_lbr_adjust_cpuid(u32 function, u32 index, u32 *eax, u32 *ebx,
 }
 
 /* Leaf 0x14 of KVM_GET_SUPPORTED_CPUID. */
-void kvm_pt_offer_cpuid(struct kvm_cpuid_entry2 *entry)
+void kvm_pebs_offer_cpuid(struct kvm_cpuid_entry2 *entry)
 {
+	if (entry->function != PT_LEAF || !kvm_pebs_caps.pt)
+		return;
+
 	if (entry->index == 0) {
 		entry->eax = 1;
 		entry->ebx = PT_OFFER_FEATURES;
@@ -72,7 +73,7 @@ void kvm_pt_offer_cpuid(struct kvm_cpuid_entry2 *entry)
  */
 void kvm_pt_adjust_cpuid(struct kvm_vcpu *vcpu, u32 index, u32 *eax, u32 *ecx)
 {
-	if (!kvm_caps.has_pt || !guest_cpuid_has_pt(vcpu))
+	if (!guest_cpuid_has_pt(vcpu))
 		return;
 
 	if (index == 0)

@@ -59,7 +59,7 @@ static void review_counters(struct kvm_pmu *pmu)
 		else
 			kvm_pmu_request_counter_reprogram(pmc);
 	}
-	kvm_pmu_request_counters_reprogram(pmu, kvm_pebs_counters_to_start(pmu));
+	kvm_pmu_request_counters_reprogram(pmu, kvm_pebs_counters_to_start(pmu, pmu->global_ctrl));
 }
 
 /* At each KVM_REQ_PMU, after the reprogramming and before the cleanup. */

@@ -5,11 +5,16 @@
 #include <linux/timer.h>
 
 #include <asm/kvm_extra_regs.h>
+#include <asm/kvm_pebs_abi.h>
 #include <asm/kvm_pebs_count.h>
 #include <asm/kvm_topdown.h>
 
 /* The slots counter comes on top of those that every vCPU may have. */
 #define KVM_SLOTS_COUNTER	KVM_MAX_NR_FIXED_COUNTERS
+
+/* For struct kvm_vcpu_stat, and for the table that describes it. */
+#define KVM_PEBS_STAT_FIELD(name, code)	u64 name;
+#define KVM_PEBS_STAT_DESC(name, code)	STATS_DESC_COUNTER(VCPU, name),
 
 /* What a vCPU has taken beyond PEBS. */
 struct kvm_pmu_features {

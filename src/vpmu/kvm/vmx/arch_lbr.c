@@ -10,8 +10,6 @@
 #include <linux/kvm_host.h>
 #include <linux/perf_event.h>
 
-#include <asm/cpuid/api.h>
-
 #include "lbr.h"
 #include "pebs.h"
 #include "smm.h"
@@ -71,28 +69,31 @@ bool vmx_arch_lbr_is_valid_msr(struct kvm_vcpu *vcpu, u32 msr)
 
 u64 vmx_arch_lbr_get_msr(struct kvm_vcpu *vcpu, u32 msr)
 {
+	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
 	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 
-	return msr == MSR_ARCH_LBR_CTL ? lbr->state.ctl : lbr->records.nr;
+	return msr == MSR_ARCH_LBR_CTL ? state->ctl : lbr->records.nr;
 }
 
 /* Linux asks for this at every task switch. */
 static void clear_entries(struct kvm_vcpu *vcpu)
 {
+	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
 	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 
 	local_irq_disable();
 	if (vmx_lbr_claim(vcpu)) {
 		wrmsrq(MSR_ARCH_LBR_DEPTH, lbr->records.nr);
 	} else {
-		memset(lbr->state.saved, 0, sizeof(lbr->state.saved));
-		lbr->state.loaded = false;
+		memset(state->saved, 0, sizeof(state->saved));
+		state->loaded = false;
 	}
 	local_irq_enable();
 }
 
 int vmx_arch_lbr_set_msr(struct kvm_vcpu *vcpu, u32 msr, u64 data)
 {
+	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
 	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 
 	if (msr == MSR_ARCH_LBR_DEPTH) {
@@ -106,7 +107,7 @@ int vmx_arch_lbr_set_msr(struct kvm_vcpu *vcpu, u32 msr, u64 data)
 		     ARCH_LBR_CTL_FILTER))
 		return 1;
 
-	lbr->state.ctl = data;
+	state->ctl = data;
 	if (data & ARCH_LBR_CTL_LBREN)
 		intel_pmu_create_guest_lbr_event(vcpu);
 	return 0;
@@ -118,7 +119,7 @@ void vmx_arch_lbr_enter(struct kvm_vcpu *vcpu, bool owner)
 	struct vcpu_vmx *vmx = to_vmx(vcpu);
 	u32 entry = vm_entry_controls_get(vmx) & ~VM_ENTRY_LOAD_IA32_LBR_CTL;
 	u32 exit = vm_exit_controls_get(vmx) & ~VM_EXIT_CLEAR_IA32_LBR_CTL;
-	u64 ctl = vmx->lbr_desc.state.ctl;
+	u64 ctl = vmx->pebs.lbr.ctl;
 
 	if (owner && (ctl & ARCH_LBR_CTL_LBREN) && !is_smm(vcpu) &&
 	    !(vcpu_to_pmu(vcpu)->global_status & GLOBAL_STATUS_LBRS_FROZEN)) {

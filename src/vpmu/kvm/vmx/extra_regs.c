@@ -44,8 +44,8 @@ unsigned int __init vmx_extra_regs_setup(void)
 void vmx_extra_regs_refresh(struct kvm_pmu *pmu)
 {
 	pmu->pebs.has.core = host_core;
-	pmu->pebs.has.extra_regs = (kvm_caps.has_offcore ? EXTRA_OFFCORE_REGS : 0) |
-				   (kvm_caps.has_frontend ? EXTRA_FRONTEND_REGS : 0);
+	pmu->pebs.has.extra_regs = (kvm_pebs_caps.offcore ? EXTRA_OFFCORE_REGS : 0) |
+				   (kvm_pebs_caps.frontend ? EXTRA_FRONTEND_REGS : 0);
 }
 
 static enum extra_msr extra_reg_of_msr(u32 msr)

@@ -25,7 +25,7 @@ static DEFINE_PER_CPU(struct kvm_vcpu *, last_lbr_vcpu);
 /* The MSR that goes with ->saved[@i], or 0 after the last. */
 static u32 lbr_msr(const struct x86_pmu_lbr *records, unsigned int i)
 {
-	if (!kvm_caps.has_arch_lbr) {
+	if (!kvm_pebs_caps.arch_lbr) {
 		if (i < 2)
 			return i ? MSR_LBR_TOS : MSR_LBR_SELECT;
 		i -= 2;
@@ -44,9 +44,10 @@ static u32 lbr_msr(const struct x86_pmu_lbr *records, unsigned int i)
 
 static bool still_loaded(struct kvm_vcpu *vcpu, unsigned long switches)
 {
+	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
 	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 
-	return lbr->state.loaded && lbr->state.switches == switches &&
+	return state->loaded && state->switches == switches &&
 	       __this_cpu_read(last_lbr_vcpu) == vcpu &&
 	       perf_event_is_here(lbr->event);
 }
@@ -55,6 +56,7 @@ static void save_before_switch(struct perf_event *event,
 			       struct perf_sample_data *data, struct pt_regs *regs)
 {
 	struct kvm_vcpu *vcpu = event->overflow_handler_context;
+	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
 	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 	unsigned int i;
 	u32 msr;
@@ -64,13 +66,14 @@ static void save_before_switch(struct perf_event *event,
 		return;
 
 	for (i = 0; (msr = lbr_msr(&lbr->records, i)); i++)
-		rdmsrq(msr, lbr->state.saved[i]);
+		rdmsrq(msr, state->saved[i]);
 }
 
 /* Interrupts must be off.  The vCPU may see the LBRs only if this is true. */
 bool vmx_lbr_claim(struct kvm_vcpu *vcpu)
 {
 	unsigned long switches = current->nvcsw + current->nivcsw;
+	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
 	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 	unsigned int i;
 	u32 msr;
@@ -83,26 +86,26 @@ bool vmx_lbr_claim(struct kvm_vcpu *vcpu)
 		return true;
 
 	__this_cpu_write(last_lbr_vcpu, vcpu);
-	lbr->state.loaded = false;
+	state->loaded = false;
 	if (!perf_event_is_here(lbr->event))
 		return false;
 
 	/* Some CPUs refuse the FROM values that they recorded themselves. */
 	for (i = 0; (msr = lbr_msr(&lbr->records, i)); i++)
-		if (wrmsrq_safe(msr, lbr->state.saved[i]))
+		if (wrmsrq_safe(msr, state->saved[i]))
 			wrmsrq(msr, 0);
 
-	memset(lbr->state.saved, 0, sizeof(lbr->state.saved));
-	lbr->state.switches = switches;
-	lbr->state.loaded = true;
+	memset(state->saved, 0, sizeof(state->saved));
+	state->switches = switches;
+	state->loaded = true;
 	return true;
 }
 
 /* Whether the guest has them on, frozen or not. */
 static __always_inline bool is_recording(struct kvm_vcpu *vcpu)
 {
-	if (kvm_caps.has_arch_lbr)
-		return to_vmx(vcpu)->lbr_desc.state.ctl & ARCH_LBR_CTL_LBREN;
+	if (kvm_pebs_caps.arch_lbr)
+		return vcpu_to_lbr_state(vcpu)->ctl & ARCH_LBR_CTL_LBREN;
 
 	return (vmx_guest_debugctl_read() | vmx_pmu_v5_debugctl(vcpu)) & DEBUGCTLMSR_LBR;
 }
@@ -110,6 +113,7 @@ static __always_inline bool is_recording(struct kvm_vcpu *vcpu)
 /* The host may have displaced or refused the event, or the thread has changed. */
 static void regain_event(struct kvm_vcpu *vcpu)
 {
+	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
 	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 
 	if (intel_pmu_create_guest_lbr_event(vcpu) ||
@@ -117,7 +121,7 @@ static void regain_event(struct kvm_vcpu *vcpu)
 		return;
 
 	/* The host may have recorded since, with no VM entry to notice it. */
-	lbr->state.loaded = false;
+	state->loaded = false;
 	perf_event_enable(lbr->event);
 }
 
@@ -127,15 +131,15 @@ static void regain_event(struct kvm_vcpu *vcpu)
  */
 bool vmx_lbr_review(struct kvm_vcpu *vcpu)
 {
-	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
+	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
-	bool was_wanted = lbr->state.wanted;
+	bool was_wanted = state->wanted;
 
 	if (!intel_pmu_lbr_is_enabled(vcpu))
 		return false;
 
-	lbr->state.wanted = is_recording(vcpu) || kvm_pebs_records_branches(pmu);
-	if (lbr->state.wanted)
+	state->wanted = is_recording(vcpu) || kvm_pebs_records_branches(pmu);
+	if (state->wanted)
 		regain_event(vcpu);
 	else if (!was_wanted && !test_bit(INTEL_PMC_IDX_FIXED_VLBR, pmu->pmc_in_use))
 		return false;
@@ -147,12 +151,17 @@ bool vmx_lbr_review(struct kvm_vcpu *vcpu)
 /* Before each VM entry of a vCPU that has LBR. */
 void vmx_lbr_enter(struct kvm_vcpu *vcpu)
 {
-	bool owner;
+	bool owner = false;
 
-	vmx_passthrough_lbr_msrs(vcpu);
-	owner = to_vmx(vcpu)->lbr_desc.msr_passthrough && !is_guest_mode(vcpu);
+	/* The LBR MSRs are never passed through to a nested guest. */
+	if (!is_guest_mode(vcpu)) {
+		if (vcpu_to_pmu(vcpu)->pebs.version_5)
+			vmx_pmu_v5_sync_debugctl(vcpu);
+		vmx_passthrough_lbr_msrs(vcpu);
+		owner = to_vmx(vcpu)->lbr_desc.msr_passthrough;
+	}
 
-	if (kvm_caps.has_arch_lbr)
+	if (kvm_pebs_caps.arch_lbr)
 		vmx_arch_lbr_enter(vcpu, owner);
 	if (owner)
 		return;
@@ -167,7 +176,7 @@ void vmx_lbr_enter(struct kvm_vcpu *vcpu)
 /* Without the switch event, the guest's branches are lost at each task switch. */
 void vmx_lbr_event_created(struct kvm_vcpu *vcpu)
 {
-	struct vmx_lbr_state *state = &to_vmx(vcpu)->lbr_desc.state;
+	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
@@ -201,7 +210,7 @@ static void release_switch_event(struct vmx_lbr_state *state)
  */
 void vmx_lbr_event_released(struct kvm_vcpu *vcpu)
 {
-	struct vmx_lbr_state *state = &to_vmx(vcpu)->lbr_desc.state;
+	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
 
 	state->loaded = false;
 	if (state->switch_event && state->switch_event->hw.target != current)
@@ -210,7 +219,7 @@ void vmx_lbr_event_released(struct kvm_vcpu *vcpu)
 
 void vmx_lbr_reset(struct kvm_vcpu *vcpu)
 {
-	struct vmx_lbr_state *state = &to_vmx(vcpu)->lbr_desc.state;
+	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
 
 	release_switch_event(state);
 	memset(state, 0, sizeof(*state));

@@ -6,6 +6,8 @@
 
 #define VMX_MAX_NR_LBRS	32
 
+#define vcpu_to_lbr_state(vcpu)	(&to_vmx(vcpu)->pebs.lbr)
+
 struct vmx_lbr_state {
 	/* The guest's branches are in the hardware, as of ->switches. */
 	bool loaded;

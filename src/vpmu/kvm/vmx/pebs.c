@@ -7,43 +7,20 @@
 #include <linux/perf_event.h>
 
 #include "capabilities.h"
-#include "lbr.h"
-#include "pebs.h"
-#include "vmx.h"
-
-#define PEBSPROBE_VERSION	2
+#include "hooks.h"
+#include "x86_ops.h"
 
 /* In PERF_CAPABILITIES, on a CPU whose records do not go through the DS area. */
 #define ARCH_PEBS_FORMAT	PERF_CAP_PEBS_FORMAT
 
-static bool __ro_after_init adaptive_pebs;
-module_param(adaptive_pebs, bool, 0444);
-MODULE_PARM_DESC(adaptive_pebs, "Offer adaptive PEBS and load latency (experimental)");
+#define DEFINE_SWITCH(name, code, in_full_pmu, help)	\
+	static bool __ro_after_init name;		\
+	module_param(name, bool, 0444);			\
+	MODULE_PARM_DESC(name, help " (experimental)");
+PEBSPROBE_SWITCHES(DEFINE_SWITCH)
 
-static bool __ro_after_init offcore;
-module_param(offcore, bool, 0444);
-MODULE_PARM_DESC(offcore, "With adaptive PEBS, offer off-core response events (experimental)");
-
-static bool __ro_after_init frontend;
-module_param(frontend, bool, 0444);
-MODULE_PARM_DESC(frontend, "With adaptive PEBS, offer front-end events (experimental)");
-
-static bool __ro_after_init topdown;
-module_param(topdown, bool, 0444);
-MODULE_PARM_DESC(topdown, "With adaptive PEBS, offer the top-down metrics (experimental)");
-
-static bool __ro_after_init arch_lbr;
-module_param(arch_lbr, bool, 0444);
-MODULE_PARM_DESC(arch_lbr, "Offer architectural LBR (experimental)");
-
-/* Not part of full_pmu, since QEMU's "-cpu host" takes PT unasked. */
-static bool __ro_after_init guest_pt;
-module_param(guest_pt, bool, 0444);
-MODULE_PARM_DESC(guest_pt, "Offer Intel PT, and with adaptive PEBS its output to PT (experimental)");
-
-static bool __ro_after_init full_pmu;
-module_param(full_pmu, bool, 0444);
-MODULE_PARM_DESC(full_pmu, "Offer every experimental PMU feature that the host has, except PT");
+#define FOLLOW_FULL_PMU(name, code, in_full_pmu, help)	\
+	name |= full_pmu && (in_full_pmu);
 
 static int refuse_to_set(const char *value, const struct kernel_param *kp)
 {
@@ -59,9 +36,15 @@ static unsigned int __ro_after_init pebs_vmx;
 module_param_cb(pebs_vmx, &report_ops, &pebs_vmx, 0444);
 MODULE_PARM_DESC(pebs_vmx, "Whether perf knows the CPU's PEBS to be EPT-friendly (read-only)");
 
-static unsigned int pebsprobe_version = PEBSPROBE_VERSION;
+static unsigned int pebsprobe_version = PEBSPROBE_MODULE_VERSION;
 module_param_cb(pebsprobe_version, &report_ops, &pebsprobe_version, 0444);
 MODULE_PARM_DESC(pebsprobe_version, "The version of pebsprobe's code (read-only)");
+
+static void reserve_pt(struct kvm_vcpu *vcpu)
+{
+	if (!is_td_vcpu(vcpu))
+		vmx_pt_reserve(vcpu);
+}
 
 /* Each parameter ends up saying what is in effect. */
 void __init vmx_pebs_hardware_setup(void)
@@ -76,13 +59,14 @@ void __init vmx_pebs_hardware_setup(void)
 	if (boot_cpu_has(X86_FEATURE_PDCM))
 		rdmsrq(MSR_IA32_PERF_CAPABILITIES, host_perf_cap);
 
-	if (full_pmu) {
-		adaptive_pebs = true;
-		offcore = true;
-		frontend = true;
-		topdown = true;
-		arch_lbr = true;
-	}
+	PEBSPROBE_SWITCHES(FOLLOW_FULL_PMU)
+
+	/*
+	 * The CPU can retry a record only after an EPT violation.  On a nested
+	 * host, the records depend on a virtual PMU that perf cannot rely on.
+	 */
+	if (!enable_ept || boot_cpu_has(X86_FEATURE_HYPERVISOR))
+		kvm_pmu_cap.pebs_ept = false;
 
 	/* Both change who owns the hardware, on which all of this relies. */
 	if (enable_mediated_pmu ||
@@ -103,34 +87,62 @@ void __init vmx_pebs_hardware_setup(void)
 	arch_lbr = arch_lbr && enable_pmu && vmx_arch_lbr_setup(host_perf_cap);
 	guest_pt = guest_pt && vmx_pt_setup();
 
-	kvm_caps.has_pebs_latency = adaptive_pebs;
-	kvm_caps.has_offcore = offcore;
-	kvm_caps.has_frontend = frontend;
-	kvm_caps.has_topdown = topdown;
-	kvm_caps.has_arch_lbr = arch_lbr;
-	kvm_caps.has_pt = guest_pt;
-	kvm_caps.has_pebs_to_pt = guest_pt && adaptive_pebs &&
-				  (host_perf_cap & PERF_CAP_OUTPUT_TO_PT);
+	kvm_pebs_caps = (struct kvm_pebs_caps){
+		.latency = adaptive_pebs,
+		.offcore = offcore,
+		.frontend = frontend,
+		.topdown = topdown,
+		.arch_lbr = arch_lbr,
+		.pt = guest_pt,
+		.output_to_pt = guest_pt && adaptive_pebs &&
+				(host_perf_cap & PERF_CAP_OUTPUT_TO_PT),
+		.pre_run = guest_pt ? reserve_pt : NULL,
+	};
+	if (guest_pt)
+		vt_init_ops.handle_intel_pt_intr = vmx_pt_handle_interrupt;
 }
 
-static u64 added_pebs_capabilities(void)
+/*
+ * vmx_get_perf_capabilities() leaves adaptive PEBS out, and names the conditions
+ * for it.  pebs_plan_entry() meets them.
+ */
+u64 vmx_pebs_added_capabilities(void)
 {
 	return (adaptive_pebs ? PERF_CAP_PEBS_BASELINE : 0) |
 	       (topdown ? PERF_CAP_METRICS : 0) |
-	       (kvm_caps.has_pebs_to_pt ? PERF_CAP_OUTPUT_TO_PT : 0);
+	       (arch_lbr ? PERF_CAP_LBR_FMT : 0) |
+	       (kvm_pebs_caps.output_to_pt ? PERF_CAP_OUTPUT_TO_PT : 0);
 }
 
-u64 __init vmx_pebs_adjust_capabilities(u64 perf_cap)
-{
-	return perf_cap | added_pebs_capabilities();
-}
-
-/* A new vCPU has all that is offered.  What is experimental must be asked for. */
 void vmx_pebs_init(struct kvm_vcpu *vcpu)
 {
-	vcpu->arch.perf_capabilities &= ~added_pebs_capabilities();
-	if (arch_lbr)
-		vcpu->arch.perf_capabilities &= ~PERF_CAP_LBR_FMT;
+	/* A new vCPU has all that is offered.  What is experimental must be asked for. */
+	vcpu->arch.perf_capabilities &= ~vmx_pebs_added_capabilities();
+	vmx_pt_init(vcpu);
+}
+
+/* When the PMU is reset. */
+void vmx_pebs_reset(struct kvm_vcpu *vcpu)
+{
+	if (is_td_vcpu(vcpu))
+		return;
+
+	vmx_pt_reset(vcpu);
+	vmx_lbr_reset(vcpu);
+}
+
+/* When the vCPU has been made, and at each INIT. */
+void vmx_pebs_vcpu_reset(struct kvm_vcpu *vcpu, bool init_event)
+{
+	struct vmx_pebs_state *state = &to_vmx(vcpu)->pebs;
+
+	/* The mediated PMU has a store list of its own. */
+	if (!init_event && !enable_mediated_pmu) {
+		state->perf_status.index = MSR_CORE_PERF_GLOBAL_STATUS;
+		vmcs_write64(VM_EXIT_MSR_STORE_ADDR, __pa(&state->perf_status));
+	}
+	vcpu_to_pmu(vcpu)->pebs.restarted = true;
+	vmx_arch_lbr_stop(&state->lbr);
 }
 
 /*

@@ -13,14 +13,6 @@
 #define PERF_CAP_METRICS		BIT_ULL(PERF_CAP_METRICS_IDX)
 #define PERF_CAP_OUTPUT_TO_PT		BIT_ULL(PERF_CAP_PT_IDX)
 
-/* pebs.c */
-void vmx_pebs_hardware_setup(void);
-u64 vmx_pebs_adjust_capabilities(u64 perf_cap);
-void vmx_pebs_init(struct kvm_vcpu *vcpu);
-bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap);
-bool vmx_topdown_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap);
-void vmx_pebs_refresh(struct kvm_vcpu *vcpu);
-
 /* pmu_v5.c */
 void vmx_pmu_v5_refresh(struct kvm_vcpu *vcpu);
 bool vmx_pmu_v5_is_valid_msr(struct kvm_vcpu *vcpu, u32 msr);

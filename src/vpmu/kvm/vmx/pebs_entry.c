@@ -180,7 +180,7 @@ static void load_counters(struct kvm_vcpu *vcpu, u64 counters)
 	}
 
 	/* A failed entry stores nothing. */
-	to_vmx(vcpu)->perf_status.value = owed;
+	to_vmx(vcpu)->pebs.perf_status.value = owed;
 	vmcs_write32(VM_EXIT_MSR_STORE_COUNT, 1);
 	if (owed)
 		vmx_set_perf_status_at_entry(vcpu, owed);
@@ -209,7 +209,7 @@ struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr)
 
 	active = pmu->pebs_enable & pmu->pebs.programmed & enabled;
 	/* As with a trace that is off, there is nowhere for the records to go. */
-	if ((pmu->pebs.output & PEBS_ENABLE_TO_PT) && !to_vmx(vcpu)->pt.loaded)
+	if ((pmu->pebs.output & PEBS_ENABLE_TO_PT) && !vcpu_to_pt(vcpu)->loaded)
 		active = 0;
 	/* The address of the DS area means nothing in the firmware's page tables. */
 	if (is_smm(vcpu))
@@ -281,7 +281,7 @@ static enum pebs_exit kind_of_exit(struct kvm_vcpu *vcpu)
 void vmx_pebs_exit(struct kvm_vcpu *vcpu)
 {
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
-	u64 status = to_vmx(vcpu)->perf_status.value;
+	u64 status = to_vmx(vcpu)->pebs.perf_status.value;
 	u64 counters = pmu->pebs.running, found, value;
 	bool any_owed = false;
 	struct kvm_pmc *pmc;

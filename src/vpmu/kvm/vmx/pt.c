@@ -9,7 +9,6 @@
 #include <linux/bitfield.h>
 #include <linux/kvm_host.h>
 
-#include <asm/cpuid/api.h>
 #include <asm/intel_pt.h>
 
 #include "capabilities.h"
@@ -122,7 +121,7 @@ static int register_of(struct kvm_vcpu *vcpu, u32 msr)
 
 int vmx_pt_get_msr(struct kvm_vcpu *vcpu, struct msr_data *msr)
 {
-	struct vmx_pt *pt = &to_vmx(vcpu)->pt;
+	struct vmx_pt *pt = vcpu_to_pt(vcpu);
 	int reg = register_of(vcpu, msr->index);
 
 	if (reg < 0)
@@ -141,7 +140,7 @@ int vmx_pt_get_msr(struct kvm_vcpu *vcpu, struct msr_data *msr)
 
 int vmx_pt_set_msr(struct kvm_vcpu *vcpu, struct msr_data *msr)
 {
-	struct vmx_pt *pt = &to_vmx(vcpu)->pt;
+	struct vmx_pt *pt = vcpu_to_pt(vcpu);
 	int reg = register_of(vcpu, msr->index);
 	/* QEMU restores RTIT_CTL first. */
 	bool tracing = (pt->ctl & RTIT_CTL_TRACEEN) && !msr->host_initiated;
@@ -169,7 +168,7 @@ int vmx_pt_set_msr(struct kvm_vcpu *vcpu, struct msr_data *msr)
 
 void vmx_pt_reset(struct kvm_vcpu *vcpu)
 {
-	struct vmx_pt *pt = &to_vmx(vcpu)->pt;
+	struct vmx_pt *pt = vcpu_to_pt(vcpu);
 
 	vmx_pt_release(vcpu);
 	memset(pt->guest, 0, sizeof(pt->guest));

@@ -6,6 +6,8 @@
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
+#define vcpu_to_pt(vcpu)	(&to_vmx(vcpu)->pebs.pt)
+
 /* Those beside RTIT_CTL that a guest has. */
 enum pt_register {
 	PT_STATUS,
@@ -42,7 +44,7 @@ static inline bool vmx_pt_is_triggered(struct vmx_pt *pt)
 	       !(pt->guest[PT_STATUS] & (RTIT_STATUS_ERROR | RTIT_STATUS_STOPPED));
 }
 
-static inline bool vmx_pt_handles_msr(u32 msr)
+static inline bool is_pt_msr(u32 msr)
 {
 	switch (msr) {
 	case MSR_IA32_RTIT_OUTPUT_BASE ... MSR_IA32_RTIT_OUTPUT_MASK:

@@ -67,7 +67,7 @@ static bool owns_hardware(struct vmx_pt *pt)
 void vmx_pt_enter(struct kvm_vcpu *vcpu)
 {
 	struct vcpu_vmx *vmx = to_vmx(vcpu);
-	struct vmx_pt *pt = &vmx->pt;
+	struct vmx_pt *pt = vcpu_to_pt(vcpu);
 
 	if (vmx_pt_is_triggered(pt))
 		pt->withheld = !owns_hardware(pt);
@@ -95,7 +95,7 @@ void vmx_pt_enter(struct kvm_vcpu *vcpu)
 void vmx_pt_exit(struct kvm_vcpu *vcpu)
 {
 	struct vcpu_vmx *vmx = to_vmx(vcpu);
-	struct vmx_pt *pt = &vmx->pt;
+	struct vmx_pt *pt = vcpu_to_pt(vcpu);
 	int reg;
 
 	/* In the host, the guest's addresses would be physical ones. */
@@ -115,7 +115,7 @@ void vmx_pt_exit(struct kvm_vcpu *vcpu)
 /* Whether @gpa is in the next few entries of the table, or in their regions. */
 static bool output_is_near(struct kvm_vcpu *vcpu, gpa_t gpa)
 {
-	struct vmx_pt *pt = &to_vmx(vcpu)->pt;
+	struct vmx_pt *pt = vcpu_to_pt(vcpu);
 	u32 mask = lower_32_bits(pt->guest[PT_OUTPUT_MASK]);
 	gpa_t at = pt->guest[PT_OUTPUT_BASE];
 	u64 entry;
@@ -176,7 +176,7 @@ static bool exit_is_output_to_device(struct kvm_vcpu *vcpu)
  */
 bool vmx_pt_stop_at_device(struct kvm_vcpu *vcpu)
 {
-	struct vmx_pt *pt = &to_vmx(vcpu)->pt;
+	struct vmx_pt *pt = vcpu_to_pt(vcpu);
 
 	if (!vmx_pt_is_triggered(pt) || is_guest_mode(vcpu) || is_smm(vcpu) ||
 	    !exit_is_output_to_device(vcpu))

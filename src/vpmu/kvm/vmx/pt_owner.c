@@ -75,7 +75,7 @@ static void expire(struct work_struct *work)
 
 void vmx_pt_init(struct kvm_vcpu *vcpu)
 {
-	struct vmx_pt *pt = &to_vmx(vcpu)->pt;
+	struct vmx_pt *pt = vcpu_to_pt(vcpu);
 
 	mutex_init(&pt->mutex);
 	INIT_DELAYED_WORK(&pt->expiry, expire);
@@ -83,7 +83,7 @@ void vmx_pt_init(struct kvm_vcpu *vcpu)
 
 void vmx_pt_set_ctl(struct kvm_vcpu *vcpu, u64 ctl)
 {
-	struct vmx_pt *pt = &to_vmx(vcpu)->pt;
+	struct vmx_pt *pt = vcpu_to_pt(vcpu);
 
 	guard(mutex)(&pt->mutex);
 	if (pt->ctl & ~ctl & RTIT_CTL_TRACEEN) {
@@ -97,7 +97,7 @@ void vmx_pt_set_ctl(struct kvm_vcpu *vcpu, u64 ctl)
 /* On the thread that is about to run the vCPU, which a VMM may have changed. */
 void vmx_pt_reserve(struct kvm_vcpu *vcpu)
 {
-	struct vmx_pt *pt = &to_vmx(vcpu)->pt;
+	struct vmx_pt *pt = vcpu_to_pt(vcpu);
 
 	if (!vmx_pt_is_triggered(pt) || pt->owner == current)
 		return;
@@ -109,7 +109,7 @@ void vmx_pt_reserve(struct kvm_vcpu *vcpu)
 
 void vmx_pt_release(struct kvm_vcpu *vcpu)
 {
-	struct vmx_pt *pt = &to_vmx(vcpu)->pt;
+	struct vmx_pt *pt = vcpu_to_pt(vcpu);
 
 	cancel_delayed_work_sync(&pt->expiry);
 	drop_reservation(pt);
@@ -125,7 +125,7 @@ unsigned int vmx_pt_handle_interrupt(void)
 {
 	struct kvm_vcpu *vcpu = kvm_get_running_vcpu();
 
-	if (!vcpu || is_td_vcpu(vcpu) || READ_ONCE(to_vmx(vcpu)->pt.owner) != current)
+	if (!vcpu || is_td_vcpu(vcpu) || READ_ONCE(vcpu_to_pt(vcpu)->owner) != current)
 		return 0;
 
 	__set_bit(GLOBAL_STATUS_TRACE_TOPAPMI_BIT,
