@@ -64,7 +64,7 @@ bool kvm_pebs_expand_features(X86CPU *cpu, Error **errp)
     env->cpuid_min_level = MAX(env->cpuid_min_level, PMU_LEAF);
 
     /* LBR comes with it, unless lbr-fmt says otherwise later. */
-    offered &= PERF_CAP_TAKEN;
+    offered &= POOL_CAPABILITY_BITS;
     if (perf_cap_is_arch_lbr(offered)) {
         env->cpuid_min_level = MAX(env->cpuid_min_level, LBR_LEAF);
     }

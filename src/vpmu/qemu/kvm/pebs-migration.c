@@ -18,26 +18,26 @@
  * to post-copy, after which the source could not take the guest back.
  */
 static const char *const abi_names[] = {
-    "CPU family and model",
-    "PEBS, LBR and top-down capabilities",
-    "PMU version and general counters",
-    "fixed counters",
-    "load latency support",
-    "off-core and front-end support",
-    "Intel PT support",
+#define ABI_NAME(code, description) description,
+    PEBSPROBE_POOL_FIELDS(ABI_NAME)
+#undef ABI_NAME
 };
 
 static void abi_describe(uint32_t *abi)
 {
     X86CPU *cpu = X86_CPU(first_cpu);
+    CPUX86State *env = &cpu->env;
     uint32_t unused;
 
-    abi[0] = cpu->env.cpuid_version & ~0xf; /* any stepping will do */
-    abi[1] = x86_perf_capabilities(cpu) & PERF_CAP_TAKEN;
-    cpu_x86_cpuid(&cpu->env, 0xa, 0, &abi[2], &unused, &unused, &abi[3]);
-    abi[4] = cpu->pebs_has.ld_lat;
-    abi[5] = cpu->pebs_has.offcore | cpu->pebs_has.frontend << 1;
-    abi[6] = !!(cpu->env.features[FEAT_7_0_EBX] & CPUID_7_0_EBX_INTEL_PT);
+    abi[POOL_CPU] = env->cpuid_version & POOL_CPU_BITS;
+    abi[POOL_CAPABILITIES] = x86_perf_capabilities(cpu) & POOL_CAPABILITY_BITS;
+    cpu_x86_cpuid(env, 0xa, 0, &abi[POOL_COUNTERS], &unused, &unused,
+                  &abi[POOL_FIXED_COUNTERS]);
+    abi[POOL_LOAD_LATENCY] = cpu->pebs_has.ld_lat;
+    abi[POOL_EXTRA_REGISTERS] =
+        (cpu->pebs_has.offcore ? POOL_EXTRA_OFFCORE : 0) |
+        (cpu->pebs_has.frontend ? POOL_EXTRA_FRONTEND : 0);
+    abi[POOL_PT] = !!(env->features[FEAT_7_0_EBX] & CPUID_7_0_EBX_INTEL_PT);
 }
 
 #if QEMU_VERSION_MAJOR >= 10
@@ -46,7 +46,7 @@ static int abi_save(QEMUFile *f, void *opaque, Error **errp)
 static int abi_save(QEMUFile *f, void *opaque)
 #endif
 {
-    uint32_t abi[ARRAY_SIZE(abi_names)];
+    uint32_t abi[POOL_FIELD_COUNT];
     int i;
 
     abi_describe(abi);
@@ -58,7 +58,7 @@ static int abi_save(QEMUFile *f, void *opaque)
 
 static int abi_load(QEMUFile *f, void *opaque, int version_id)
 {
-    uint32_t abi[ARRAY_SIZE(abi_names)];
+    uint32_t abi[POOL_FIELD_COUNT];
     int i;
 
     abi_describe(abi);

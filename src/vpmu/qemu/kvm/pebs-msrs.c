@@ -28,10 +28,6 @@
 #define MSR_RELOAD_FIXED0           0x1309
 #define MSR_RELOAD_PMC0             0x14c1
 
-/* In pebsprobe's KVM: the counters that have overflowed and owe a record. */
-#define MSR_KVM_PEBS_OWED           0x4b564dfe
-#define PEBS_OWED_VALID             BIT_ULL(63)
-
 #define MISC_ENABLE_NO_BTS          BIT(11)
 #define DEBUGCTL_LBR                BIT(0)
 #define DEBUGCTL_FREEZE_LBRS        BIT(11)
@@ -279,8 +275,8 @@ static void add_owed_records(X86CPU *cpu, MsrList *list, uint64_t *enable)
     uint64_t owed = 0;
 
     /* A record stays owed while the guest has PEBS off for a moment. */
-    candidates &= pebs->owed_records & PEBS_OWED_VALID ? pebs->owed_records :
-                                                         pebs->enable;
+    candidates &= pebs->owed_records & KVM_PEBS_OWED_VALID ?
+                  pebs->owed_records : pebs->enable;
     for (; candidates; candidates &= candidates - 1) {
         int bit = ctz64(candidates), n = bit % FIRST_FIXED_COUNTER;
         bool fixed = bit >= FIRST_FIXED_COUNTER;
@@ -301,7 +297,7 @@ static void add_owed_records(X86CPU *cpu, MsrList *list, uint64_t *enable)
         }
     }
     if (cpu->pebs_has.owed_records) {
-        pebs->owed_records = owed | PEBS_OWED_VALID;
+        pebs->owed_records = owed | KVM_PEBS_OWED_VALID;
         /* Older modules take the bit only of a counter that has PEBS on. */
         *enable = pebs->enable | owed;
         list_add(list, MSR_PEBS_ENABLE, enable);

@@ -44,4 +44,10 @@ typedef struct X86PebsSupport {
     uint8_t fixed_reloads;
 } X86PebsSupport;
 
+/* Our part of X86CPU.  enable_pebs asks for the PEBS that KVM offers. */
+#define X86_CPU_PEBS_FIELDS \
+    bool enable_pebs; \
+    X86PebsSupport pebs_has; \
+    X86PebsState pebs;
+
 #endif

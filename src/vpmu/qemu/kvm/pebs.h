@@ -8,6 +8,9 @@
 #define QEMU_KVM_PEBS_H
 
 #include "cpu.h"
+#include "qapi/error.h"
+#include "qemu/error-report.h"
+#include "pebs-abi.h"
 
 #if QEMU_VERSION_MAJOR >= 10
 #include "system/kvm.h"
@@ -17,16 +20,8 @@
 
 #define PERF_CAP_PEBS_RECORD_FORMAT 0xf00
 #define PERF_CAP_PEBS_ADAPTIVE      BIT(14)
-/* Those two, and: trap-like, saves registers, timed.  KVM takes all or none. */
-#define PERF_CAP_PEBS_BITS          (PERF_CAP_PEBS_RECORD_FORMAT | \
-                                     PERF_CAP_PEBS_ADAPTIVE | \
-                                     BIT(6) | BIT(7) | BIT(17))
-
 #define PERF_CAP_METRICS            BIT(15)
 #define PERF_CAP_OUTPUT_TO_PT       BIT(16)
-/* All that pebs=on takes. */
-#define PERF_CAP_TAKEN              (PERF_CAP_PEBS_BITS | PERF_CAP_METRICS | \
-                                     PERF_CAP_OUTPUT_TO_PT | PERF_CAP_LBR_FMT)
 
 /* KVM gives architectural LBR by this format, and then fills in CPUID. */
 static inline bool perf_cap_is_arch_lbr(uint64_t capabilities)
@@ -47,6 +42,29 @@ static inline bool x86_has_pebs(X86CPU *cpu)
 
 /* pebs-cpu.c */
 bool kvm_pebs_expand_features(X86CPU *cpu, Error **errp);
+
+/* Inline, since a QEMU without KVM has none of our other files. */
+static inline bool x86_pebs_expand_features(X86CPU *cpu, Error **errp)
+{
+    if (!cpu->enable_pebs) {
+        return true;
+    }
+    if (!kvm_enabled()) {
+        error_setg(errp, "pebs=on needs KVM");
+        return false;
+    }
+    return kvm_pebs_expand_features(cpu, errp);
+}
+
+/* After a CPU's state has come from a stream. */
+static inline bool x86_pebs_check_loaded(X86CPU *cpu)
+{
+    if (cpu->enable_pebs && !cpu->pebs.loaded) {
+        error_report("pebs=on, but the source sent no PEBS state");
+        return false;
+    }
+    return true;
+}
 
 /* pebs-msrs.c */
 void kvm_pebs_init_vcpu(X86CPU *cpu);
