@@ -5,17 +5,13 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "doctor/collect.h"
+#include "vpmu/abi.h"
 
 DEFINE_CLEANUP(kmod_release, struct kmod_ctx, kmod_unref)
 DEFINE_CLEANUP(module_release, struct kmod_module, kmod_module_unref)
 
-static const char *const switches[] = {
-    "full_pmu",
-    "topdown",
-    "arch_lbr",
-#define SWITCH(code, name) name,
-#include "model/capabilities.inc"
-};
+#define NAME(name, ...) #name,
+static const char *const switches[] = { PEBSPROBE_SWITCHES(NAME) };
 
 /* As the kernel's kstrtobool(). A name without a value is on. */
 static bool is_on(const char *value)

@@ -39,9 +39,8 @@ const struct fact_definition fact_definitions[FACT_COUNT] = {
     [FACT_MEDIATED_PMU] = PARAMETER("kvm_intel", "enable_mediated_pmu"),
     [FACT_PT_MODE] = PARAMETER("kvm_intel", "pt_mode"),
     [FACT_MODULE_VERSION] = PARAMETER("kvm_intel", "pebsprobe_version"),
-#define SWITCH(code, name) [FACT_##code] = PARAMETER("kvm_intel", name),
-#include "model/capabilities.inc"
-    [FACT_PEBS_VMX] = PARAMETER("kvm_intel", "pebs_vmx"),
+#define SWITCH_FACT(name, code, ...) [FACT_##code] = PARAMETER("kvm_intel", #name),
+    PEBSPROBE_SWITCHES(SWITCH_FACT)[FACT_PEBS_VMX] = PARAMETER("kvm_intel", "pebs_vmx"),
     [FACT_NMI_WATCHDOG] = { "nmi_watchdog", FACT_TYPE_NUMBER, FROM_FILE,
                             .path = "/proc/sys/kernel/nmi_watchdog" },
     [FACT_MEMORY_TOTAL] = { "memory.total", FACT_TYPE_NUMBER, FROM_SYSTEM },

@@ -11,6 +11,7 @@
 #include "model/capability.h"
 #include "model/reason.h"
 #include "model/state.h"
+#include "vpmu/abi.h"
 
 enum fact_id {
     FACT_HOSTNAME,
@@ -35,8 +36,9 @@ enum fact_id {
     FACT_MEDIATED_PMU,
     FACT_PT_MODE,
     FACT_MODULE_VERSION,
-#define SWITCH(code, name) FACT_##code,
-#include "model/capabilities.inc"
+#define SWITCH_FACT(name, code, ...) FACT_##code,
+    PEBSPROBE_SWITCHES(SWITCH_FACT)
+#undef SWITCH_FACT
     FACT_PEBS_VMX,
     FACT_NMI_WATCHDOG,
     FACT_MEMORY_TOTAL,

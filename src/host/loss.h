@@ -7,8 +7,14 @@
 #include <stdint.h>
 
 #include "model/reason.h"
+#include "vpmu/abi.h"
 
-#define LOSS_COUNT 15
+enum {
+#define LOSS_INDEX(name, code) LOSS_##code,
+    PEBSPROBE_STATISTICS(LOSS_INDEX)
+#undef LOSS_INDEX
+    LOSS_COUNT
+};
 
 struct loss_cause {
     const char *statistic; /* KVM's name for it */
@@ -18,7 +24,7 @@ struct loss_cause {
 extern const struct loss_cause loss_causes[LOSS_COUNT];
 
 struct losses {
-    bool known[LOSS_COUNT]; /* older modules have fewer statistics */
+    bool known[LOSS_COUNT]; /* stock KVM has none */
     uint64_t entries[LOSS_COUNT];
 };
 

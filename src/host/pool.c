@@ -4,14 +4,6 @@
 #include "base/text.h"
 #include "host/cpu-model.h"
 
-/* The formats of LBR and PEBS; trap-like, saves registers; adaptive; top-down; to PT; timed. */
-#define GUEST_VISIBLE_CAPABILITIES \
-    (0xfffU | PERF_CAP_BASELINE | PERF_CAP_METRICS | PERF_CAP_PEBS_VIA_PT | 1U << 17)
-
-#define POOL_OFFCORE 1U
-#define POOL_FRONTEND 2U
-#define POOL_PT 4U
-
 static uint32_t bit_if_on(const struct facts *facts, enum fact_id parameter, uint32_t bit)
 {
     return facts_flag(facts, parameter) == STATE_YES ? bit : 0;
@@ -26,15 +18,23 @@ struct pool_key pool_key_from_facts(const struct facts *facts)
     return (struct pool_key){
         .known = leaf_1->read && leaf_a->read && offer->read,
         .value = {
-            [POOL_CPU] = leaf_1->leaf[EAX] & ~0xfU,
-            [POOL_CAPABILITIES] = (uint32_t)offer->number & GUEST_VISIBLE_CAPABILITIES,
+            [POOL_CPU] = leaf_1->leaf[EAX] & POOL_CPU_BITS,
+            [POOL_CAPABILITIES] = (uint32_t)offer->number & POOL_CAPABILITY_BITS,
             [POOL_COUNTERS] = leaf_a->leaf[EAX],
             [POOL_FIXED_COUNTERS] = leaf_a->leaf[EDX],
-            [POOL_EXTRA_REGISTERS] = bit_if_on(facts, FACT_OFFCORE, POOL_OFFCORE) |
-                                     bit_if_on(facts, FACT_FRONTEND, POOL_FRONTEND) |
-                                     bit_if_on(facts, FACT_GUEST_PT, POOL_PT),
+            /* Our modules give it with adaptive PEBS, and nothing else gives that safely. */
+            [POOL_LOAD_LATENCY] = !!(offer->number & PERF_CAP_BASELINE),
+            [POOL_EXTRA_REGISTERS] = bit_if_on(facts, FACT_OFFCORE, POOL_EXTRA_OFFCORE) |
+                                     bit_if_on(facts, FACT_FRONTEND, POOL_EXTRA_FRONTEND),
+            [POOL_PT] = bit_if_on(facts, FACT_GUEST_PT, 1),
         },
     };
+}
+
+struct pool_key pool_key_for_guest(struct pool_key host, bool takes_pt)
+{
+    host.value[POOL_PT] &= takes_pt;
+    return host;
 }
 
 static const char *cpu_name(const struct pool_key *key)
@@ -54,9 +54,9 @@ static const struct pool_switch {
     { POOL_CAPABILITIES, PERF_CAP_METRICS, "top-down" },
     { POOL_CAPABILITIES, PERF_CAP_LBR_FORMAT(~0U), "LBR" },
     { POOL_CAPABILITIES, PERF_CAP_PEBS_VIA_PT, "PEBS output to PT" },
-    { POOL_EXTRA_REGISTERS, POOL_OFFCORE, "off-core counting" },
-    { POOL_EXTRA_REGISTERS, POOL_FRONTEND, "front-end counting" },
-    { POOL_EXTRA_REGISTERS, POOL_PT, "Intel PT" },
+    { POOL_EXTRA_REGISTERS, POOL_EXTRA_OFFCORE, "off-core counting" },
+    { POOL_EXTRA_REGISTERS, POOL_EXTRA_FRONTEND, "front-end counting" },
+    { POOL_PT, 1, "Intel PT" },
 };
 
 static const struct pool_switch *find_switched(enum pool_field field, uint32_t had, uint32_t has)
@@ -70,10 +70,8 @@ static const struct pool_switch *find_switched(enum pool_field field, uint32_t h
 bool pool_keys_differ(const struct pool_key *guest, const struct pool_key *host,
                       char out[static 160])
 {
-    static const char *const names[POOL_FIELD_COUNT] = { "the CPU", "MSR 0x345",
-                                                         "the PMU's version and counters",
-                                                         "the fixed counters",
-                                                         "the extra registers" };
+#define DESCRIPTION(code, description) description,
+    static const char *const names[] = { PEBSPROBE_POOL_FIELDS(DESCRIPTION) };
     const uint32_t *had = guest->value, *has = host->value;
     enum pool_field field = 0;
 

@@ -3,19 +3,11 @@
 
 /*
  * A pool is the hosts between which a guest with PEBS can move: they are alike in all that the
- * guest learns at boot. Our QEMU compares the same values at the head of its stream.
+ * guest learns at boot. A host's key is that of a guest which takes all that is offered.
  */
 
 #include "host/facts.h"
-
-enum pool_field {
-    POOL_CPU,             /* CPUID's signature without the stepping */
-    POOL_CAPABILITIES,    /* the bits for PEBS, LBR and top-down in KVM's MSR 0x345 */
-    POOL_COUNTERS,        /* EAX of KVM's leaf 0xA */
-    POOL_FIXED_COUNTERS,  /* its EDX */
-    POOL_EXTRA_REGISTERS, /* bit 0 for the off-core ones, and bit 1 for the front end's */
-    POOL_FIELD_COUNT,
-};
+#include "vpmu/abi.h"
 
 struct pool_key {
     bool known;
@@ -23,6 +15,9 @@ struct pool_key {
 };
 
 struct pool_key pool_key_from_facts(const struct facts *facts);
+
+/* As our QEMU has it for a guest on that host, which need not take PT. */
+struct pool_key pool_key_for_guest(struct pool_key host, bool takes_pt);
 
 /* Whether both are known and differ. OUT then says in what. */
 bool pool_keys_differ(const struct pool_key *guest, const struct pool_key *host,

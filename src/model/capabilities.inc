@@ -12,9 +12,6 @@
 #ifndef TRIAL
 #define TRIAL(...)
 #endif
-#ifndef SWITCH
-#define SWITCH(...)
-#endif
 
 /*
  * CAPABILITY(code, name, bus property, what it needs). A row comes after those that it needs, and
@@ -74,13 +71,6 @@ TRIAL(TOPDOWN, "topdown")
 TRIAL(PT, "pt")
 TRIAL(PEBS_VIA_PT, "pebs-via-pt")
 
-/* SWITCH(code, name): a parameter of our modules that is read as the fact FACT_code. */
-SWITCH(ADAPTIVE_PEBS, "adaptive_pebs")
-SWITCH(OFFCORE, "offcore")
-SWITCH(FRONTEND, "frontend")
-SWITCH(GUEST_PT, "guest_pt")
-
 #undef CAPABILITY
 #undef JOB
 #undef TRIAL
-#undef SWITCH

@@ -27,9 +27,12 @@ static void check_pebs_is_safe(struct inputs inputs, struct decision *decision)
 
 static void check_pool(const struct inputs *inputs, struct decision *decision)
 {
+    const bool takes_pt = guest_may_see(inputs->guest, CAPABILITY_PT);
+    const struct pool_key had = pool_key_for_guest(inputs->guest->pool, takes_pt);
+    const struct pool_key has = pool_key_for_guest(inputs->host->pool, takes_pt);
     char difference[160];
 
-    if (pool_keys_differ(&inputs->guest->pool, &inputs->host->pool, difference))
+    if (pool_keys_differ(&had, &has, difference))
         decision_refuse(decision, REASON_OTHER_POOL, difference);
 }
 

@@ -278,6 +278,23 @@ TEST(every_request_is_held_at_every_start)
 #define BY_PROPERTY \
     .emulator = EMULATOR_OURS, .pebs_property = true, .pmu = STATE_YES, .locked = true, NO_LBR
 
+TEST(pt_parts_two_hosts_only_for_a_guest_that_takes_it)
+{
+    const struct facts without = with_number(with_our_modules(ICE_LAKE), FACT_QEMU_PEBS, 1);
+    const struct facts with = with_number(without, FACT_GUEST_PT, 1);
+    const struct facts *const hosts[] = { &without, &with };
+
+    for (int from = 0; from < 2; from++) {
+        struct guest guest = GUEST(OPTIONAL, BY_PROPERTY, .pool = pool_key_from_facts(hosts[from]));
+
+        guest.intel_pt = STATE_NO;
+        EXPECT_DECISION(ARRIVAL_RESTORE, *hosts[!from], "", guest, "granted pebs");
+        guest.intel_pt = STATE_UNKNOWN;
+        guest.cpu = CPU_PASSTHROUGH;
+        EXPECT_DECISION(ARRIVAL_RESTORE, *hosts[!from], "", guest, "refused none other-pool");
+    }
+}
+
 TEST(with_our_qemu_a_guest_arrives_wherever_its_pebs_is_the_same)
 {
     const struct facts host = with_number(ICE_LAKE, FACT_QEMU_PEBS, 1);

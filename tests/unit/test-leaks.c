@@ -58,8 +58,8 @@ TEST(the_policy_can_deny_each_capability)
     struct facts host =
         with_bits(with_our_modules(ICE_LAKE), FACT_KVM_CPUID_7, EBX, 0, CPUID_7_EBX_PT);
 
-#define SWITCH(code, name) facts_set_number(&host, FACT_##code, 1);
-#include "model/capabilities.inc"
+#define TURN_ON(name, code, ...) facts_set_number(&host, FACT_##code, 1);
+    PEBSPROBE_SWITCHES(TURN_ON)
     facts_set_number(&host, FACT_QEMU_PEBS, 1);
     host = fixture_offering(host, 0x1e4c5);
     FOR_EACH_CAPABILITY(each) {

@@ -6,7 +6,7 @@ REASON(LOSS_CROSS_MAPPED, "loss-cross-mapped",
        "Stop the host's perf users, or record fewer events at once in the guest.",
        "A PEBS record names the hardware counter, so KVM switches off one whose index is not "
        "the guest's. The host's events are moved out of the way where they can use another "
-       "counter. Version 1 of the modules moves none, and needs kernel.nmi_watchdog=0.")
+       "counter.")
 REASON(LOSS_NOT_SCHEDULED, "loss-not-scheduled",
        "The guest lost samples because the host had no free counter for it.",
        "Stop the host's pinned perf events, and its NMI watchdog.",
