@@ -70,8 +70,6 @@ static const struct pool_switch *find_switched(enum pool_field field, uint32_t h
 bool pool_keys_differ(const struct pool_key *guest, const struct pool_key *host,
                       char out[static 160])
 {
-#define DESCRIPTION(code, description) description,
-    static const char *const names[] = { PEBSPROBE_POOL_FIELDS(DESCRIPTION) };
     const uint32_t *had = guest->value, *has = host->value;
     enum pool_field field = 0;
 
@@ -90,7 +88,7 @@ bool pool_keys_differ(const struct pool_key *guest, const struct pool_key *host,
                     had[field] & switched->mask ? "with" : "without", switched->name,
                     has[field] & switched->mask ? "on" : "off");
     else
-        text_format(out, 160, "%s: it booted with 0x%x, and this host has 0x%x", names[field],
-                    had[field], has[field]);
+        text_format(out, 160, "%s: it booted with 0x%x, and this host has 0x%x",
+                    pool_field_name(field), had[field], has[field]);
     return true;
 }

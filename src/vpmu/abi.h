@@ -71,6 +71,15 @@ enum pool_field {
 	POOL_FIELD_COUNT
 };
 
+static inline const char *pool_field_name(enum pool_field field)
+{
+#define PEBSPROBE_POOL_FIELD(code, description) description,
+	static const char *const names[] = { PEBSPROBE_POOL_FIELDS(PEBSPROBE_POOL_FIELD) };
+#undef PEBSPROBE_POOL_FIELD
+
+	return names[field];
+}
+
 /* POOL_CPU has these bits of CPUID's signature, since any stepping will do. */
 #define POOL_CPU_BITS			0xfffffff0U
 /*

@@ -20,7 +20,7 @@
 PEBSPROBE_SWITCHES(DEFINE_SWITCH)
 
 #define FOLLOW_FULL_PMU(name, code, in_full_pmu, help)	\
-	name |= full_pmu && (in_full_pmu);
+	(name) |= full_pmu && (in_full_pmu);
 
 static int refuse_to_set(const char *value, const struct kernel_param *kp)
 {

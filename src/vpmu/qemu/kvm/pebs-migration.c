@@ -17,12 +17,6 @@
  * stream: a mismatch then shows before any RAM is copied, and before a switch
  * to post-copy, after which the source could not take the guest back.
  */
-static const char *const abi_names[] = {
-#define ABI_NAME(code, description) description,
-    PEBSPROBE_POOL_FIELDS(ABI_NAME)
-#undef ABI_NAME
-};
-
 static void abi_describe(uint32_t *abi)
 {
     X86CPU *cpu = X86_CPU(first_cpu);
@@ -67,7 +61,8 @@ static int abi_load(QEMUFile *f, void *opaque, int version_id)
 
         if (theirs != abi[i]) {
             error_report("The guest's PEBS does not fit here: %s 0x%x at the "
-                         "source, 0x%x here", abi_names[i], theirs, abi[i]);
+                         "source, 0x%x here", pool_field_name(i), theirs,
+                         abi[i]);
             return -EINVAL;
         }
     }
