@@ -5,6 +5,6 @@ if cunit.found()
   subdir('fuzz')
   subdir('bench')
   if can_link_statically
-    subdir('lab')
+    subdir('lab/programs')
   endif
 endif

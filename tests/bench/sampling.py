@@ -5,16 +5,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lab"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lab/harness"))
 
 import image  # noqa: E402
 import modules  # noqa: E402
+from figures import write_cell  # noqa: E402
 from machine import Host, Shell  # noqa: E402
 from steps import RAW_QEMU, lift_throttling, take  # noqa: E402
 
 NEVER = 1 << 40
 LOADS, ROUNDS = 4_000_000, 2000
 LIMITS = {"a sample that interrupts": 7, "a task switch out and in": None}
+ROWS = {
+    "a sample that interrupts": "A PEBS sample that interrupts",
+    "a task switch out and in": "A task switch out and back in, with PEBS running",
+}
 
 
 def costs(shell: Shell) -> list[float]:
@@ -29,6 +34,12 @@ def guest_costs(host: Host, kvm: str, options: str = "") -> list[float]:
     result = costs(host.start_qemu(RAW_QEMU))
     host.stop_qemu()
     return result
+
+
+def write_row(what: str, bare: float, stock: float, ours: float) -> None:
+    write_cell("performance.md", ROWS[what], "Host", f"{bare:,.0f}")
+    for column, cost in (("Guest, stock KVM", stock), ("Guest, [our modules](kernel.md)", ours)):
+        write_cell("performance.md", ROWS[what], column, f"{cost:,.0f} ({cost / bare:.1f} times)")
 
 
 def compare(profile: str, folder: Path) -> None:
@@ -48,6 +59,8 @@ def compare(profile: str, folder: Path) -> None:
             f"{ours:9.0f}{ours / bare:6.1f}{limit or '':>7}{missed}",
             flush=True,
         )
+        if profile == "icelake-sp":
+            write_row(what, bare, stock, ours)
 
 
 print(f"{'instructions':44}{'host':>8}{'stock':>9}{'ratio':>6}{'ours':>9}{'ratio':>6}{'limit':>7}")

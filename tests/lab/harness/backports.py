@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Linux 7 from Debian 13's backports, and modules for it. Its headers need Debian 13's tools."""
 
-import re
 import shutil
 from functools import cache
 from pathlib import Path
 
 from cache import ROOT, Kernel, cached, copy_kernel, copy_module, run
 from image import Archive
-from modules import JOBS, UNHIDE_ADAPTIVE, VPMU, vpmu_digest
+from modules import JOBS, UNHIDE_ADAPTIVE, VPMU, check_is_clean, vpmu_digest
 
 SERIES = "7.3"
 
@@ -50,10 +49,10 @@ def ours() -> Path:
         shutil.rmtree(root() / "vpmu", ignore_errors=True)
         shutil.copytree(VPMU, root() / "vpmu")
         log = system("in_root", root(), "/vpmu/build", "--release", kernel().release, "/ours")
-        # A macro that has changed its meaning may cause no more than this.
-        assert not re.search("warning:", log), log
+        check_is_clean(log)
+        (folder / "modules").mkdir()
         for name in ("kvm.ko", "kvm-intel.ko"):
-            copy_module(root() / "ours" / name, folder / name)
+            copy_module(root() / "ours" / name, folder / "modules" / name)
 
     return cached(f"kvm-ours-{SERIES}", f"{kernel().release}-{vpmu_digest()}", build)
 
@@ -80,9 +79,21 @@ def leaky() -> Path:
     return cached(f"kvm-leaky-{SERIES}", kernel().release, build)
 
 
+def qemu_source() -> Path:
+    """The .dsc file of Debian 13's QEMU."""
+
+    def build(folder: Path) -> None:
+        system("add_source", root(), "deb-src", "trixie")
+        script = "rm -rf /qemu; mkdir /qemu; cd /qemu; apt-get -qq source --download-only qemu"
+        system("in_root", root(), "sh", "-ec", script)
+        shutil.copytree(root() / "qemu", folder, dirs_exist_ok=True)
+
+    return next(cached("qemu-source", "trixie", build).glob("*.dsc"))
+
+
 def add_to(archive: Archive) -> Archive:
     # A profile has the kernel's own work in it, so only like kernels can be compared.
     archive.copy(kernel().vmlinux, "/guest/vmlinux")
-    archive.copy_tree(ours(), "/modules/ours")
+    archive.copy_tree(ours() / "modules", "/modules/ours")
     archive.copy_tree(leaky(), "/modules/leaky")
     return archive

@@ -10,6 +10,7 @@ from pathlib import Path
 from cache import LAB, ROOT, kernel, run
 
 BUILD = ROOT / "build"
+PROGRAMS = BUILD / "tests/lab/programs"
 STAGE = BUILD / "stage"
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 
@@ -68,10 +69,10 @@ class Archive:
 def common():
     archive = Archive()
     archive.copy("/bin/busybox")
-    archive.copy_tree(LAB / "root")
+    archive.copy_tree(LAB / "harness/root")
     archive.copy_programs("/usr/bin/perf")
     for program in ("bare-guest", "loads", "open-events", "sampler", "workload"):
-        archive.copy(BUILD / "tests/lab" / program, f"/usr/bin/{program}")
+        archive.copy(PROGRAMS / program, f"/usr/bin/{program}")
     archive.copy(next(STAGE.rglob("pebsprobe-selftest")), "/usr/bin/pebsprobe-selftest")
     return archive
 

@@ -158,6 +158,7 @@ class Host(Shell):
         self.folder = folder
         self.cpus = cpus
         self.patience = patience
+        self.profile_name = profile
         self.profile = PROFILES[profile]
         self.kernel_options = f"{self.profile.kernel_options} {kernel_options}"
         self.linux = linux or kernel(series)

@@ -65,19 +65,17 @@ def vpmu_digest() -> str:
     return digest(VPMU / "build", VPMU / "abi.h", *sorted(path for path in files if path.is_file()))
 
 
+def check_is_clean(log: str) -> None:
+    """A macro that has changed its meaning may cause no more than a warning."""
+    assert "warning:" not in log, log
+
+
 @cache
 def ours():
     def build(folder):
-        run(
-            VPMU / "build",
-            "--release",
-            kernel("6.12").release,
-            "--source",
-            debian() / "source",
-            "--headers",
-            debian() / "headers",
-            folder,
-        )
+        options = ["--source", debian() / "source", "--headers", debian() / "headers"]
+        command = [VPMU / "build", "--release", kernel("6.12").release, *options, folder]
+        check_is_clean(run("sh", "-c", '"$@" 2>&1', "-", *command).decode())
         (folder / "modules").mkdir()
         for name in ("kvm.ko", "kvm-intel.ko"):
             copy_module(folder / name, folder / "modules" / name)

@@ -101,6 +101,7 @@ class Recorder:
         self.guest.run("usleep 200000")
         right, loads = self.finish()
         expected = loads * self.rate
-        print(f"  {what}: {right} of {expected:.0f} samples")
+        self.kept = f"{right:,} / {expected:,.0f}"
+        print(f"  {what}, samples kept / expected: {self.kept}")
         assert expected > 300 and 0.99 * expected <= right <= 1.01 * expected, what
         assert self.guest.kernel_complaints() == ""

@@ -51,7 +51,7 @@ def add_to(archive: image.Archive) -> image.Archive:
     """As the package would install it."""
     archive.copy(folder() / "qemu", PATH)
     archive.copy_libraries_of(folder() / "qemu")
-    archive.copy(image.BUILD / "tests/lab/saved-field", "/usr/bin/saved-field")
+    archive.copy(image.PROGRAMS / "saved-field", "/usr/bin/saved-field")
     notes = {"pebs": 1, "outdated": 0, "version": stock_version(), "stock-version": stock_version()}
     for name, value in notes.items():
         archive.add(f"/var/lib/pebsprobe-qemu/{name}", f"{value}\n".encode())

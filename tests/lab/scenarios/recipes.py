@@ -29,6 +29,14 @@ class Result:
             and all(abs(other.shares[k] - n) <= self.tolerance for k, n in self.shares.items())
         )
 
+    def beside(self, other) -> str:
+        """The first figure of each."""
+        if self.counts and "precision" not in self.counts:
+            name = next(iter(self.counts))
+            return f"{name} {self.counts[name]:,} / {other.counts[name]:,}"
+        name = next(iter(self.shares))
+        return f"{name} {self.shares[name]:.1f}% / {other.shares[name]:.1f}%"
+
     def __str__(self):
         counts = [f"{name} {count}" for name, count in self.counts.items()]
         return ", ".join(counts + [f"{name} {share:.1f}%" for name, share in self.shares.items()])

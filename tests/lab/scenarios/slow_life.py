@@ -4,7 +4,9 @@
 from statistics import median
 
 import pytest
+from figures import note
 from steps import (
+    RAW_QEMU,
     define,
     domain,
     finish_recording,
@@ -20,6 +22,7 @@ DATA_ADDRESS = 8
 BUSY = {"period": 100003, "loads": 20_000_000}
 NAP = 20000
 HERTZ = 1000
+PROFILES = pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
 
 
 def start_domain(host):
@@ -30,17 +33,24 @@ def start_domain(host):
 
 
 def check_alike(what, outside, inside):
-    print(f"  {what}: {outside['samples']} samples on the host, {inside['samples']} in the guest")
+    """Returns the figures."""
+    counts = f"{outside['samples']:,} / {inside['samples']:,}"
+    print(f"  {what}, samples of the host / the guest: {counts}")
     assert outside["throttled"] == inside["throttled"] == 0
     # Linux restarts a counter at least 2 events short of its overflow, and the third records.
     assert outside["samples"] >= 100 or what.startswith(("1 between", "2 between"))
     assert inside["samples"] == pytest.approx(outside["samples"], rel=0.01), what
     assert inside["right"] == inside["samples"], what
     assert inside["count"] == pytest.approx(outside["count"], rel=0.01), what
+    return counts
 
 
 def compare(what, host, **work):
-    check_alike(what, take(host, **work), take(host.guest, **work))
+    return check_alike(what, take(host, **work), take(host.guest, **work))
+
+
+class RateDiffers(AssertionError):
+    pass
 
 
 def check_frequency_mode(host, loads):
@@ -52,13 +62,12 @@ def check_frequency_mode(host, loads):
         counts.append(median(run["count"] for run in runs))
         rates.append(median(run["samples"] * 1e9 / run["nanoseconds"] for run in runs))
     outside, inside = rates
-    print(f"  {loads} between sleeps at {HERTZ} Hz: {outside:.0f} and {inside:.0f} a second")
+    measure = f"Samples a second at {HERTZ} Hz, with {loads} between sleeps, host / guest"
+    note(host, measure, f"{outside:,.0f} / {inside:,.0f}")
 
     assert counts[1] == pytest.approx(counts[0], rel=0.01)
-    # Linux sets the period from the time between the first few samples. Within a long burst that
-    # is the time that a sample takes, so the host aims too high, and more so than a guest.
-    falls_short = loads == 500 and outside < HERTZ / 2  # as on Linux 6.12, and not on 7.3
-    assert 0.9 * outside <= inside <= (HERTZ if falls_short else 1.1 * outside)
+    if inside != pytest.approx(outside, rel=0.1):
+        raise RateDiffers(f"{outside:.0f} a second on the host, and {inside:.0f} in the guest")
 
 
 def check_profiles(what, host):
@@ -86,7 +95,7 @@ def check_plain_perf_record(host):
     assert "precise_ip: 3" in host.guest.run("perf evlist -v")
 
 
-@pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
+@PROFILES
 def test_a_guest_profiles_like_the_host(boot_ours, profile):
     host = boot_ours(profile, libvirt=True)
     guest = start_domain(host)
@@ -107,13 +116,30 @@ def test_a_guest_profiles_like_the_host(boot_ours, profile):
     host.run("virsh -q resume guest")
     assert guest.run("cat recording") == ""
     inside = finish_recording(guest)
-    check_alike("across a suspend", take(host, **long), inside)
+    counts = check_alike("across a suspend", take(host, **long), inside)
+    note(host, "Samples across a suspend, host / guest", counts)
 
     for loads, period in ((1, 7), (2, 13), (47, 131), (500, 1009)):
-        compare(f"{loads} between sleeps", host, period=period, loads=loads, rounds=600, pause=NAP)
+        work = {"period": period, "loads": loads, "rounds": 600, "pause": NAP}
+        counts = compare(f"{loads} between sleeps", host, **work)
+        note(host, f"Samples with {loads} between sleeps, host / guest", counts)
+    for loads in (1, 2, 47):
         check_frequency_mode(host, loads)
 
     assert selftest(guest)["warnings"] == []
     assert guest.kernel_complaints() == host.kernel_complaints() == ""
     [row] = host.json("pebsprobe domains")["domains"]
     assert row["trouble"] == []
+
+
+@PROFILES
+def test_frequency_mode_in_long_bursts(boot_ours, profile, request):
+    host = boot_ours(profile)
+    if host.linux.release.startswith("6.12."):
+        reason = (
+            "Linux 6.12 sets the period from the time between the first few samples. In a burst "
+            "that is what a sample takes, so the host falls further short of its rate than a guest."
+        )
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=RateDiffers, strict=True))
+    host.start_qemu(RAW_QEMU)
+    check_frequency_mode(host, 500)

@@ -5,7 +5,7 @@ from functools import partial
 
 import backports
 import pytest
-from slow_life import test_a_guest_profiles_like_the_host
+from slow_life import test_a_guest_profiles_like_the_host, test_frequency_mode_in_long_bursts
 from slow_parity import test_a_guest_profiles_as_the_host_does
 from test_demo import test_adaptive_pebs_works_in_a_guest
 from test_isolation import (
@@ -24,6 +24,7 @@ __all__ = [
     "test_a_hostile_guest_gets_nothing_of_the_hosts",
     "test_adaptive_pebs_works_in_a_guest",
     "test_each_gets_the_hardware_back",
+    "test_frequency_mode_in_long_bursts",
     "test_the_pmu_is_what_the_guest_takes_it_for",
 ]
 

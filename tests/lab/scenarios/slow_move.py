@@ -4,6 +4,7 @@
 import image
 import pytest
 from cache import run
+from figures import note
 from moving import (
     HERE,
     PEER,
@@ -355,6 +356,8 @@ def test_many_moves_and_hidden_states(boot, kvm):
             # Linux turns PEBS off on a vCPU that runs anything else.
             if times_pebs_was_on(trace := moved.load()):
                 traces.append(trace)
+    if kvm == "ours":
+        note(host, "The same across 50 moves, with our modules", recorder.kept)
     owed = [sum(f"owed_{what}" in trace for trace in traces) for what in ("record", "interrupt")]
     print("  of those, {} had a record owed and {} an interrupt".format(*owed))
     assert moved.guest.kernel_complaints() == host.kernel_complaints() == ""

@@ -8,7 +8,7 @@ from bare import ALL_LOADS, counter, enable, sample, step
 from cache import LAB, Kernel, cached, copy_module, digest, kernel, run
 from machine import Host
 
-CONFIG = LAB / "tiny.config"
+CONFIG = LAB / "harness/tiny.config"
 
 
 def build(folder):

@@ -5,6 +5,7 @@ import json
 
 import modules
 import pytest
+from figures import COLUMNS, note, write_cell
 from jobs import try_jobs
 from recipes import AT_DEFAULT_RATE, AT_SHORT_PERIODS
 from steps import define, domain, lift_throttling, start
@@ -54,10 +55,10 @@ def check_every_event_opens(host, guest, events):
         assert inside == outside and len(outside) > len(events) - 5
 
 
-def print_table(outside, inside):
-    print("| perf | Host | Guest |\n|---|---|---|")
+def note_results(host, outside, inside):
     for name, result in outside.items():
-        print(f"| {name} | {result} | {inside[name]} |")
+        print(f"{name}: {result} on the host; {inside[name]} in the guest")
+        note(host, f"`{name}`", result.beside(inside[name]), "guests.md")
 
 
 @pytest.mark.parametrize("profile", TABLES)
@@ -82,7 +83,7 @@ def test_a_guest_profiles_as_the_host_does(boot_ours, profile):
     [row] = host.json("pebsprobe domains")["domains"]
     assert {name: n for name, n in row["suppressed"].items() if n} == {}
     assert host.guest.kernel_complaints() == host.kernel_complaints() == ""
-    print_table(outside, inside)
+    note_results(host, outside, inside)
 
 
 def check_jobs(host, outside, title):
@@ -104,6 +105,7 @@ def check_jobs(host, outside, title):
         assert {job: answer["state"] for job, answer in report["jobs"].items()} == found
     host.run("virsh -q destroy guest")
     host.wait_until_kvm_is_unused()
+    return found
 
 
 @pytest.mark.parametrize("profile", [*TABLES, "skylake-sp"])
@@ -117,4 +119,5 @@ def test_the_table_of_jobs_is_what_a_guest_gets(boot_ours, profile):
     check_jobs(host, outside, f"{profile} with our modules")
     host.run("echo 1 >/proc/sys/kernel/nmi_watchdog")
     host.load_kvm("stock")
-    check_jobs(host, outside, f"{profile} with stock KVM")
+    for job, state in check_jobs(host, outside, f"{profile} with stock KVM").items():
+        assert write_cell("guests.md", f"`{job}`", f"Stock, {COLUMNS[profile]}", state) == state

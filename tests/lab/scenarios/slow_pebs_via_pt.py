@@ -3,6 +3,7 @@
 
 import image
 import modules
+from figures import note
 from recipes import memory
 from steps import define, domain, record_split, reported_samples, selftest, share, start, states
 from tracing import VIA_PT, WITH_PT
@@ -10,7 +11,7 @@ from tracing import VIA_PT, WITH_PT
 ROUNDS = 80
 
 
-def check_shares(shell, where):
+def check_shares(host, shell, where):
     found = selftest(shell)
     assert found["perf_record_via_pt"] == f"perf record {VIA_PT}"
 
@@ -18,11 +19,9 @@ def check_shares(shell, where):
     shell.run(f"profile {VIA_PT} workload split {ROUNDS}")
     assert reported_samples(shell, "--no-itrace").total() == 0
     traced = reported_samples(shell, "--itrace=o")
+    shares = f"{share(traced, 'hot_a'):.2f}% / {share(ordinary, 'hot_a'):.2f}%"
+    note(host, f"Share of the hotter function through PT / the DS area, {where}", shares)
     for function in ("hot_a", "hot_b"):
-        print(
-            f"{where}, {function}: {ordinary[function]} samples, {share(ordinary, function):.2f}%; "
-            f"through PT {traced[function]}, {share(traced, function):.2f}%"
-        )
         assert abs(ordinary[function] - traced[function]) < ordinary[function] / 100
         assert abs(share(ordinary, function) - share(traced, function)) <= 0.5
     return states(found)
@@ -39,13 +38,13 @@ def test_records_in_a_trace_are_like_those_in_memory(boot):
     [reason] = selftest(host)["tests"]["pebs-via-pt"]["reasons"]
     assert reason["id"] == "pebs-output-kept"
     host.run("echo 0 >/proc/sys/kernel/nmi_watchdog")
-    outside = check_shares(host, "host")
+    outside = check_shares(host, host, "host")
     loads = memory(host, kind="load", offset=0)
 
     host.run("echo 1 >/proc/sys/kernel/nmi_watchdog; start-libvirtd")
     define(host, domain().replace("name='pebs'", "name='pebs-via-pt'"))
     guest = start(host)
-    assert check_shares(guest, "guest") == outside
+    assert check_shares(host, guest, "guest") == outside
     inside = memory(guest, kind="load", offset=0)
     print(f"perf mem: {loads} on the host, {inside} in the guest")
     assert loads.is_like(inside)

@@ -61,7 +61,7 @@ def test_a_domain_with_the_feature_takes_precise_samples(boot):
 def with_lbr_reader():
     guest, files = image.common(), image.Archive()
     guest.copy(kernel("6.12").modules / "msr.ko", "/msr.ko")
-    guest.copy(image.BUILD / "tests/lab/read-lbr", "/usr/bin/read-lbr")
+    guest.copy(image.PROGRAMS / "read-lbr", "/usr/bin/read-lbr")
     files.add("/guest/initrd", bytes(guest))
     return files
 

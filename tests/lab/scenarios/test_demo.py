@@ -2,6 +2,7 @@
 import re
 
 import pytest
+from figures import note
 from steps import PRECISE_LOADS, define, domain, record_split, selftest, share, start, states
 
 
@@ -18,13 +19,12 @@ def test_adaptive_pebs_works_in_a_guest(boot_ours, profile):
     outside, inside = (
         record_split(shell, "instructions:ppp", 10007, 410) for shell in (host, guest)
     )
-    print(
-        f"{profile}: instructions:ppp took {outside.total()} samples on the host "
-        f"and {inside.total()} in the guest"
-    )
+    counts = f"{outside.total():,} / {inside.total():,}"
+    note(host, "`instructions:ppp` samples, host / guest", counts)
+    shares = f"{share(outside, 'hot_a'):.2f}% / {share(inside, 'hot_a'):.2f}%"
+    note(host, "Share of the hotter function, host / guest", shares)
     assert inside.total() >= max(20000, 0.99 * outside.total())
     for function in ("hot_a", "hot_b"):
-        print(f"  {function}: {share(outside, function):.2f}% and {share(inside, function):.2f}%")
         assert abs(share(inside, function) - share(outside, function)) <= 0.15
 
     labels = guest.json("workload labels")

@@ -2,6 +2,7 @@
 import bare
 import pytest
 from bare import ALL_LOADS, GLOBAL_CTRL, PMC0, counter, enable, sample, step
+from figures import note
 
 VIRTUAL_LBR = 0x1B00  # perf keeps this number for itself, and refuses it as a precise event
 SHORT_PERIOD = 127
@@ -14,8 +15,8 @@ def test_no_loss_is_silent(boot_ours, profile):
     check_a_guest_gets_the_counter_that_it_programmed(host)
     check_no_record_is_invented(host)
     check_few_events_between_stops(host)
-    check_short_period(host, profile)
-    check_dropped_ept_entries(host, profile)
+    check_short_period(host)
+    check_dropped_ept_entries(host)
     assert host.kernel_complaints() == ""
 
     host.load_kvm("stock")
@@ -75,7 +76,7 @@ def check_few_events_between_stops(host):
             assert (records, value) == (6 * loads, (1 << 48) - 9), (index, loads)
 
 
-def check_short_period(host, profile):
+def check_short_period(host):
     """The counter is always near its overflow, also whenever the vCPU is preempted."""
     periods = 50000
     host.run("while :; do usleep 200; done & echo $! >rival")
@@ -88,10 +89,8 @@ def check_short_period(host, profile):
     )
     host.run("kill $(cat rival)")
     preemptions = statistics["preemption_reported"] + statistics["preemption_other"]
-    print(
-        f"{profile}: period {SHORT_PERIOD} gives {records['records']} of {periods} records, "
-        f"with {preemptions} preemptions"
-    )
+    measure = f"Records of {periods:,} at period {SHORT_PERIOD}, and preemptions meanwhile"
+    note(host, measure, f"{records['records']:,} and {preemptions}")
     assert preemptions > 0 and statistics["irq_exits"] > 0
 
     # An EPT violation or an interrupt can delay all later records by an event or two.
@@ -99,7 +98,7 @@ def check_short_period(host, profile):
     assert periods - delay // SHORT_PERIOD - 1 <= records["records"] <= periods
 
 
-def check_dropped_ept_entries(host, profile):
+def check_dropped_ept_entries(host):
     def interruptions():
         return (host.folder / "emulator.log").read_text().count("interrupted a record")
 
@@ -120,5 +119,9 @@ def check_dropped_ept_entries(host, profile):
     )
     from_drops = sum(interruptions_of_a_whole_run() - from_filling_the_buffer for _ in range(3))
     host.run("kill $(cat zapper)")
-    print(f"{profile}: 3 times 20000 of 20000 records, {from_drops} interrupted by dropped entries")
+    note(
+        host,
+        "Records that a dropped EPT entry interrupted, of 60,000; none is lost",
+        str(from_drops),
+    )
     assert from_drops > 30

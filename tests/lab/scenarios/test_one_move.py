@@ -3,6 +3,7 @@
 
 import our_qemu
 from cache import run
+from figures import note
 from moving import (
     HERE,
     NAMED,
@@ -22,8 +23,10 @@ def test_a_guest_with_a_named_model_moves_while_it_records(boot):
     guest = start_domain(host, NAMED)
     assert "Icelake-Server</model>" in host.run("virsh -q dumpxml guest")
 
-    with Recorder(guest, "ours").across("pre-copy"):
+    recorder = Recorder(guest, "ours")
+    with recorder.across("pre-copy"):
         host.run(migrate(HERE, PEER))
+    note(host, "Samples across a live move / those of an unmoved guest", recorder.kept)
     assert times_pebs_was_on(libvirt_trace(host, PEER)) == 2
     assert host.kernel_complaints() == ""
 

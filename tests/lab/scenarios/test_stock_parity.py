@@ -34,6 +34,7 @@ from bare import (
     step,
 )
 from cache import run
+from figures import note
 from steps import RAW_QEMU, states
 
 PROFILES = pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
@@ -127,10 +128,8 @@ def test_it_is_stock_unless_asked(boot_ours, profile):
     assert [what_a_guest_sees(host, *setup) for setup in others] == their_views
     stock_offer = bare.run(host, "offer")
     stock_view, stock_cost = what_a_guest_sees(host), instructions_per_exit(host)
-    print(
-        f"{profile}: a VM exit and re-entry takes {cost:.0f} instructions, "
-        f"and {stock_cost:.0f} on stock KVM"
-    )
+    measure = "Instructions in a VM exit and re-entry, with `full_pmu=1` / stock"
+    note(host, measure, f"{cost:,.0f} / {stock_cost:,.0f}")
     assert cost <= 1.01 * stock_cost
 
     host.load_kvm("ours")
@@ -170,8 +169,8 @@ def test_a_nested_host_offers_no_pebs(boot_ours):
 
 def test_the_later_names_replace_none_that_stock_kvm_uses():
     """A stable series takes on new names, and a macro of ours would change what they mean."""
-    patch = next(modules.VPMU.glob("patches/6.12/00-*")).read_text()
-    names = set(re.findall(r"(?m)^\+#define (\w+)", patch))
+    header = (modules.VPMU / "kvm/compat.h").read_text()
+    names = set(re.findall(r"(?m)^#define (\w+)", header))
     files = (modules.debian() / "source/arch/x86/kvm").rglob("*.[ch]")
     used = {word for file in files for word in re.findall(r"\w+", file.read_text())}
     assert len(names) > 10 and names & used == set()
@@ -185,6 +184,17 @@ def test_checkpatch_is_clean():
         "--no-signoff",
         "--ignore=FILE_PATH_CHANGES",  # it asks for an entry in MAINTAINERS
     ]
-    run(*checkpatch, *modules.VPMU.glob("patches/*/*.patch"))
-    for part in ("include", "kvm"):
-        run(*checkpatch, "--file", *modules.VPMU.glob(f"{part}/**/*.[ch]"))
+    run(*checkpatch, *modules.VPMU.glob("patches/*.patch"))
+
+    # It takes a macro that is a list, or that expands one, for a careless expression.
+    lists = [
+        modules.VPMU / name
+        for name in ("abi.h", "include/asm/kvm_pebs.h", "kvm/hooks.h", "kvm/vmx/pebs.c")
+    ]
+    rules = (
+        "COMPLEX_MACRO,MACRO_ARG_REUSE,MACRO_ARG_UNUSED,MULTISTATEMENT_MACRO_USE_DO_WHILE,"
+        "TRAILING_SEMICOLON"
+    )
+    run(*checkpatch, f"--ignore={rules}", "--file", *lists)
+    files = {file for part in ("include", "kvm") for file in modules.VPMU.glob(f"{part}/**/*.[ch]")}
+    run(*checkpatch, "--file", *files.difference(lists))
