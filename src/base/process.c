@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdint.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -100,14 +102,15 @@ static int collect(int output_fd, int errors_fd, int64_t deadline, struct proces
 /* A program that has closed its output is about to exit, but may hang all the same. */
 static int await_exit(pid_t pid, int64_t deadline, int *status)
 {
-    for (useconds_t pause = 20; now_ms() < deadline; pause += pause < 10000 ? pause : 0) {
-        pid_t found = waitpid(pid, status, WNOHANG);
+    AUTO_CLOSE int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (fd < 0)
+        return errno == ESRCH ? -ECHILD : -errno;
 
-        if (found != 0)
-            return found < 0 ? -errno : 0;
-        usleep(pause);
-    }
-    return -ETIMEDOUT;
+    long ready = TEMP_FAILURE_RETRY(
+        poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, (int)MAX(deadline - now_ms(), 0)));
+    if (ready <= 0)
+        return ready ? -errno : -ETIMEDOUT;
+    return waitpid(pid, status, 0) < 0 ? -errno : 0;
 }
 
 int process_run(const char *const argv[], const char *const environment[], const char *input,
