@@ -46,6 +46,7 @@ static bool misleads_guest(const struct record *record, const struct decision *f
                            const struct audit *audit)
 {
     return (record->changes[ITEM_PMU].made && fresh->plan.pmu == STATE_UNKNOWN) ||
+           (fresh->plan.hide_kvmclock && !record->changes[ITEM_KVMCLOCK].made) ||
            (audit->sees_format_0 && fresh->plan.hide_ds);
 }
 

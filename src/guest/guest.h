@@ -59,7 +59,7 @@ struct guest {
     bool other_identity; /* a vendor or model number of its own */
 
     /* STATE_UNKNOWN where the user did not say. */
-    enum state migratable, pmu, ds, dtes64, pdcm, invtsc, intel_pt;
+    enum state migratable, pmu, ds, dtes64, pdcm, invtsc, intel_pt, kvmclock;
     bool migratable_is_chosen; /* by the user, on a command line; in XML it may be by libvirt */
     bool fixed_tsc;
     bool saves_past_blockers; /* its QEMU saves it even with invtsc */

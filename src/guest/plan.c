@@ -9,6 +9,8 @@ struct guest guest_after(struct guest guest, const struct plan *plan)
         guest.ds = STATE_NO;
     if (plan->hide_dtes64)
         guest.dtes64 = STATE_NO;
+    if (plan->hide_kvmclock)
+        guest.kvmclock = STATE_NO;
     if (plan->migratable != STATE_UNKNOWN)
         guest.migratable = plan->migratable;
     if (plan->pmu != STATE_UNKNOWN)

@@ -9,7 +9,7 @@ struct plan {
     bool pebs_property; /* with our QEMU */
     bool passthrough;
     bool mask_tsx; /* as the model that passthrough replaces did */
-    bool hide_ds, hide_dtes64;
+    bool hide_ds, hide_dtes64, hide_kvmclock;
     enum state migratable, pmu, intel_pt; /* STATE_UNKNOWN leaves each as it is */
     bool set_lbr_format;
     unsigned lbr_format;

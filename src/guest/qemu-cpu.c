@@ -45,6 +45,7 @@ void qemu_cpu_read(const char *cpu, struct guest *guest)
     guest->pdcm = feature_state(cpu, "pdcm");
     guest->invtsc = feature_state(cpu, "invtsc");
     guest->intel_pt = feature_state(cpu, "intel-pt");
+    guest->kvmclock = feature_state(cpu, "kvmclock");
     guest->fixed_tsc =
         (qemu_cpu_find(cpu, "tsc-frequency", &option) || qemu_cpu_find(cpu, "tsc-freq", &option)) &&
         strpbrk(option.value, "123456789");

@@ -49,4 +49,14 @@ void decision_note_jobs(const struct inputs *inputs, const struct guest *result,
         decision->job[job] = capability_in(decision->gets, job_definitions[job].needs)
                                  ? inputs->host->job_limit[job]
                                  : explain_missing(inputs, job, &decision->requests);
+
+    if (decision->job[JOB_TRACING].state == STATE_YES && result->kvmclock != STATE_NO) {
+        struct reasons clock = { 0 };
+
+        reasons_add(&clock, REASON_KVMCLOCK);
+        if (result->kvmclock == STATE_UNKNOWN && !*result->cpu_argument &&
+            !request_wants(decision->requests.policy[CAPABILITY_PT]))
+            reasons_set_fix(&clock, REASON_KVMCLOCK, request_fixes[CAPABILITY_PT]);
+        decision->job[JOB_TRACING] = job_answer_from(STATE_NO, &clock.item[0]);
+    }
 }

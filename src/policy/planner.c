@@ -12,6 +12,8 @@ static void plan_cpu(const struct inputs *inputs, capability_set given, bool unm
         plan->pmu = STATE_YES;
     if (capability_in(given, CAPABILITY_PT) && guest->intel_pt != STATE_YES)
         plan->intel_pt = STATE_YES;
+    /* With it Linux gives perf no TSC, by which alone a trace's tasks are told apart. */
+    plan->hide_kvmclock = capability_in(given, CAPABILITY_PT) && guest->kvmclock == STATE_UNKNOWN;
 
     if (plan->pebs_property) {
         plan->passthrough = guest->cpu == CPU_DEFAULT;

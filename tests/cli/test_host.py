@@ -197,6 +197,7 @@ def test_explain_knows_what_a_real_qemu_says(arguments, reason):
     assert reason in [found["id"], *found["also"]]
 
 
+@pytest.mark.skipif(os.access("/dev/kvm", os.W_OK), reason="this user has KVM")
 def test_verify_without_kvm_says_so_and_its_report_is_a_capture():
     result = pebsprobe("verify", "--json", status=None)
     report = json.loads(result.stdout)

@@ -205,3 +205,44 @@ def test_architectural_lbr_needs_its_cpuid_leaf():
 def test_a_refusal_names_every_opt_out_that_cannot_be_met():
     [reason] = decide(asking("pebs=require offcore=disable topdown=disable"), "full")["reasons"]
     assert reason["id"] == "opt-out-unmet" and "offcore, topdown" in reason["message"]
+
+
+@pytest.mark.parametrize(
+    ("clock", "present"),
+    [
+        ("", "no"),
+        ("<clock offset='localtime'/>", "no"),
+        ("<clock offset='utc'><timer name='hpet' present='no'/></clock>", "no"),
+        ("<clock offset='utc'><timer name='kvmclock'/></clock>", "no"),
+        ("<clock offset='utc'><timer name='kvmclock' present='no'/></clock>", "no"),
+        ("<clock offset='utc'><timer name='kvmclock' present='yes'/></clock>", "yes"),
+    ],
+)
+def test_pt_hides_kvmclock_unless_the_user_wants_it(clock, present):
+    host, xml = host_named("tracing"), asking("pt=require", extra=clock)
+    granted = translate(xml, host=host).stdout
+    [timer] = ET.fromstring(granted).findall("clock/timer[@name='kvmclock']")
+    assert timer.get("present") == present
+    assert passes_schema(granted, LIBVIRT_SCHEMA)
+    assert translate(granted, host=host).stdout == granted
+    back = pebsprobe("translate", "--reverse", input=granted).stdout
+    assert ET.canonicalize(back, strip_text=True) == ET.canonicalize(xml, strip_text=True)
+    job = decide(xml, "tracing")["jobs"]["tracing"]
+    assert (job["state"], "guest-kvmclock" in str(job)) == (
+        ("yes", False) if present == "no" else ("no", True)
+    )
+
+
+def test_a_guest_that_takes_pt_unasked_keeps_its_clock_and_is_told_to_ask():
+    xml = asking("pebs=require")
+    assert "kvmclock" not in translate(xml, host=host_named("tracing")).stdout
+    assert decide(xml, "tracing")["jobs"]["tracing"]["fix"] == "Add a request for pt."
+
+
+@pytest.mark.parametrize(
+    ("own", "last"), [("", "off"), (",kvmclock=on", "on"), (",+kvmclock", None)]
+)
+def test_pt_hides_kvmclock_on_a_command_line_too(own, last):
+    words = ["qemu-system-x86_64", "-enable-kvm", "-cpu", f"host,pt=on{own}"]
+    cpu = pebsprobe("qemu", "--from", host_named("tracing"), "--print", "--", *words).stdout
+    assert cpu.count("kvmclock") == 1 and (not last or f"kvmclock={last}" in cpu)

@@ -117,6 +117,11 @@ REASON(MACHINE_UNKNOWN, "qemu-machine-type-unknown",
        "Use one of upstream's machine types, such as q35.",
        "pebsprobe tells the machine types from QEMU's version, which says nothing of those that a "
        "vendor adds. A define then uses the stock QEMU.")
+REASON(KVMCLOCK, "guest-kvmclock",
+       "The guest has kvm-clock, so a trace of several tasks is given to the wrong ones.",
+       "Put <timer name='kvmclock' present='no'/> in its <clock>, or kvmclock=off in its -cpu.",
+       "perf tells the tasks in a trace apart by the TSC, and Linux offers it that only if it does "
+       "not keep time by kvm-clock. A request for pt hides kvm-clock unless the domain asks for it.")
 REASON(POOL_UNKNOWN, "guest-pool-unknown",
        "The running guest has no note of the pool that it booted in.",
        "Choose a host of its present host's pool, as 'pebsprobe fleet' lists them.",

@@ -64,6 +64,8 @@ static void rewrite_cpu(const char *cpu, const struct plan *plan, struct buffer 
         buffer_puts(out, ",ds=off");
     if (plan->hide_dtes64)
         buffer_puts(out, ",dtes64=off");
+    if (plan->hide_kvmclock)
+        buffer_puts(out, ",kvmclock=off");
 }
 
 int qemu_command_rewrite(const struct qemu_command *command, const struct plan *plan,

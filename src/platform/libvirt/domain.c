@@ -197,7 +197,7 @@ xmlNode *domain_section(struct domain *domain, const char *name)
 {
     static const char *const order[] = {
         "name",    "uuid",          "title", "description", "metadata", "memory", "currentMemory",
-        "memtune", "memoryBacking", "vcpu",  "os",          "features", "cpu",
+        "memtune", "memoryBacking", "vcpu",  "os",          "features", "cpu",    "clock",
     };
     xmlNode *section = xml_child(domain->node, name);
     if (section)

@@ -201,6 +201,8 @@ void domain_inspect(const struct domain *domain, struct guest *guest)
     const char *arch = xml_attribute(type, "arch");
     const xmlNode *pmu = xml_grandchild(root, "features", "pmu");
     const xmlNode *tsc = xml_child_with(xml_child(root, "clock"), "timer", "name", "tsc");
+    const char *kvmclock = xml_attribute(
+        xml_child_with(xml_child(root, "clock"), "timer", "name", "kvmclock"), "present");
 
     *guest = (struct guest){
         .kvm = text_equal(xml_attribute(root, "type"), "kvm") &&
@@ -210,6 +212,7 @@ void domain_inspect(const struct domain *domain, struct guest *guest)
         .pool = pool_note_read(pool_note_find(xml_child(root, "metadata"))),
         .pmu = pmu ? state_of(!text_equal(xml_attribute(pmu, "state"), "off")) : STATE_UNKNOWN,
         .perf_events = counts_hardware_events(root),
+        .kvmclock = kvmclock ? state_of(!text_equal(kvmclock, "no")) : STATE_UNKNOWN,
         .fixed_tsc = scale(xml_attribute(tsc, "frequency"), "b") > 0,
     };
     memcpy(guest->flavor, domain->flavor, sizeof(guest->flavor));

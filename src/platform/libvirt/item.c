@@ -42,6 +42,8 @@ static const struct place {
     [ITEM_EMULATOR] = { "emulator", "devices", "emulator", NULL, NULL, true },
     [ITEM_PEBS_PROPERTY] = { "pebs-property", .option = "-global", .prefix = "x86_64-cpu.pebs=" },
     [ITEM_LOCK_ARGUMENT] = { "lock-argument", .option = "-overcommit", .prefix = "mem-lock=" },
+    [ITEM_KVMCLOCK] = { "kvmclock", "clock", "timer", "kvmclock", "present", true },
+    [ITEM_CLOCK_OFFSET] = { "clock-offset", "clock", NULL, NULL, "offset", false },
 };
 
 bool value_set(struct value *value, const char *text)
@@ -113,9 +115,10 @@ const xmlNode *item_find_repeat(const struct domain *domain)
 {
     const xmlNode *repeat = find_second(domain->node, &(struct place){ .section = "metadata" });
 
-    /* libvirt takes the first <emulator>, and that is only ever replaced where it stands. */
+    /* libvirt takes the first <emulator> and the first <clock>, and so do we. */
     for (enum item item = 0; !repeat && item < ITEM_COUNT; item++)
-        if (places[item].section && item != ITEM_EMULATOR)
+        if (places[item].section && item != ITEM_EMULATOR &&
+            !text_equal(places[item].section, "clock"))
             repeat = find_second(domain->node, &places[item]);
     return repeat;
 }
@@ -212,7 +215,7 @@ void item_write(struct domain *domain, enum item item, const char *text, size_t 
     document_remove(document, node);
     if (!text) {
         /* libvirt has a default for a missing <cpu>, but the request goes back into this one. */
-        if (!xml_is(section, "cpu"))
+        if (section && !xml_is(section, "cpu") && !section->properties)
             document_prune(document, section);
         return;
     }

@@ -185,6 +185,9 @@ int domain_apply(struct domain *domain, const struct plan *plan, struct record *
                                     plan->intel_pt == STATE_YES ? "require" : "disable" },
         [ITEM_LBR_FORMAT] = { plan->set_lbr_format,
                               text_format(lbr_format, sizeof(lbr_format), "%u", plan->lbr_format) },
+        [ITEM_KVMCLOCK] = { plan->hide_kvmclock, "no" },
+        /* libvirt's default, which its schema wants in writing. */
+        [ITEM_CLOCK_OFFSET] = { plan->hide_kvmclock && !xml_child(domain->node, "clock"), "utc" },
     };
 
     memset(domain->features, 0, sizeof(domain->features));

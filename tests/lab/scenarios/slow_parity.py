@@ -88,7 +88,7 @@ def test_a_guest_profiles_as_the_host_does(boot_ours, profile):
 
 def check_jobs(host, outside, title):
     """Each cell of the table, as the host's report and `domains` give it, against a real guest."""
-    xml = domain("optional")
+    xml = domain("optional").replace("</cpu>", "<feature policy='optional' name='pt'/></cpu>")
     if title.startswith("skylake"):
         # The LBR comes along with PEBS, which a guest cannot have there.
         xml = xml.replace("</cpu>", "<feature policy='optional' name='lbr'/></cpu>")

@@ -15,7 +15,7 @@ ZAPPER = (
     "echo $v >/sys/module/kvm/parameters/nx_huge_pages; usleep 500; done; done"
 )
 TASKS = (4000, 6000)  # their calls, which take several time slices
-NO_KVMCLOCK = "<clock offset='utc'><timer name='kvmclock' present='no'/></clock>"
+KVMCLOCK = "<clock offset='utc'><timer name='kvmclock' present='yes'/></clock>"
 
 
 def interruptions(host):
@@ -81,7 +81,11 @@ def branches_of_tasks(shell):
     return "TSC not available" in said, sorted(map(int, counts.split()))
 
 
-def test_a_trace_of_several_tasks_takes_a_guest_without_kvmclock(boot_ours):
+def tracing_job(host):
+    return host.json("pebsprobe domains")["domains"][0]["jobs"]["tracing"]["state"]
+
+
+def test_a_trace_of_several_tasks_is_right_unless_the_guest_insists_on_kvmclock(boot_ours):
     """Linux tells perf how the TSC relates to its own time only if it keeps time by the TSC."""
     host = boot_ours("icelake-sp", options=WITH_PT, libvirt=True)
     right = [3 * calls - 1 for calls in TASKS]
@@ -90,14 +94,16 @@ def test_a_trace_of_several_tasks_takes_a_guest_without_kvmclock(boot_ours):
 
     host.run("start-libvirtd")
     xml = domain().replace("name='pebs'", "name='pt'")
-    define(host, xml)
+    define(host, xml.replace("<devices>", f"{KVMCLOCK}<devices>"))
     warned, counts = branches_of_tasks(start(host))
     print(f"with kvm-clock, perf gives the tasks {counts} branches, and they ran {right}")
     assert warned and counts != right
+    assert tracing_job(host) == "no"
     host.run("virsh -q destroy guest")
 
-    define(host, xml.replace("<devices>", f"{NO_KVMCLOCK}<devices>"))
+    define(host, xml)
     guest = start(host)
     assert branches_of_tasks(guest) == (False, right)
+    assert tracing_job(host) == "yes"
     assert guest.run(ratio) == host.run(ratio) != "0:0\n"
     assert guest.kernel_complaints() == host.kernel_complaints() == ""
