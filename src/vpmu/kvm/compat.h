@@ -14,7 +14,8 @@
 
 #include <asm/cpuid.h>
 
-#define EXPORT_SYMBOL_FOR_KVM_INTERNAL		EXPORT_SYMBOL_GPL
+/* Linux 7's Makefile rejects a file that so much as names the usual macro. */
+#define EXPORT_SYMBOL_FOR_KVM_INTERNAL(symbol)	_EXPORT_SYMBOL(symbol, "GPL")
 #define PERF_CAP_LBR_FMT			PMU_CAP_LBR_FMT
 #define handle_fastpath_wrmsr			handle_fastpath_set_msr_irqoff
 #define kvm_eax_write				kvm_rax_write

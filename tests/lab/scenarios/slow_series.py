@@ -15,8 +15,8 @@ BUILDS = {"6.12": modules.ours, backports.SERIES: backports.ours}
 @pytest.mark.parametrize("series", LINUX)
 def test_the_modules_compile_without_a_warning(series):
     [intel] = BUILDS[series]().rglob("modules/kvm-intel.ko")
-    assert run("modinfo", "-F", "vermagic", intel).decode().startswith(f"{series}.")
-    assert b"pebsprobe_version:" in run("modinfo", "-F", "parm", intel)
+    assert f"vermagic={series}.".encode() in intel.read_bytes()
+    assert b"parm=pebsprobe_version:" in intel.read_bytes()
 
 
 def test_each_series_has_a_row_and_a_short_patch():
