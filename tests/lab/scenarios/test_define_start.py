@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 import image
+import pytest
 from cache import kernel
 from steps import (
     PRECISE_LOADS,
@@ -96,6 +97,7 @@ def test_a_guest_reads_the_hosts_branches_only_if_the_policy_trusts_it(boot):
     assert (row["fixed"], row["falls_back"], row["next_start"]) == (True, False, "allowed")
 
 
+@pytest.mark.slow
 def test_a_reset_during_a_recording_spoils_no_later_profile(boot):
     host = boot("icelake-sp", libvirt=True)
     host.run("start-libvirtd")

@@ -6,7 +6,9 @@ from figures import note
 from steps import PRECISE_LOADS, define, domain, record_split, selftest, share, start, states
 
 
-@pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
+@pytest.mark.parametrize(
+    "profile", ["icelake-sp", pytest.param("sapphire-rapids", marks=pytest.mark.slow)]
+)
 def test_adaptive_pebs_works_in_a_guest(boot_ours, profile):
     # An interrupt comes 52 instructions late, so only a record can have the right address.
     host = boot_ours(profile, libvirt=True)

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
+import pytest
 from steps import PRECISE_LOADS, locked_mib, record_split, selftest, states
 
 OPTIONS = "-enable-kvm -M q35 -cpu Icelake-Server,pmu=true,pebs=true"
@@ -17,6 +18,7 @@ def test_pebs_true_gives_a_guest_with_pebs(boot):
     assert report["capabilities"]["pebs-adaptive"]["layer"] == "adaptive"
 
 
+@pytest.mark.slow
 def test_selftest_names_the_layer(boot):
     def layer(guest):
         return selftest(guest)["capabilities"]["pebs"]["layer"]

@@ -37,7 +37,9 @@ from cache import run
 from figures import note
 from steps import RAW_QEMU, states
 
-PROFILES = pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
+PROFILES = pytest.mark.parametrize(
+    "profile", ["icelake-sp", pytest.param("sapphire-rapids", marks=pytest.mark.slow)]
+)
 
 
 def what_a_guest_sees(host, *setup):

@@ -77,7 +77,9 @@ def check_stock_kvm(host):
         assert verify(host) == ((0, {}) if moved else (1, {"pebs": ["loss-cross-mapped"]}))
 
 
-@pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
+@pytest.mark.parametrize(
+    "profile", ["icelake-sp", pytest.param("sapphire-rapids", marks=pytest.mark.slow)]
+)
 def test_it_proves_a_sound_host_and_names_what_is_wrong(boot_ours, profile):
     host = boot_ours(profile)
     check_our_modules(host)
