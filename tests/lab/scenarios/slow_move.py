@@ -18,7 +18,7 @@ from moving import (
 )
 from our_qemu import PATH
 from recipes import Result, stat
-from steps import lift_throttling, reported_samples, sampler, start_recording
+from steps import lift_throttling, reported_samples, sampler, set_policy, start_recording
 from tracing import VIA_PT, WITH_PT
 
 DISK = "<disk><driver type='qcow2'/><source file='/disk'/><target dev='hda'/></disk>"
@@ -341,6 +341,8 @@ def test_a_trace_and_its_records_move_too(boot):
 @BOTH
 def test_many_moves_and_hidden_states(boot, kvm):
     host = boot_host(boot, kvm)
+    # Stock KVM's LBR is hidden otherwise.
+    set_policy(host, "<rule leaks='allow'/>")
     moved = SharedRamGuest(host)
     recorder = Recorder(moved.guest, kvm, busy=True)
     print(kvm)
