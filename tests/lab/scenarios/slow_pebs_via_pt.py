@@ -27,17 +27,22 @@ def check_shares(host, shell, where):
     return states(found)
 
 
+def reasons_against_the_host(host):
+    answer = host.json("pebsprobe host")["capabilities"]["pebs-via-pt"]["host"]
+    return answer["state"], [reason["id"] for reason in answer["reasons"]]
+
+
 def test_records_in_a_trace_are_like_those_in_memory(boot):
     host = boot(
         "sierra-forest", "ours", WITH_PT, extra=modules.add_to(image.Archive()), libvirt=True
     )
-    assert host.json("pebsprobe host")["capabilities"]["pebs-via-pt"]["host"]["state"] == "yes"
 
     # Linux keeps to the first kind of output for as long as the watchdog is on.
-    assert "pebs-output-kept" in host.run("pebsprobe host")
+    assert reasons_against_the_host(host) == ("no", ["pebs-output-kept"])
     [reason] = selftest(host)["tests"]["pebs-via-pt"]["reasons"]
     assert reason["id"] == "pebs-output-kept"
     host.run("echo 0 >/proc/sys/kernel/nmi_watchdog")
+    assert reasons_against_the_host(host) == ("yes", [])
     outside = check_shares(host, host, "host")
     loads = memory(host, kind="load", offset=0)
 
