@@ -265,6 +265,11 @@ static bool read_option(const char *name, const char *value, size_t index,
     return true;
 }
 
+static bool takes_value(const char *name)
+{
+    return read_option(name, "", 0, &(struct qemu_arguments){ 0 }, &(struct guest){ 0 });
+}
+
 void qemu_arguments_read(const char *const *words, size_t first, struct qemu_arguments *arguments,
                          struct guest *guest)
 {
@@ -278,6 +283,8 @@ void qemu_arguments_read(const char *const *words, size_t first, struct qemu_arg
             arguments->kvm = STATE_YES;
         else if (words[i + 1] && read_option(name, words[i + 1], i + 1, arguments, guest))
             i++;
+        else if (!words[i + 1] && takes_value(name)) /* it would take the first that we add */
+            text_format(guest->override, sizeof(guest->override), "%s lacks its value", words[i]);
     }
     if (count_vcpus(arguments->smp) > guest->vcpus)
         guest->vcpus = count_vcpus(arguments->smp);

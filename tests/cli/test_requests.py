@@ -246,3 +246,14 @@ def test_pt_hides_kvmclock_on_a_command_line_too(own, last):
     words = ["qemu-system-x86_64", "-enable-kvm", "-cpu", f"host,pt=on{own}"]
     cpu = pebsprobe("qemu", "--from", host_named("tracing"), "--print", "--", *words).stdout
     assert cpu.count("kvmclock") == 1 and (not last or f"kvmclock={last}" in cpu)
+
+
+@pytest.mark.parametrize("option", ["-overcommit", "-cpu", "--global", "-m"])
+def test_a_last_option_without_its_value_is_refused(option):
+    line = (
+        "<commandline xmlns='http://libvirt.org/schemas/domain/qemu/1.0'>"
+        f"<arg value='{option}'/></commandline>"
+    )
+    decision = decide(asking("pebs=require", extra=line), "stock")
+    assert decision["outcome"] == "refused"
+    assert f"{option} lacks its value" in str(decision["reasons"])
