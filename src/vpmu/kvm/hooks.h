@@ -47,7 +47,7 @@ static inline bool kvm_pebs_event_is_plain(struct kvm_pmc *pmc)
 /* The counters to reprogram when @data is about to become GLOBAL_CTRL. */
 static inline u64 kvm_pebs_counters_to_reprogram(struct kvm_pmu *pmu, u64 data)
 {
-	return pmu->pebs.offered ? kvm_pebs_counters_to_start(pmu, data) :
+	return pmu->pebs.has.pebs ? kvm_pebs_counters_to_start(pmu, data) :
 				   pmu->global_ctrl ^ data;
 }
 
@@ -72,10 +72,19 @@ void kvm_pmu_check_for_reset(struct kvm_vcpu *vcpu);
 
 bool kvm_pebs_lacks_msr(u32 msr);
 
+/* A guest that sees the metrics' bit uses them, so it must have all they need. */
+static inline u64 kvm_pebs_perf_capabilities(struct kvm_vcpu *vcpu, struct msr_data *msr)
+{
+	if (msr->host_initiated || vcpu_to_pmu(vcpu)->pebs.has.topdown)
+		return vcpu->arch.perf_capabilities;
+
+	return vcpu->arch.perf_capabilities & ~PERF_CAP_METRICS;
+}
+
 /* The DS area would otherwise promise BTS, which KVM does not have. */
 static inline u64 kvm_pebs_misc_enable(struct kvm_vcpu *vcpu, struct msr_data *msr)
 {
-	return msr->host_initiated && vcpu_to_pmu(vcpu)->pebs.offered ?
+	return msr->host_initiated && vcpu_to_pmu(vcpu)->pebs.has.pebs ?
 	       MSR_IA32_MISC_ENABLE_BTS_UNAVAIL : 0;
 }
 

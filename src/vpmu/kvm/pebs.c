@@ -150,7 +150,7 @@ static void note_ready_counters(struct kvm_pmu *pmu, u64 counters)
 
 void kvm_pebs_reprogrammed(struct kvm_pmu *pmu, u64 counters)
 {
-	if (pmu->pebs.offered)
+	if (pmu->pebs.has.pebs)
 		note_ready_counters(pmu, counters);
 	kvm_pmu_review(pmu);
 }

@@ -28,6 +28,7 @@
 #define ARCH_LBR_LEAF		0x1c
 #define GLOBAL_CTRL_SLOTS	BIT_ULL(INTEL_PMC_IDX_FIXED_SLOTS)
 #define GLOBAL_CTRL_METRICS	BIT_ULL(48)
+#define PERF_CAP_METRICS	BIT_ULL(PERF_CAP_METRICS_IDX)
 
 /* What guests can have on this host.  kvm-intel fills it in whenever it loads. */
 struct kvm_pebs_caps {

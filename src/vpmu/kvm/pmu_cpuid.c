@@ -17,7 +17,7 @@ void kvm_pmu_v5_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx
 	union cpuid10_eax a = { .full = *eax };
 	union cpuid10_edx d = { .full = *edx };
 
-	if (!pmu->pebs.version_5)
+	if (!pmu->pebs.has.version_5)
 		return;
 
 	kvm_pebs_enumerated(vcpu);

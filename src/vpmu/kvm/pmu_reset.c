@@ -29,7 +29,6 @@ static bool is_at_reset_vector(struct kvm_vcpu *vcpu)
 void kvm_pmu_check_for_reset(struct kvm_vcpu *vcpu)
 {
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
-	bool offered = pmu->pebs.offered, version_5 = pmu->pebs.version_5;
 	struct kvm_pmu_features has = pmu->pebs.has;
 	struct kvm_pmc *pmc;
 	int i;
@@ -41,8 +40,6 @@ void kvm_pmu_check_for_reset(struct kvm_vcpu *vcpu)
 
 	/* KVM's own callers go on to refresh or free the PMU. */
 	kvm_pmu_reset(vcpu);
-	pmu->pebs.offered = offered;
-	pmu->pebs.version_5 = version_5;
 	pmu->pebs.has = has;
 
 	bitmap_zero(pmu->pmc_in_use, X86_PMC_IDX_MAX);

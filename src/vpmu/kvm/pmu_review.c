@@ -67,7 +67,7 @@ void kvm_pmu_review(struct kvm_pmu *pmu)
 {
 	if (READ_ONCE(pmu->pebs.review_due)) {
 		WRITE_ONCE(pmu->pebs.review_due, false);
-		if (pmu->pebs.offered)
+		if (pmu->pebs.has.pebs)
 			review_counters(pmu);
 
 		/* That reviews the LBR event. */

@@ -6,6 +6,13 @@ import modules
 import pytest
 
 
+def check_only_lbr_tos_is_missed(output):
+    """The test takes every LBR to have that register, and an architectural one has none."""
+    failed = [line.split()[-1] for line in output.splitlines() if line.startswith("not ok")]
+    assert failed == ["vmx_pmu_caps.lbr_perf_capabilities"]
+    assert "KVM_SET_MSRS failed on MSR_LBR_TOS" in output
+
+
 @pytest.mark.parametrize("switch", ["full_pmu=1", "full_pmu=0"], ids=["on", "off"])
 @pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
 def test_kvms_own_selftests_pass(boot, profile, switch):
@@ -17,7 +24,10 @@ def test_kvms_own_selftests_pass(boot, profile, switch):
     # The kernel patches its code for the first VM and the first event, which is slow here.
     host.run("qemu-system-x86_64 -enable-kvm -S -nodefaults -display none -m 16 -daemonize")
     host.run("echo 1 >/proc/sys/kernel/printk; perf stat -e dummy sleep 100000 &")
+    architectural_lbr = host.profile.golden_cove and switch == "full_pmu=1"
     for name in reversed(modules.SELFTESTS):
-        host.run(f"/usr/bin/{name}")
-        print(f"{profile}, {switch}: {name} passes")
+        if architectural_lbr and name == "vmx_pmu_caps_test":
+            check_only_lbr_tos_is_missed(host.run(f"/usr/bin/{name}", status=1))
+        else:
+            host.run(f"/usr/bin/{name}")
     assert host.kernel_complaints() == ""

@@ -10,6 +10,7 @@ from bare import (
     EVTSEL0,
     FIXED0,
     GLOBAL_CTRL,
+    HAS_METRICS,
     GPRS,
     MEMORY,
     MISC_ENABLE,
@@ -91,6 +92,14 @@ def check_no_bts_is_promised(host):
     assert bare.run(host, step("set", CAPABILITIES, 0x2000), *as_qemu)[-1] == 1
 
 
+def check_no_metrics_are_promised_without_pebs(host):
+    """A VMM may set the bit by itself, as KVM's selftests do."""
+    read = step("read", CAPABILITIES)
+    assert bare.run(host, read)[0] & HAS_METRICS
+    alone = [step("set", CAPABILITIES, HAS_METRICS), step("get", CAPABILITIES), read]
+    assert bare.run(host, *alone) == [True, HAS_METRICS, 0]
+
+
 def check_a_trace_can_be_timed(host):
     """Linux would take the crystal's frequency, in ECX, for that of the APIC's timer."""
     words = host.run("cpuid -1 -r -l 0x15").split()
@@ -107,6 +116,7 @@ def test_the_pmu_is_what_the_guest_takes_it_for(boot_ours):
     check_a_restart_leaves_no_wrong_format_unnoticed(host)
     check_a_record_stays_owed_while_pebs_is_off(host)
     check_no_bts_is_promised(host)
+    check_no_metrics_are_promised_without_pebs(host)
     check_a_trace_can_be_timed(host)
     assert host.kernel_complaints() == ""
 

@@ -16,8 +16,12 @@
 #define KVM_PEBS_STAT_FIELD(name, code)	u64 name;
 #define KVM_PEBS_STAT_DESC(name, code)	STATS_DESC_COUNTER(VCPU, name),
 
-/* What a vCPU has taken beyond PEBS. */
+/* What a vCPU has taken.  It outlives a reset. */
 struct kvm_pmu_features {
+	/* With PEBS, its counters are switched at VM entry. */
+	bool pebs;
+	/* Adaptive PEBS brings version 5 of the PMU. */
+	bool version_5;
 	bool arch_lbr;
 	bool topdown;
 	bool output_to_pt;
@@ -27,10 +31,6 @@ struct kvm_pmu_features {
 
 /* Masks of counters have the layout of IA32_PERF_GLOBAL_CTRL. */
 struct kvm_pebs {
-	/* The vCPU has PEBS, and its counters are switched at VM entry. */
-	bool offered;
-	/* It has adaptive PEBS too, and with that version 5 of the PMU. */
-	bool version_5;
 	struct kvm_pmu_features has;
 
 	/* The guest's registers.  Perf reads another DATA_CFG, the hardware's. */

@@ -33,7 +33,7 @@ static inline void vmx_pebs_deliver_pmi(struct kvm_vcpu *vcpu)
 {
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
 
-	if (pmu->pebs.version_5)
+	if (pmu->pebs.has.version_5)
 		vmx_pmu_v5_freeze(vcpu);
 	else if (pmu->pebs.has.arch_lbr && pmu->version > 1 && pmu->version < 4 &&
 		 (vmx_guest_debugctl_read() & DEBUGCTLMSR_FREEZE_LBRS_ON_PMI))
@@ -50,7 +50,6 @@ static inline void vmx_pebs_nested_exit(struct kvm_vcpu *vcpu)
 void vmx_pebs_hardware_setup(void);
 u64 vmx_pebs_added_capabilities(void);
 bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap);
-bool vmx_topdown_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap);
 void vmx_pebs_vcpu_reset(struct kvm_vcpu *vcpu, bool init_event);
 
 static inline void vmx_pebs_inject_exception(struct kvm_vcpu *vcpu, u8 vector)
@@ -89,7 +88,7 @@ static __always_inline void vmx_pebs_before_entry(struct kvm_vcpu *vcpu)
 static __always_inline struct perf_guest_switch_msr *
 vmx_pebs_get_switch_msrs(struct kvm_pmu *pmu, int *nr)
 {
-	if (pmu->pebs.offered && (pmu->event_count || pmu->pebs.programmed))
+	if (pmu->pebs.has.pebs && (pmu->event_count || pmu->pebs.programmed))
 		return vmx_pebs_enter(pmu_to_vcpu(pmu), nr);
 
 	return perf_guest_get_msrs(nr, pmu);

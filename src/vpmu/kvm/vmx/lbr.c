@@ -155,7 +155,7 @@ void vmx_lbr_enter(struct kvm_vcpu *vcpu)
 
 	/* The LBR MSRs are never passed through to a nested guest. */
 	if (!is_guest_mode(vcpu)) {
-		if (vcpu_to_pmu(vcpu)->pebs.version_5)
+		if (vcpu_to_pmu(vcpu)->pebs.has.version_5)
 			vmx_pmu_v5_sync_debugctl(vcpu);
 		vmx_passthrough_lbr_msrs(vcpu);
 		owner = to_vmx(vcpu)->lbr_desc.msr_passthrough;

@@ -160,22 +160,12 @@ bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap)
 	return !((perf_cap ^ kvm_caps.supported_perf_cap) & must_match);
 }
 
-/* A guest that sees the metrics' bit uses them, so it must have all they need. */
-bool vmx_topdown_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap)
-{
-	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
-
-	return !(perf_cap & PERF_CAP_METRICS) ||
-	       ((perf_cap & PERF_CAP_PEBS_FORMAT) && (perf_cap & PERF_CAP_PEBS_BASELINE) &&
-		pmu->nr_arch_fixed_counters >= KVM_SLOTS_COUNTER);
-}
-
 void vmx_pebs_refresh(struct kvm_vcpu *vcpu)
 {
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
 	u64 groups = PEBS_SAFE_GROUPS;
 
-	pmu->pebs.offered = pmu->pebs_enable_rsvd != U64_MAX;
+	pmu->pebs.has.pebs = pmu->pebs_enable_rsvd != U64_MAX;
 	pmu->pebs.cached_data_cfg = 0;
 
 	if (guest_pt && guest_cpuid_has_pt(vcpu))

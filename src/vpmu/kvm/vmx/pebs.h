@@ -10,7 +10,6 @@
 #define MSR_PERF_GLOBAL_INUSE		0x392
 #define EXTRA_OFFCORE_REGS		(BIT(EXTRA_OFFCORE_0) | BIT(EXTRA_OFFCORE_1))
 #define EXTRA_FRONTEND_REGS		BIT(EXTRA_FRONTEND)
-#define PERF_CAP_METRICS		BIT_ULL(PERF_CAP_METRICS_IDX)
 #define PERF_CAP_OUTPUT_TO_PT		BIT_ULL(PERF_CAP_PT_IDX)
 
 /* pmu_v5.c */
@@ -81,7 +80,7 @@ static inline u64 vmx_pmu_v5_debugctl(struct kvm_vcpu *vcpu)
 
 static inline u64 vmx_pmu_v5_emulated_debugctl(struct kvm_vcpu *vcpu)
 {
-	return vcpu_to_pmu(vcpu)->pebs.version_5 && !is_guest_mode(vcpu) ?
+	return vcpu_to_pmu(vcpu)->pebs.has.version_5 && !is_guest_mode(vcpu) ?
 	       DEBUGCTLMSR_FREEZE_PERFMON_ON_PMI : 0;
 }
 

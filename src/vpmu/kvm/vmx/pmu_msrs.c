@@ -11,7 +11,7 @@ bool vmx_pebs_is_valid_msr(struct kvm_vcpu *vcpu, u32 msr)
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
 
 	if (msr == MSR_KVM_PEBS_OWED)
-		return pmu->pebs.offered;
+		return pmu->pebs.has.pebs;
 	if (msr == MSR_PERF_METRICS)
 		return pmu->pebs.has.topdown;
 

@@ -19,7 +19,7 @@ void vmx_pmu_v5_refresh(struct kvm_vcpu *vcpu)
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
 	int i;
 
-	pmu->pebs.version_5 = true;
+	pmu->pebs.has.version_5 = true;
 	pmu->version = 5;
 	pmu->global_status_rsvd &= ~(GLOBAL_STATUS_LBRS_FROZEN |
 				     GLOBAL_STATUS_COUNTERS_FROZEN |
@@ -37,7 +37,7 @@ void vmx_pmu_v5_refresh(struct kvm_vcpu *vcpu)
 
 bool vmx_pmu_v5_is_valid_msr(struct kvm_vcpu *vcpu, u32 msr)
 {
-	return vcpu_to_pmu(vcpu)->pebs.version_5 &&
+	return vcpu_to_pmu(vcpu)->pebs.has.version_5 &&
 	       (msr == MSR_PEBS_LD_LAT_THRESHOLD ||
 		msr == MSR_PERF_GLOBAL_STATUS_SET ||
 		msr == MSR_PERF_GLOBAL_INUSE);
