@@ -3,14 +3,19 @@
 
 #include <err.h>
 #include <inttypes.h>
+#include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define MAX_EVENTS 64
+#define MAX_ATTEMPTS 100
 
 static int events[MAX_EVENTS];
 static size_t count;
@@ -18,7 +23,11 @@ static const int *last_leaders;
 
 static size_t cpus(void)
 {
-    return (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    static size_t online;
+
+    if (!online)
+        online = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    return online;
 }
 
 static void open_on_each_cpu(struct perf_event_attr attributes, const int *leaders)
@@ -48,27 +57,49 @@ void host_event_join(struct perf_event_attr attributes)
     open_on_each_cpu(attributes, last_leaders);
 }
 
-static void add_counts(int64_t *sums, int sign)
+static void add_counts(size_t cpu, int64_t *sums, int sign)
 {
     for (size_t i = 0; i < count; i++) {
         int64_t value;
 
         if (read(events[i], &value, sizeof(value)) != sizeof(value))
             errx(EXIT_FAILURE, "a host event has lost its counter");
-        sums[i / cpus()] += sign * value;
+        if (i % cpus() == cpu)
+            sums[i / cpus()] += sign * value;
     }
 }
 
-void host_events_count_misses(unsigned long misses)
+static long task_switches(void)
 {
-    int64_t sums[MAX_EVENTS] = { 0 };
+    struct rusage usage;
 
-    add_counts(sums, -1);
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+/* The events count every process, so only a time in which we had one CPU to ourselves will do. */
+static bool count_undisturbed(unsigned long misses, int64_t *sums)
+{
+    long switches = task_switches();
+    size_t cpu = (size_t)sched_getcpu();
+
+    memset(sums, 0, count * sizeof(*sums));
+    add_counts(cpu, sums, -1);
     __asm__ volatile(".balign 64; 1: clflush 1b(%%rip); mov 1b(%%rip), %%eax; dec %0; jnz 1b"
                      : "+r"(misses)
                      :
                      : "rax");
-    add_counts(sums, 1);
+    add_counts(cpu, sums, 1);
+    return switches == task_switches();
+}
+
+void host_events_count_misses(unsigned long misses)
+{
+    int64_t sums[MAX_EVENTS];
+
+    for (int attempt = 1; !count_undisturbed(misses, sums); attempt++)
+        if (attempt == MAX_ATTEMPTS)
+            errx(EXIT_FAILURE, "every attempt to count was preempted");
     for (size_t i = 0; i < count / cpus(); i++)
         printf("%s%" PRId64, i ? ", " : "[", sums[i]);
     puts("]");
