@@ -58,6 +58,8 @@ paths = {
   'WORKER_PATH': sbindir / 'pebsprobe-worker',
   'NOTE_POOL_PATH': sbindir / 'pebsprobe-note-pool',
   'RENEW_PATH': sbindir / 'pebsprobe-renew',
+  'LOADER_PATH': sbindir / 'pebsprobe-load-kvm',
+  'SETUP_SCRIPTS': datadir / 'pebsprobe/setup',
   'SHIM_PATH': moduledir / 'libpebsprobe-define.so',
   'SELINUX_MODULE_PATH': datadir / 'pebsprobe/selinux/pebsprobe.cil',
 }
@@ -66,9 +68,19 @@ config = configuration_data()
 foreach name, path : paths
   config.set_quoted(name, path)
 endforeach
-config.set_quoted('KVM_SERIES',
-  ' and '.join(run_command('grep', '-o', '^[0-9.]*', files('src/vpmu/series.tsv'),
-    check: true).stdout().split()))
+foreach name, table : {'KVM': 'src/vpmu/series.tsv', 'QEMU': 'src/vpmu/qemu/series.tsv'}
+  numbers = []
+  rows = []
+  foreach line : fs.read(table).strip().split('\n')
+    if not line.startswith('#')
+      cells = line.split('\t')
+      numbers += cells[0]
+      rows += '{ @0@, "@1@" }'.format(cells[0].replace('.', ', '), cells[-1])
+    endif
+  endforeach
+  config.set_quoted(name + '_SERIES', ', '.join(numbers))
+  config.set(name + '_SERIES_ROWS', ', '.join(rows))
+endforeach
 config.set_quoted('VERSION', meson.project_version())
 config.set_quoted('MODULE_DIR_FROM_BINDIR',
   run_command('realpath', '-ms', '--relative-to', bindir, moduledir, check: true).stdout().strip())

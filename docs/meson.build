@@ -2,7 +2,8 @@
 rst2man = find_program('rst2man', required: get_option('man'))
 pages = {
   'pebsprobe': '1', 'pebsprobe-policy': '5', 'org.pebsprobe.Probe1': '5', 'pebsprobe-hook': '8',
-  'pebsprobed': '8', 'pebsprobe-build-qemu': '8',
+  'pebsprobed': '8', 'pebsprobe-build-qemu': '8', 'pebsprobe-build-kvm': '8',
+  'pebsprobe-load-kvm': '8',
 }
 
 if rst2man.found()

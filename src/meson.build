@@ -17,9 +17,9 @@ core_sources = files(
   'guest/guest.c', 'guest/plan.c', 'guest/qemu-arguments.c', 'guest/qemu-cpu.c',
   'guest/qemu-option.c', 'guest/request.c',
   'host/capture.c', 'host/cpu-model.c', 'host/dump-text.c', 'host/dump.c', 'host/emulator.c',
-  'host/facts.c', 'host/failures.c', 'host/kernel.c', 'host/load.c', 'host/loss.c',
-  'host/machine.c', 'host/node-capture.c', 'host/perf-users.c', 'host/pool.c', 'host/probe.c',
-  'host/traits.c',
+  'host/facts.c', 'host/failures.c', 'host/forecast.c', 'host/kernel.c', 'host/load.c',
+  'host/loss.c', 'host/machine.c', 'host/node-capture.c', 'host/perf-users.c', 'host/pool.c',
+  'host/probe.c', 'host/series.c', 'host/traits.c',
   'model/job.c', 'model/phrase.c', 'model/platform-fix.c',
   'platform/cmdline/command.c', 'platform/cmdline/huge-pages.c', 'platform/cmdline/rewrite.c',
   'platform/kubevirt/vmi.c',
@@ -30,8 +30,9 @@ core_sources = files(
   'policy/rules-memory.c',
   'report/decision-json.c', 'report/decision-text.c', 'report/doctor.c', 'report/explain.c',
   'report/export.c', 'report/host-json.c', 'report/host-text.c', 'report/jobs.c', 'report/screen.c',
-  'report/selftest.c', 'report/table.c', 'report/verify.c',
+  'report/selftest.c', 'report/setup.c', 'report/table.c', 'report/verify.c',
   'selftest/collect.c', 'selftest/diagnosis.c',
+  'setup/plan-packages.c', 'setup/plan-setup.c', 'setup/plan-undo.c', 'setup/planning.c',
   'trial/counting.c', 'trial/event.c', 'trial/pmu.c', 'trial/record.c', 'trial/sampling.c',
   'trial/session.c', 'trial/symptoms.c', 'trial/trace.c', 'trial/vm.c', 'trial/workload.c',
   'verdict/jobs.c', 'verdict/remedy.c', 'verdict/verdict.c', 'verdict/warnings.c',
@@ -54,10 +55,11 @@ xml_sources = files(
 
 # Adds libvirt and libkmod.
 libvirt_sources = files(
-  'doctor/collect-modules.c', 'doctor/collect.c',
+  'doctor/collect-boot.c', 'doctor/collect-guests.c', 'doctor/collect-modules.c', 'doctor/collect.c',
   'domains/connection.c', 'domains/daemon.c', 'domains/fix.c', 'domains/losses.c',
-  'domains/survey.c',
+  'domains/names.c', 'domains/survey.c',
   'report/domains.c',
+  'setup/guests.c', 'setup/run.c', 'setup/scripts.c',
 )
 
 base = declare_dependency(
@@ -112,7 +114,7 @@ cli_modules = {
     [xml],
   ],
   'libvirt': [
-    files('cli/doctor.c', 'cli/domains.c', 'cli/planning.c') + libvirt_sources,
+    files('cli/doctor.c', 'cli/domains.c', 'cli/planning.c', 'cli/setup.c') + libvirt_sources,
     [xml, protocol, libvirt, libkmod],
   ],
   'bus': [files('cli/module-bus.c'), [libsystemd]],
@@ -138,9 +140,20 @@ shared_module('pebsprobe-define', 'hook/shim.c', 'hook/shim-start.c',
               dependencies: [protocol, libvirt.partial_dependency(compile_args: true)],
               install: true, install_dir: moduledir)
 
+install_data('setup/pebsprobe-load-kvm', install_dir: sbindir)
+install_data('setup/after-upgrade', install_dir: paths['SETUP_SCRIPTS'])
+install_subdir('setup/steps', strip_directory: true, install_dir: paths['SETUP_SCRIPTS'])
+
 # A link and not a script: libvirt skips a dangling link, but kills guests over a failing script.
-install_symlink('pebsprobe', pointing_to: paths['HOOK_PATH'],
-                install_dir: sysconfdir / 'libvirt/hooks/qemu.d')
+# It does so too if it may not execute the hook, so with another prefix `pebsprobe setup` links it.
+if sbindir in ['/usr/sbin', '/usr/bin']
+  install_symlink('pebsprobe', pointing_to: paths['HOOK_PATH'],
+                  install_dir: sysconfdir / 'libvirt/hooks/qemu.d')
+  meson.add_install_script('setup/steps/hook', 'installed', paths['HOOK_PATH'],
+                           paths['SELINUX_MODULE_PATH'])
+else
+  message('After installing, run "pebsprobe setup", which links the hook.')
+endif
 
 drop_in = configure_file(input: 'hook/define-shim.conf.in', output: 'pebsprobe.conf',
                          configuration: paths)

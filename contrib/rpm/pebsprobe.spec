@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # It uses no macro of one distribution, so that any rpmbuild can build it.
 %global unitdir %{_prefix}/lib/systemd/system
-%global dkmsdir %{_usrsrc}/pebsprobe-kvm-%{version}
+%global builderdir %{_datadir}/pebsprobe-kvm-builder
 %global about %{expand:
 pebsprobe tells whether a host can safely give its guests PEBS, Intel's
 precise sampling, and turns a request for it into stock libvirt XML.}
@@ -78,16 +78,16 @@ Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
 
 This package has the header and an example.
 
-%package kvm-dkms
+%package kvm-builder
 Summary:        Intel PEBS for KVM guests - experimental KVM modules
 License:        GPL-2.0-only
 BuildArch:      noarch
-Requires:       dkms
-Requires:       patch
+Requires:       make
+Requires:       openssl
 Requires:       tar
 Requires:       xz
 
-%description kvm-dkms %{about}
+%description kvm-builder %{about}
 
 This package builds KVM with adaptive PEBS for guests, which is off until
 asked for. It needs the kernel's source, and has not run on real hardware.
@@ -103,11 +103,10 @@ meson compile -C build
 
 %install
 meson install -C build --destdir %{buildroot}
-install -d %{buildroot}%{_sysconfdir}/pebsprobe %{buildroot}%{dkmsdir}
-cp -r src/vpmu/abi.h src/vpmu/apply-patches src/vpmu/build src/vpmu/fits src/vpmu/include \
-    src/vpmu/kvm src/vpmu/patches src/vpmu/series.tsv \
-    %{buildroot}%{dkmsdir}
-sed 's/#MODULE_VERSION#/%{version}/' src/vpmu/dkms.conf >%{buildroot}%{dkmsdir}/dkms.conf
+install -d %{buildroot}%{_sysconfdir}/pebsprobe %{buildroot}%{builderdir}
+cp -r src/vpmu/abi.h src/vpmu/apply-edits src/vpmu/build src/vpmu/hooks.edits src/vpmu/include \
+    src/vpmu/install src/vpmu/kvm src/vpmu/series.tsv %{buildroot}%{builderdir}
+ln -sr %{buildroot}%{builderdir}/install/build-kvm %{buildroot}%{_sbindir}/pebsprobe-build-kvm
 
 %check
 build/tests/unit/unit-tests tests/data
@@ -145,12 +144,8 @@ fi
 
 %postun libs -p /sbin/ldconfig
 
-%post kvm-dkms
-# KVM modules carry no version, and without --force dkms would take ours for the stock ones.
-dkms install --force pebsprobe-kvm/%{version} || :
-
-%preun kvm-dkms
-dkms remove --all pebsprobe-kvm/%{version} || :
+%transfiletriggerin -- /usr/lib/modules /lib/modules /usr/src %{builderdir}
+%{_datadir}/pebsprobe/setup/after-upgrade
 
 %files
 %license COPYING
@@ -160,6 +155,7 @@ dkms remove --all pebsprobe-kvm/%{version} || :
 %{_sysconfdir}/libvirt/hooks/qemu.d/pebsprobe
 %{_bindir}/pebsprobe
 %{_sbindir}/pebsprobe-*
+%exclude %{_sbindir}/pebsprobe-build-kvm
 %{_libdir}/pebsprobe/pebsprobe-*
 %{_datadir}/bash-completion/completions/pebsprobe
 %{_datadir}/pebsprobe
@@ -167,6 +163,7 @@ dkms remove --all pebsprobe-kvm/%{version} || :
 %{_mandir}/man5/pebsprobe-policy.5*
 %{_mandir}/man8/pebsprobe-autostart.8*
 %{_mandir}/man8/pebsprobe-hook.8*
+%{_mandir}/man8/pebsprobe-load-kvm.8*
 %{_mandir}/man8/pebsprobe-note-pool.8*
 %{_mandir}/man8/pebsprobe-renew.8*
 %{_mandir}/man8/pebsprobe-worker.8*
@@ -196,6 +193,8 @@ dkms remove --all pebsprobe-kvm/%{version} || :
 %{_libdir}/libpebsprobe.so
 %{_libdir}/pkgconfig/libpebsprobe.pc
 
-%files kvm-dkms
+%files kvm-builder
 %license src/vpmu/COPYING
-%{dkmsdir}
+%{_sbindir}/pebsprobe-build-kvm
+%{_mandir}/man8/pebsprobe-build-kvm.8*
+%{builderdir}

@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "base/text.h"
+
 int file_read_descriptor(int fd, struct buffer *out)
 {
     for (;;) {
@@ -166,5 +168,25 @@ bool file_any_matches(const char *wildcard)
     bool found = glob(wildcard, GLOB_BRACE, NULL, &files) == 0;
 
     globfree(&files);
+    return found;
+}
+
+bool file_read_variable(const char *path, const char *name, char *out, size_t size)
+{
+    AUTO_BUFFER text = { 0 };
+    struct error error;
+    bool found = false;
+
+    if (file_require_regular(path, &error) < 0 || file_read(path, &text, &error) < 0)
+        return false;
+    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
+        const char *value = text_after(line + strspn(line, TEXT_SPACE), name);
+
+        if (!value || *value++ != '=')
+            continue;
+        value += strspn(value, "\"'");
+        text_format(out, size, "%.*s", (int)strcspn(value, "\"'#\r"), value);
+        found = true;
+    }
     return found;
 }

@@ -13,6 +13,9 @@ int file_read_descriptor(int fd, struct buffer *out);
 /* The same for a path, where "-" is standard input. */
 int file_read(const char *path, struct buffer *out, struct error *error);
 
+/* The last value that a file in the shell's syntax gives NAME. Returns false if it gives none. */
+bool file_read_variable(const char *path, const char *name, char *out, size_t size);
+
 /* Fails for a FIFO or a device, which could block a reader for good. A missing file passes. */
 int file_require_regular(const char *path, struct error *error);
 

@@ -7,11 +7,12 @@
 #include "host/traits.h"
 
 #define MODULES_DO_NOT_FIT \
-    "pebsprobe's KVM modules do not build for this kernel, only for Debian's " KVM_SERIES "."
+    "pebsprobe's KVM modules do not build for this kernel, only for Linux " KVM_SERIES "."
 
-#define BY_LOADING(options)             \
-    "Load kvm_intel with " options ".", \
-        "Install pebsprobe-kvm-dkms, and load kvm_intel with " options "."
+/* The fix with our modules loaded, and without. */
+#define BY_FULL_PMU "Load kvm_intel with full_pmu=1.", BY_SETUP
+#define BY_SETUP "Run 'pebsprobe setup', which installs our KVM modules."
+#define BY_GUEST_PT "Run 'pebsprobe setup --request pt'.", "Run 'pebsprobe setup --request pt'."
 
 struct cure {
     enum reason_code code;

@@ -63,7 +63,7 @@ static void try_in_guest(struct session *session, struct measurement *measuremen
 
 const struct capability_definition capability_FRONTEND = {
     .examine = examine,
-    .cures = { { REASON_NO_FRONTEND, has_large_cores, BY_LOADING("full_pmu=1") } },
+    .cures = { { REASON_NO_FRONTEND, has_large_cores, BY_FULL_PMU } },
     .proofs = PROVED_BY(TRIAL_FRONTEND),
     .verify = try_in_guest,
 };

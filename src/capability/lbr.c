@@ -75,8 +75,8 @@ const struct capability_definition capability_LBR = {
 .examine = examine,
 .leaks = leaks,
 .cures = {
-{ REASON_ARCH_LBR, can_run_modules, BY_LOADING("full_pmu=1") },
-{ REASON_LBR_LEAK, .if_missing = "Install pebsprobe-kvm-dkms, and reload KVM.", .other_kernel = "Give the guests that you trust leaks='allow' in the policy. " MODULES_DO_NOT_FIT },
+{ REASON_ARCH_LBR, can_run_modules, BY_FULL_PMU },
+{ REASON_LBR_LEAK, .if_missing = BY_SETUP, .other_kernel = "Give the guests that you trust leaks='allow' in the policy. " MODULES_DO_NOT_FIT },
 },
 .proofs = PROVED_BY(TRIAL_LBR),
 .verify = try_in_guest,

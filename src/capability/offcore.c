@@ -57,7 +57,7 @@ static void try_in_guest(struct session *session, struct measurement *measuremen
 
 const struct capability_definition capability_OFFCORE = {
     .examine = examine,
-    .cures = { { REASON_NO_OFFCORE, has_known_offcore, BY_LOADING("full_pmu=1") } },
+    .cures = { { REASON_NO_OFFCORE, has_known_offcore, BY_FULL_PMU } },
     .proofs = PROVED_BY(TRIAL_OFFCORE),
     .verify = try_in_guest,
 };

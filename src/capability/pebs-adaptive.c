@@ -68,7 +68,7 @@ static void try_in_guest(struct session *session, struct measurement *measuremen
 
 const struct capability_definition capability_PEBS_ADAPTIVE = {
     .examine = examine,
-    .cures = { { REASON_NO_ADAPTIVE, can_give_pebs, BY_LOADING("full_pmu=1") } },
+    .cures = { { REASON_NO_ADAPTIVE, can_give_pebs, BY_FULL_PMU } },
     .proofs =
         PROVED_BY(TRIAL_DATA_ADDRESS, TRIAL_REGISTERS, TRIAL_CYCLES_PP, TRIAL_INSTRUCTIONS_PPP),
     .verify = try_in_guest,

@@ -84,7 +84,7 @@ static void try_in_guest(struct session *session, struct measurement *measuremen
 
 const struct capability_definition capability_PEBS_MEM = {
     .examine = examine,
-    .cures = { { REASON_NO_LOAD_LATENCY, can_give_pebs, BY_LOADING("full_pmu=1") } },
+    .cures = { { REASON_NO_LOAD_LATENCY, can_give_pebs, BY_FULL_PMU } },
     .proofs = PROVED_BY(TRIAL_LOAD_LATENCY),
     .verify = try_in_guest,
 };

@@ -96,8 +96,7 @@ static void try_in_guest(struct session *session, struct measurement *measuremen
 
 const struct capability_definition capability_PEBS_VIA_PT = {
     .examine = examine,
-    .cures = { { REASON_KVM_NO_PEBS_VIA_PT, has_pebs_via_pt,
-                 BY_LOADING("full_pmu=1 and guest_pt=1"),
+    .cures = { { REASON_KVM_NO_PEBS_VIA_PT, has_pebs_via_pt, BY_GUEST_PT,
                  "Use ordinary PEBS, or run the guest on Sierra Forest." } },
     .proofs = PROVED_BY(TRIAL_PEBS_VIA_PT),
     .verify = try_in_guest,

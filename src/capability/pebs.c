@@ -178,8 +178,8 @@ const struct capability_definition capability_PEBS = {
 .examine = examine,
 .limit = limit,
 .cures = {
-{ REASON_FEW_EVENTS, can_give_pebs, BY_LOADING("full_pmu=1") },
-{ REASON_SHORT_PERIOD, can_give_pebs, BY_LOADING("full_pmu=1") },
+{ REASON_FEW_EVENTS, can_give_pebs, BY_FULL_PMU },
+{ REASON_SHORT_PERIOD, can_give_pebs, BY_FULL_PMU },
 },
 .proofs = PROVED_BY(TRIAL_LOADS),
 .verify = try_in_guest,

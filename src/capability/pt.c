@@ -2,6 +2,9 @@
 /* Intel PT, the trace of every branch. */
 #include "capability/definition.h"
 
+#define WITHOUT_PT_MODE \
+    "Take pt_mode=1 out of the options of kvm_intel, and run 'pebsprobe setup --request pt'."
+
 static void examine(struct findings *findings, const struct traits *host)
 {
     enum state offered = facts_leaf_bit(host->facts, FACT_KVM_CPUID_7, EBX, CPUID_7_EBX_PT);
@@ -64,8 +67,8 @@ const struct capability_definition capability_PT = {
 .examine = examine,
 .leaks = leaks,
 .cures = {
-{ REASON_KVM_NO_PT, can_trace, BY_LOADING("guest_pt=1") },
-{ REASON_PT_BROKEN, can_trace, BY_LOADING("pt_mode=0 and guest_pt=1") },
+{ REASON_KVM_NO_PT, can_trace, BY_GUEST_PT },
+{ REASON_PT_BROKEN, can_trace, WITHOUT_PT_MODE, WITHOUT_PT_MODE },
 },
 .proofs = PROVED_BY(TRIAL_PT),
 .verify = try_in_guest,

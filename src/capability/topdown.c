@@ -89,7 +89,7 @@ static void try_in_guest(struct session *session, struct measurement *measuremen
 
 const struct capability_definition capability_TOPDOWN = {
     .examine = examine,
-    .cures = { { REASON_NO_TOPDOWN, has_large_cores, BY_LOADING("full_pmu=1") } },
+    .cures = { { REASON_NO_TOPDOWN, has_large_cores, BY_FULL_PMU } },
     .proofs = PROVED_BY(TRIAL_TOPDOWN),
     .verify = try_in_guest,
 };

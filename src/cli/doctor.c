@@ -30,7 +30,8 @@ static void collect(struct facts *facts, struct setup *setup)
 
 int module_doctor(const struct invocation *call)
 {
-    struct check_result results[CHECK_COUNT];
+    const char *id = call->argument_count ? call->arguments[0] : NULL;
+    struct check_results results;
     AUTO_BUFFER out = { 0 };
     struct facts facts;
     struct setup setup;
@@ -41,10 +42,12 @@ int module_doctor(const struct invocation *call)
     else if (load(call->option[OPTION_FROM], &facts, &setup, &error) < 0)
         return cli_fail("%s", error.message);
 
-    enum state overall = doctor_judge(&facts, &setup, results);
+    doctor_judge(&facts, &setup, id, &results);
+    if (!results.count)
+        return cli_fail("there is no check '%s'; 'pebsprobe doctor' shows them all", id);
     if (call->option[OPTION_JSON])
-        doctor_write_json(results, &facts, &setup, &out);
+        doctor_write_json(&results, &facts, &setup, &out);
     else
-        doctor_write_text(results, &out);
-    return cli_print(&out, cli_status(overall));
+        doctor_write_text(&results, &out);
+    return cli_print(&out, cli_status(results.worst));
 }

@@ -18,7 +18,8 @@ static const struct option_definition {
     [OPTION_JSON] = { "json", NULL, "print JSON" },
     [OPTION_XML] = { "xml", NULL, "print XML" },
     [OPTION_FROM] = { "from", "FILE", "use a capture or a CPUID dump in place of this host" },
-    [OPTION_KERNEL] = { "kernel", "RELEASE", "with a dump: predict for this kernel" },
+    [OPTION_KERNEL] = { "kernel", "RELEASE",
+                        "the kernel to predict for with a dump, or to build for" },
     [OPTION_POLICY] = { "policy", "FILE", "use this policy in place of the system's" },
     [OPTION_DIFF] = { "diff", NULL, "print only what changes" },
     [OPTION_REVERSE] = { "reverse", NULL, "turn translated XML back into the request" },
@@ -32,6 +33,12 @@ static const struct option_definition {
     [OPTION_START] = { "start", NULL, "only say whether the VM may start here now" },
     [OPTION_VMI] = { "vmi", "JSON", "the VirtualMachineInstance" },
     [OPTION_CAPTURE] = { "capture", "FILE", "where pebsprobed keeps the node's capture" },
+    [OPTION_DRY_RUN] = { "dry-run", NULL, "only show the plan" },
+    [OPTION_YES] = { "yes", NULL, "do not ask", 'y' },
+    [OPTION_UNDO] = { "undo", NULL, "go back to the base package" },
+    [OPTION_PACKAGES] = { "packages", "DIR", "look for pebsprobe's packages there first" },
+    [OPTION_BUILD_ONLY] = { "build-only", "DIR", "only leave packages there, for other hosts" },
+    [OPTION_QEMU] = { "qemu", "VERSION", "with --build-only: build from this QEMU" },
 };
 
 static const struct command {
@@ -68,8 +75,12 @@ static const struct command {
     { "domains", "[NAME]", "each domain, or one in full",
       TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(CONNECT) | TAKES(FIX), 0, 1,
       .module = "libvirt", .symbol = "module_domains" },
-    { "doctor", "", "whether the libvirt integration is wired up", TAKES(JSON) | TAKES(FROM), 0, 0,
-      .module = "libvirt", .symbol = "module_doctor" },
+    { "setup", "", "sets this host up for all that its CPU can give",
+      TAKES(JSON) | TAKES_SOURCE | TAKES(REQUEST) | TAKES(DRY_RUN) | TAKES(YES) | TAKES(UNDO) |
+          TAKES(PACKAGES) | TAKES(BUILD_ONLY) | TAKES(QEMU),
+      0, 0, .module = "libvirt", .symbol = "module_setup" },
+    { "doctor", "[CHECK]", "whether this host is set up, and will stay so",
+      TAKES(JSON) | TAKES(FROM), 0, 1, .module = "libvirt", .symbol = "module_doctor" },
     { "export", "prometheus|nfd|nova", "the verdict for monitoring and schedulers",
       TAKES_SOURCE | TAKES(OUTPUT), 1, 1, command_export },
     { "fleet", "FILE|DIR...", "many captures side by side",
@@ -79,9 +90,11 @@ static const struct command {
 
 /* Pairs that cannot be given together. */
 static const enum option_id exclusive[][2] = {
-    { OPTION_JSON, OPTION_XML },      { OPTION_JSON, OPTION_CSV },
-    { OPTION_JSON, OPTION_REVERSE },  { OPTION_START, OPTION_FROM },
-    { OPTION_START, OPTION_REQUEST },
+    { OPTION_JSON, OPTION_XML },        { OPTION_JSON, OPTION_CSV },
+    { OPTION_JSON, OPTION_REVERSE },    { OPTION_START, OPTION_FROM },
+    { OPTION_START, OPTION_REQUEST },   { OPTION_UNDO, OPTION_FROM },
+    { OPTION_UNDO, OPTION_REQUEST },    { OPTION_UNDO, OPTION_BUILD_ONLY },
+    { OPTION_BUILD_ONLY, OPTION_FROM }, { OPTION_BUILD_ONLY, OPTION_REQUEST },
 };
 
 static int print_help(const struct command *only)
@@ -186,7 +199,8 @@ static int check_usage(const struct command *command, const struct invocation *c
         if (call->option[(*pair)[0]] && call->option[(*pair)[1]])
             return cli_fail("--%s and --%s cannot be combined", options[(*pair)[0]].name,
                             options[(*pair)[1]].name);
-    if (call->option[OPTION_KERNEL] && !call->option[OPTION_FROM] && command->options & TAKES(FROM))
+    if (call->option[OPTION_KERNEL] && !call->option[OPTION_FROM] &&
+        command->options & TAKES(FROM) && !(command->options & TAKES(BUILD_ONLY)))
         return cli_fail("--kernel goes with --from and a CPUID dump");
     if (call->argument_count < command->least || call->argument_count > command->most)
         return cli_fail("usage: pebsprobe %s [OPTION...] %s", command->name, command->arguments);

@@ -19,7 +19,7 @@ EXPORT cpudata_parser module_parse_cpudata;
 EXPORT int module_write_report(const struct verdict *verdict, struct buffer *out);
 
 /* What pebsprobe-libvirt.so exports. */
-EXPORT command_function module_domains, module_doctor;
+EXPORT command_function module_domains, module_doctor, module_setup;
 
 /* What pebsprobe-bus.so exports: this host's facts as pebsprobed has them. */
 EXPORT int module_ask_daemon(struct facts *facts, struct error *error);

@@ -7,6 +7,7 @@
 #include "verdict/verdict.h"
 
 #define RELOAD_KVM "modprobe -r kvm_intel kvm && modprobe kvm_intel    # with no guest running"
+#define SETUP "pebsprobe setup"
 #define AS_ROOT "sudo pebsprobe doctor"
 
 #define SET_RESULT(result, outcome, ...) \
@@ -44,10 +45,13 @@ static void check_hook(const struct host *host, struct check_result *result)
     } else if (setup->hook_linked == STATE_NO) {
         SET_RESULT(result, STATE_NO,
                    HOOK_LINK " is not a link to the hook, so starts are not checked.");
-        SET_FIX(result,
-                "mkdir -p " HOOK_DIRECTORY " && ln -sf " HOOK_PATH " " HOOK_LINK
-                " && systemctl restart %s",
-                setup->daemon_name);
+        if (setup_confines_hook(setup))
+            SET_FIX(result, SETUP);
+        else
+            SET_FIX(result,
+                    "mkdir -p " HOOK_DIRECTORY " && ln -sf " HOOK_PATH " " HOOK_LINK
+                    " && systemctl restart %s",
+                    setup->daemon_name);
     } else {
         SET_RESULT(result, STATE_YES, "The hook is installed.");
     }
@@ -228,44 +232,60 @@ static void check_watchdog(const struct host *host, struct check_result *result)
     }
 }
 
-static void report_modules_missing(const struct host *host, const char *sign,
-                                   struct check_result *result)
+static const char *why_not_loaded(const struct host *host)
 {
-    bool is_built = host->setup->modules_built == STATE_YES;
-
-    SET_RESULT(
-        result, STATE_NO,
-        "pebsprobe's KVM modules are set up (%s), but %s. Guests lose cycles:pp and perf mem.",
-        sign, is_built ? "they are not loaded" : "they are not built for this kernel");
-    if (is_built)
-        SET_FIX(result, RELOAD_KVM);
-    else
-        packages_prescribe_modules(host->packages, host->verdict.kernel, result->fix,
-                                   sizeof(result->fix));
+    if (host->setup->running_has_modules != STATE_YES)
+        return "they are not built for this kernel";
+    if (facts_need_signed_modules(host->facts) && host->setup->key_enrolled != STATE_YES)
+        return "the kernel does not trust their key";
+    return "they are not loaded";
 }
 
 static void check_modules(const struct host *host, struct check_result *result)
 {
     const struct setup *setup = host->setup;
     bool loaded = facts_flag(host->facts, FACT_MODULE_VERSION) == STATE_YES;
-    char sign[SETUP_TEXT_SIZE];
 
     if (!loaded && *setup->switches_wanted) {
-        text_format(sign, sizeof(sign), "modprobe turns on %s", setup->switches_wanted);
-        report_modules_missing(host, sign, result);
-    } else if (!loaded && setup->modules_packaged == STATE_YES) {
-        report_modules_missing(host, "pebsprobe-kvm-dkms is installed", result);
+        SET_RESULT(result, STATE_NO,
+                   "pebsprobe's KVM modules are set up (modprobe turns on %s), but %s. Guests lose "
+                   "cycles:pp and perf mem.",
+                   setup->switches_wanted, why_not_loaded(host));
+        SET_FIX(result, SETUP);
     } else if (*setup->switches_missing) {
         SET_RESULT(result, STATE_NO,
                    "modprobe turns on %s, which the loaded modules have off. They are older than "
                    "that, or this host cannot give it.",
                    setup->switches_missing);
         SET_FIX(result, RELOAD_KVM);
+    } else if (loaded && *setup->our_options && setup->modules_current == STATE_NO) {
+        SET_RESULT(result, STATE_NO, "The loaded KVM modules are not those that are installed.");
+        SET_FIX(result, RELOAD_KVM);
     } else {
         SET_RESULT(result, STATE_YES, "%s",
                    loaded ? "pebsprobe's KVM modules are loaded."
                           : "pebsprobe's KVM modules are neither set up nor loaded.");
     }
+}
+
+static void check_next_kernel(const struct host *host, struct check_result *result)
+{
+    const struct setup *setup = host->setup;
+    const char *refused = setup->refused_next_boot;
+
+    if (!setup_loses_modules_at_boot(host->facts, setup)) {
+        SET_RESULT(result, STATE_YES, "The next boot takes nothing away from the guests.");
+        return;
+    }
+    SET_RESULT(result, STATE_NO, "Linux %s boots next, and %s pebsprobe's KVM modules. %s%s%s",
+               setup->next_kernel,
+               setup->next_has_modules == STATE_YES ? "does not trust the key of" : "lacks",
+               *refused ? "These guests would not start: "
+               : *setup->libvirt_error
+                   ? "libvirt does not tell which guests need them."
+                   : "Every guest would start, but without cycles:pp and perf mem.",
+               refused, *refused ? "." : "");
+    SET_FIX(result, SETUP);
 }
 
 static void check_shutdown(const struct host *host, struct check_result *result)
@@ -306,22 +326,26 @@ static const struct check {
     { "qemu", check_qemu },
     { "watchdog", check_watchdog },
     { "modules", check_modules },
+    { "next-kernel", check_next_kernel },
     { "shutdown", check_shutdown },
 };
 
 _Static_assert(ARRAY_SIZE(checks) == CHECK_COUNT, "the header has their number");
 
-enum state doctor_judge(const struct facts *facts, const struct setup *setup,
-                        struct check_result results[static CHECK_COUNT])
+void doctor_judge(const struct facts *facts, const struct setup *setup, const char *id,
+                  struct check_results *results)
 {
     struct host host = { facts, setup, package_manager_find(setup->os_ids) };
-    enum state overall = STATE_YES;
 
     verdict_decide(facts, &host.verdict);
-    for (size_t i = 0; i < CHECK_COUNT; i++) {
-        results[i] = (struct check_result){ checks[i].id };
-        checks[i].run(&host, &results[i]);
-        overall = state_and(overall, results[i].state);
+    *results = (struct check_results){ .worst = STATE_YES };
+    FOR_EACH(check, checks) {
+        if (id && !text_equal(id, check->id))
+            continue;
+
+        struct check_result *result = &results->item[results->count++];
+        result->id = check->id;
+        check->run(&host, result);
+        results->worst = state_and(results->worst, result->state);
     }
-    return overall;
 }

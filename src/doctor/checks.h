@@ -6,7 +6,7 @@
 #include "doctor/setup.h"
 #include "host/facts.h"
 
-#define CHECK_COUNT 13
+#define CHECK_COUNT 14
 
 struct check_result {
     const char *id;
@@ -14,6 +14,12 @@ struct check_result {
     char message[1024], fix[1024]; /* the fix is a command, or empty */
 };
 
-/* Returns the worst of the results. */
-enum state doctor_judge(const struct facts *facts, const struct setup *setup,
-                        struct check_result results[static CHECK_COUNT]);
+struct check_results {
+    struct check_result item[CHECK_COUNT];
+    size_t count;
+    enum state worst;
+};
+
+/* With an ID it makes only that check, and none if there is no such check. */
+void doctor_judge(const struct facts *facts, const struct setup *setup, const char *id,
+                  struct check_results *results);

@@ -7,13 +7,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config.h"
-#include "domains/audit.h"
-#include "domains/connection.h"
 #include "domains/daemon.h"
 #include "platform/libvirt/protocol.h"
+#include "policy/context.h"
 
 #define SET_TEXT(field, ...) text_format(field, SETUP_TEXT_SIZE, __VA_ARGS__)
-#define NAMES_MAX 5
 
 static bool exists(const char *path)
 {
@@ -26,27 +24,6 @@ static bool file_contains(const char *path, const char *text)
     struct error error;
 
     return file_read(path, &contents, &error) == 0 && strstr(buffer_text(&contents), text);
-}
-
-/* The last value that a file in the shell's syntax gives NAME. Returns false if it gives none. */
-static bool read_variable(const char *path, const char *name, char out[static 128])
-{
-    AUTO_BUFFER text = { 0 };
-    struct error error;
-    bool found = false;
-
-    if (file_require_regular(path, &error) < 0 || file_read(path, &text, &error) < 0)
-        return false;
-    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
-        const char *value = text_after(line + strspn(line, TEXT_SPACE), name);
-
-        if (!value || *value++ != '=')
-            continue;
-        value += strspn(value, "\"'");
-        text_format(out, 128, "%.*s", (int)strcspn(value, "\"'#\r"), value);
-        found = true;
-    }
-    return found;
 }
 
 static bool unit_is_enabled(const char *unit)
@@ -63,8 +40,8 @@ static void collect_os(struct setup *setup)
     const char *path = exists("/etc/os-release") ? "/etc/os-release" : "/usr/lib/os-release";
     char id[128] = "", like[128] = "";
 
-    read_variable(path, "ID", id);
-    read_variable(path, "ID_LIKE", like);
+    file_read_variable(path, "ID", id, sizeof(id));
+    file_read_variable(path, "ID_LIKE", like, sizeof(like));
     SET_TEXT(setup->os_ids, "%s%s%s", id, *like ? " " : "", like);
 }
 
@@ -129,7 +106,8 @@ static void collect_confinement(struct setup *setup)
     text_format(local, sizeof(local), "/etc/apparmor.d/local/usr.sbin.%s", setup->daemon_name);
     setup->apparmor_on = state_of(file_contains("/sys/module/apparmor/parameters/enabled", "Y"));
     setup->apparmor_runs_hook =
-        state_of(text_equal(SBINDIR, "/usr/sbin") || file_contains(local, SBINDIR "/pebsprobe-"));
+        state_of(text_equal(SBINDIR, "/usr/sbin") || file_contains(local, SBINDIR "/pebsprobe-") ||
+                 !file_any_matches("/etc/apparmor.d/usr.sbin.{libvirtd,virtqemud}"));
 
     setup->selinux_enforces = state_of(file_contains("/sys/fs/selinux/enforce", "1"));
     if (file_any_matches("/{var/lib,etc}/selinux/*/active/modules/*/pebsprobe"))
@@ -138,29 +116,32 @@ static void collect_confinement(struct setup *setup)
         setup->selinux_has_module = STATE_NO;
 }
 
-/* The domains that opted in, and that cannot be saved as they run or are defined. */
-static void collect_unsaveable(virConnect *libvirt, const struct facts *facts, struct setup *setup)
+/* The version of its source, or an empty text if the package is not installed. */
+static void ask_dpkg(const char *package, char version[static SETUP_TEXT_SIZE])
 {
-    AUTO_FREE virDomain **handles = NULL;
-    struct context any_policy = { 0 };
-    AUTO_BUFFER names = { 0 };
-    size_t count = 0;
+    CLEANUP(process_result_clear) struct process_result result = { 0 };
 
-    verdict_decide(facts, &any_policy.host);
+    process_run((const char *[]){ "/usr/bin/dpkg-query", "-W", "-f",
+                                  "${db:Status-Want} ${source:Version}", package, NULL },
+                (const char *[]){ NULL }, "", 0, 30, &result);
 
-    int total = virConnectListAllDomains(libvirt, &handles, 0);
-    for (int i = 0; i < total; i++) {
-        CLEANUP(domain_clear) struct domain domain = { 0 };
-        struct audit audit = { 0 };
-        struct error error;
+    const char *text = buffer_text(&result.output);
+    SET_TEXT(version, "%s", text_after(text, "install ") ?: text_after(text, "hold ") ?: "");
+}
 
-        if (connection_fetch_domain(handles[i], 0, &domain, &error) == 0)
-            domain_audit(&domain, &any_policy, false, &audit);
-        if (audit.tier >= TIER_LBR && !audit.saveable && count++ < NAMES_MAX)
-            buffer_printf(&names, "%s%s", names.size ? ", " : "", virDomainGetName(handles[i]));
-        virDomainFree(handles[i]);
-    }
-    SET_TEXT(setup->unsaveable_guests, "%s", buffer_text(&names));
+static void collect_packages(struct setup *setup)
+{
+    char own_version[SETUP_TEXT_SIZE];
+
+    ask_dpkg("pebsprobe", own_version);
+    ask_dpkg("qemu-system-x86", setup->stock_qemu);
+    setup->uses_apt = state_of(*own_version);
+    setup->libvirt_installed = state_of(file_any_matches("/usr/sbin/{libvirtd,virtqemud}"));
+    setup->qemu_builder_installed = state_of(exists("/usr/sbin/pebsprobe-build-qemu"));
+    setup->has_run = state_of(exists(SETUP_STATE));
+    setup->apt_interrupted = state_of(exists(SETUP_STATE "/interrupted"));
+    setup->hook_by_setup = state_of(exists(SETUP_STATE "/hook-linked"));
+    setup->key_requested = state_of(exists(SETUP_STATE "/key-password"));
 }
 
 /* The script has the default, which only Debian has changed to "shutdown". */
@@ -170,11 +151,11 @@ static void collect_shutdown(struct setup *setup)
                                          "/etc/default/libvirt-guests" };
     char action[128] = "";
 
-    read_variable("/usr/libexec/libvirt-guests.sh", "ON_SHUTDOWN", action);
-    read_variable("/usr/lib/libvirt/libvirt-guests.sh", "ON_SHUTDOWN", action);
+    file_read_variable("/usr/libexec/libvirt-guests.sh", "ON_SHUTDOWN", action, sizeof(action));
+    file_read_variable("/usr/lib/libvirt/libvirt-guests.sh", "ON_SHUTDOWN", action, sizeof(action));
     SET_TEXT(setup->shutdown_file, "%s", files[!exists("/etc/sysconfig")]);
     FOR_EACH(file, files)
-        if (read_variable(*file, "ON_SHUTDOWN", action))
+        if (file_read_variable(*file, "ON_SHUTDOWN", action, sizeof(action)))
             SET_TEXT(setup->shutdown_file, "%s", *file);
     setup->shutdown_saves = state_of(*action && !text_after(action, "shutdown") &&
                                      unit_is_enabled("libvirt-guests.service"));
@@ -197,8 +178,10 @@ void setup_collect(const struct facts *facts, const char *bus_error, struct setu
     collect_hook(setup);
     collect_policy(facts, setup);
     collect_confinement(setup);
-    setup_collect_modules(setup);
+    collect_packages(setup);
+    setup_collect_boot(setup);
+    setup_collect_modules(facts, setup);
     collect_shutdown(setup);
-    if (libvirt && setup->shutdown_saves == STATE_YES)
-        collect_unsaveable(libvirt, facts, setup);
+    if (libvirt)
+        setup_collect_guests(libvirt, facts, setup);
 }

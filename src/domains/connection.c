@@ -27,6 +27,21 @@ bool connection_is_remote(virConnect *connection)
     return authority && authority[3] != '/' && strncmp(authority + 3, "localhost/", 10) != 0;
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(virDomainGetName(*(virDomain *const *)a),
+                  virDomainGetName(*(virDomain *const *)b));
+}
+
+int connection_list_domains(virConnect *connection, virDomain ***handles)
+{
+    int total = virConnectListAllDomains(connection, handles, 0);
+
+    if (total > 0)
+        qsort(*handles, (size_t)total, sizeof(virDomain *), compare_names);
+    return total;
+}
+
 int connection_fetch_domain(virDomain *handle, unsigned flags, struct domain *domain,
                             struct error *error)
 {

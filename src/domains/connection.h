@@ -14,6 +14,9 @@ virConnect *connection_open(const char *uri, bool writable, struct error *error)
 /* Whether the daemon is on another machine. */
 bool connection_is_remote(virConnect *connection);
 
+/* All of them, by name. Returns how many there are, or -1. */
+int connection_list_domains(virConnect *connection, virDomain ***handles);
+
 /* Fails with -ENOENT if the domain is gone. */
 int connection_fetch_domain(virDomain *handle, unsigned flags, struct domain *domain,
                             struct error *error);

@@ -102,15 +102,17 @@ static int check_events(virDomain *handle, const struct events *events, struct e
 }
 
 /* Fails with -EAGAIN if the definition has changed since it was read. */
-static int try_fix(const struct context *context, virDomain *handle, struct reasons *refusal,
-                   struct error *error)
+static int try_fix(const struct context *context, virDomain *handle, capability_set optional,
+                   struct reasons *refusal, struct error *error)
 {
     CLEANUP(domain_clear) struct domain domain = { 0 };
     CLEANUP(translation_clear) struct translation result = { 0 };
 
     int r = connection_fetch_domain(handle, STORED_XML, &domain, error);
-    if (r == 0)
-        r = domain_translate(&domain, &context->host, &context->policy, &result, error);
+    if (r < 0)
+        return r;
+    domain_make_optional(&domain, optional);
+    r = domain_translate(&domain, &context->host, &context->policy, &result, error);
     if (r < 0 || result.decision.outcome == OUTCOME_NOT_REQUESTED)
         return r;
     if (result.decision.outcome == OUTCOME_REFUSED) {
@@ -135,14 +137,14 @@ static int try_fix(const struct context *context, virDomain *handle, struct reas
     return check_events(defined, &events, error);
 }
 
-int domains_fix(const struct context *context, virDomain *handle, struct reasons *refusal,
-                struct error *error)
+int domains_fix(const struct context *context, virDomain *handle, capability_set optional,
+                struct reasons *refusal, struct error *error)
 {
     int r = -EAGAIN;
 
     for (int attempt = 0; r == -EAGAIN && attempt < ATTEMPTS; attempt++) {
         *error = (struct error){ 0 };
-        r = try_fix(context, handle, refusal, error);
+        r = try_fix(context, handle, optional, refusal, error);
     }
     return r;
 }

@@ -45,7 +45,7 @@ static int examine(const struct domains_context *context, virDomain *handle, str
     int r = audit_stored(context, row);
     if (r == 0 && context->defining && row->audit.define_helps &&
         virDomainIsPersistent(handle) == 1) {
-        r = domains_fix(context->defining, handle, &row->refusal, &row->error);
+        r = domains_fix(context->defining, handle, 0, &row->refusal, &row->error);
         row->fixed = r == 0;
         if (row->fixed)
             r = audit_stored(context, row);
@@ -53,17 +53,11 @@ static int examine(const struct domains_context *context, virDomain *handle, str
     return r == 0 && row->active ? audit_running(context, row) : r;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(virDomainGetName(*(virDomain *const *)a),
-                  virDomainGetName(*(virDomain *const *)b));
-}
-
 /* All of them, or the one that is named. Returns how many there are. */
 static int list_domains(virConnect *connection, const char *name, virDomain ***handles)
 {
     if (!name)
-        return virConnectListAllDomains(connection, handles, 0);
+        return connection_list_domains(connection, handles);
 
     *handles = calloc(1, sizeof(virDomain *));
     if (*handles)
@@ -121,7 +115,6 @@ int survey_take(virConnect *connection, const struct survey_options *options, st
                          options->name);
     if (total < 0)
         return error_set(error, -EIO, "cannot list the domains: %s", virGetLastErrorMessage());
-    qsort(handles, (size_t)total, sizeof(virDomain *), compare_names);
 
     *survey =
         (struct survey){ &options->forecast->host, calloc((size_t)total + 1, sizeof(*survey->rows)),

@@ -44,6 +44,10 @@ const struct fact_definition fact_definitions[FACT_COUNT] = {
     [FACT_NMI_WATCHDOG] = { "nmi_watchdog", FACT_TYPE_NUMBER, FROM_FILE,
                             .path = "/proc/sys/kernel/nmi_watchdog" },
     [FACT_MEMORY_TOTAL] = { "memory.total", FACT_TYPE_NUMBER, FROM_SYSTEM },
+    [FACT_SECURE_BOOT] = { "secure_boot", FACT_TYPE_NUMBER, FROM_SYSTEM },
+    [FACT_LOCKDOWN] = { "lockdown", FACT_TYPE_TEXT, FROM_FILE,
+                        .path = "/sys/kernel/security/lockdown" },
+    [FACT_SIGNATURES_ENFORCED] = PARAMETER("module", "sig_enforce"),
     [FACT_QEMU_PEBS] = QEMU_NOTE("pebs", FACT_TYPE_NUMBER),
     [FACT_QEMU_VERSION] = QEMU_NOTE("version", FACT_TYPE_TEXT),
     [FACT_QEMU_STOCK_VERSION] = QEMU_NOTE("stock-version", FACT_TYPE_TEXT),
@@ -117,6 +121,17 @@ void facts_set_brand(struct facts *facts, const uint32_t registers[12])
 const char *facts_text(const struct facts *facts, enum fact_id id)
 {
     return facts->item[id].read ? facts->item[id].text : NULL;
+}
+
+bool facts_need_signed_modules(const struct facts *facts)
+{
+    const char *lockdown = facts_text(facts, FACT_LOCKDOWN);
+
+    /* The mode that is in force stands in brackets. A distribution's kernel locks down under Secure
+     * Boot. */
+    return (lockdown ? !strstr(lockdown, "[none]")
+                     : facts_flag(facts, FACT_SECURE_BOOT) == STATE_YES) ||
+           facts_flag(facts, FACT_SIGNATURES_ENFORCED) == STATE_YES;
 }
 
 enum state facts_flag(const struct facts *facts, enum fact_id id)

@@ -42,6 +42,9 @@ enum fact_id {
     FACT_PEBS_VMX,
     FACT_NMI_WATCHDOG,
     FACT_MEMORY_TOTAL,
+    FACT_SECURE_BOOT,
+    FACT_LOCKDOWN,
+    FACT_SIGNATURES_ENFORCED,
     FACT_QEMU_PEBS,
     FACT_QEMU_VERSION,
     FACT_QEMU_STOCK_VERSION,
@@ -126,6 +129,9 @@ void facts_set_brand(struct facts *facts, const uint32_t registers[12]);
 
 /* The text, or NULL if unread. */
 const char *facts_text(const struct facts *facts, enum fact_id id);
+
+/* Whether the kernel refuses a module unless it trusts its key. */
+bool facts_need_signed_modules(const struct facts *facts);
 
 /* Whether a number is nonzero, has a bit of MASK set, or a CPUID register has. */
 enum state facts_flag(const struct facts *facts, enum fact_id id);

@@ -3,8 +3,6 @@
 
 #include "base/text.h"
 
-#define RELEASE(major, minor) (100U * (major) + (minor))
-
 /* Reads "7.2", and returns the rest or NULL. */
 static const char *read_release(const char *text, unsigned *ret)
 {
@@ -14,7 +12,7 @@ static const char *read_release(const char *text, unsigned *ret)
     text = text && *text == '.' ? text_read_number(text + 1, 10, &minor) : NULL;
     if (!text || major > 99 || minor > 99)
         return NULL;
-    *ret = RELEASE((unsigned)major, (unsigned)minor);
+    *ret = QEMU_RELEASE((unsigned)major, (unsigned)minor);
     return text;
 }
 
@@ -43,9 +41,9 @@ static unsigned machine_release(const char *machine)
  */
 static unsigned oldest_machine(unsigned release)
 {
-    if (release >= RELEASE(10, 1))
-        return release - RELEASE(6, 0) + 1;
-    return release > RELEASE(7, 2) ? RELEASE(2, 4) : RELEASE(1, 4);
+    if (release >= QEMU_RELEASE(10, 1))
+        return release - QEMU_RELEASE(6, 0) + 1;
+    return release > QEMU_RELEASE(7, 2) ? QEMU_RELEASE(2, 4) : QEMU_RELEASE(1, 4);
 }
 
 enum state qemu_has_machine(const char *version, const char *machine)

@@ -6,7 +6,9 @@
 #include "host/emulator.h"
 #include "model/reason.h"
 
-/* The major number times 100 plus the minor, of a package's VERSION. 0 if it cannot be read. */
+#define QEMU_RELEASE(major, minor) (100U * (major) + (minor))
+
+/* That of a package's VERSION, or 0 if it cannot be read. */
 unsigned qemu_release(const char *version);
 
 /* It is unknown for a vendor's own type. An empty MACHINE is the default one. */

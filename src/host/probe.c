@@ -2,10 +2,12 @@
 /* The only code that asks the machine anything. It reads, and holds nothing open afterwards. */
 #include "host/probe.h"
 
+#include <asm/bootparam.h>
 #include <cpuid.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
+#include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
@@ -19,6 +21,11 @@
 #define KVM_REGISTERED "/sys/class/misc/kvm"
 #define MSR_DEVICE "/dev/cpu/0/msr"
 #define KVM_CPUID_ENTRIES_MAX 256
+#define BOOT_PARAMETERS "/sys/kernel/boot_params/data"
+
+/* enum efi_secureboot_mode */
+#define SECURE_BOOT_UNKNOWN 1
+#define SECURE_BOOT_ENABLED 3
 
 static void set_interface_unread(struct facts *facts, enum fact_interface interface,
                                  const char *what, const char *cause)
@@ -40,6 +47,18 @@ static void read_system(struct facts *facts)
     }
     if (sysinfo(&memory) == 0)
         facts_set_number(facts, FACT_MEMORY_TOTAL, (uint64_t)memory.totalram * memory.mem_unit);
+}
+
+/* The kernel's own note. To read the EFI variable would call the firmware each time. */
+static void read_secure_boot(struct facts *facts)
+{
+    AUTO_CLOSE int fd = open(BOOT_PARAMETERS, O_RDONLY | O_CLOEXEC);
+    uint8_t mode;
+
+    if (fd < 0 || pread(fd, &mode, 1, offsetof(struct boot_params, secure_boot)) != 1)
+        facts_set_unread(facts, FACT_SECURE_BOOT, BOOT_PARAMETERS ": %s", strerror(errno));
+    else if (mode != SECURE_BOOT_UNKNOWN)
+        facts_set_number(facts, FACT_SECURE_BOOT, mode == SECURE_BOOT_ENABLED);
 }
 
 static void execute_cpuid(uint32_t index, uint32_t subleaf, uint32_t leaf[4])
@@ -188,6 +207,7 @@ static void read_without_devices(struct facts *facts)
 void probe_host(struct facts *facts)
 {
     read_without_devices(facts);
+    read_secure_boot(facts);
     read_cpuid(facts);
     read_kvm(facts);
     read_msrs(facts);

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "host/cpudata.h"
+#include "host/forecast.h"
 #include "host/load.h"
 #include "host/probe.h"
 #include "policy/policy-file.h"
@@ -19,6 +20,13 @@ static bool load_dry_run(struct context *context, struct facts *facts)
         policy_mark_broken(&context->policy, r, &error);
     }
     return r == 0;
+}
+
+static bool is_without_ours(const struct context_options *options)
+{
+    if (options->ours != STATE_UNKNOWN)
+        return options->ours == STATE_NO;
+    return options->use == CONTEXT_DEFINE && !options->host_file && access(UNDOING_PATH, F_OK) == 0;
 }
 
 int context_load(const struct context_options *options, struct context *context,
@@ -43,10 +51,10 @@ int context_load(const struct context_options *options, struct context *context,
             (options->probe ? options->probe : probe_host)(&facts);
     }
 
-    if (options->own_qemu) {
-        facts_set_number(&facts, FACT_QEMU_PEBS, 0);
-        facts_set_number(&facts, FACT_QEMU_OUTDATED, 0);
-    }
+    if (options->own_qemu || is_without_ours(options))
+        facts_without_our_qemu(&facts);
+    if (is_without_ours(options))
+        facts_without_modules(&facts);
     verdict_decide(&facts, &context->host);
     if (options->use == CONTEXT_START)
         context->host.memory_held = probe_memory_held();

@@ -6,6 +6,9 @@
 #include "policy/policy.h"
 #include "verdict/verdict.h"
 
+/* `setup --undo` makes this, so that no define takes up what is about to go. */
+#define UNDOING_PATH "/run/pebsprobe-undoing"
+
 enum context_use {
     CONTEXT_DEFINE,   /* the host of a file, else that of the policy's dry run, else this one */
     CONTEXT_FORECAST, /* the host of a file, else this one */
@@ -19,6 +22,7 @@ struct context_options {
     void (*probe)(struct facts *facts); /* in place of probe_host(), except at a start; or NULL */
     const struct facts *live;           /* what the caller has probed already, or NULL */
     bool own_qemu;                      /* the platform brings one, whatever the host has */
+    enum state ours; /* whether our modules and our QEMU count; by default, unless they are going */
 };
 
 struct context {

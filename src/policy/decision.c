@@ -108,6 +108,8 @@ static void note_pebs(const struct inputs *inputs, const struct guest *result,
     decision->renewed_at_reset = keeps_state && result->renewed_at_reset;
     decision->runs_outdated_qemu =
         result->emulator == EMULATOR_OURS && inputs->host->emulator.outdated;
+    if (decision->runs_outdated_qemu)
+        reasons_add(&decision->warnings, REASON_QEMU_OUTDATED);
     if (result->memory_unknown)
         reasons_add(&decision->warnings, REASON_MEMORY_UNKNOWN);
     else

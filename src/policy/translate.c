@@ -46,6 +46,22 @@ void domain_add_requests(struct domain *domain, const struct requests *requests)
         }
 }
 
+bool domain_make_optional(struct domain *domain, capability_set capabilities)
+{
+    bool any = false;
+
+    FOR_EACH_CAPABILITY(each) {
+        enum request *request = &domain->record.requests.policy[each];
+
+        if (capability_in(capabilities, each) && request_wants(*request) &&
+            *request != REQUEST_OPTIONAL) {
+            *request = REQUEST_OPTIONAL;
+            any = true;
+        }
+    }
+    return any;
+}
+
 int domain_read_request(struct domain *domain, struct guest *guest, struct decision *decision)
 {
     bool opted_in = has_usable_request(domain, decision);

@@ -17,6 +17,9 @@ void translation_clear(struct translation *translation);
 /* As if the user had written them into <cpu>, in place of any of the same names. */
 void domain_add_requests(struct domain *domain, const struct requests *requests);
 
+/* Makes optional its requirements among CAPABILITIES. Returns whether it has any. */
+bool domain_make_optional(struct domain *domain, capability_set capabilities);
+
 /*
  * Undoes any earlier translation, and fills GUEST with what is asked for. Returns 0 if there is
  * nothing to decide, and DECISION then says why.

@@ -9,30 +9,30 @@ static const char *const result_names[STATE_COUNT] = {
     [STATE_YES] = "ok", [STATE_NO] = "failed", [STATE_UNKNOWN] = "unknown"
 };
 
-void doctor_write_text(const struct check_result results[static CHECK_COUNT], struct buffer *out)
+void doctor_write_text(const struct check_results *results, struct buffer *out)
 {
-    for (size_t i = 0; i < CHECK_COUNT; i++) {
-        buffer_printf(out, "%s%-8s%s%-11s", screen_colour(results[i].state),
-                      result_names[results[i].state], screen_plain(), results[i].id);
-        screen_wrap(out, 19, 19, results[i].message);
-        if (*results[i].fix)
-            buffer_printf(out, "%19sRun: %s\n", "", results[i].fix);
+    for (size_t i = 0; i < results->count; i++) {
+        buffer_printf(out, "%s%-8s%s%-12s", screen_colour(results->item[i].state),
+                      result_names[results->item[i].state], screen_plain(), results->item[i].id);
+        screen_wrap(out, 20, 20, results->item[i].message);
+        if (*results->item[i].fix)
+            buffer_printf(out, "%20sRun: %s\n", "", results->item[i].fix);
     }
 }
 
-void doctor_write_json(const struct check_result results[static CHECK_COUNT],
-                       const struct facts *facts, const struct setup *setup, struct buffer *out)
+void doctor_write_json(const struct check_results *results, const struct facts *facts,
+                       const struct setup *setup, struct buffer *out)
 {
     struct json_builder json = json_begin(REPORT_SCHEMA);
     json_object *list = json_add_array(&json, json.root, "checks");
 
-    for (size_t i = 0; i < CHECK_COUNT; i++) {
+    for (size_t i = 0; i < results->count; i++) {
         json_object *item = json_add_object(&json, list, NULL);
 
-        json_add_string(&json, item, "id", results[i].id);
-        json_add_string(&json, item, "result", result_names[results[i].state]);
-        json_add_string(&json, item, "message", results[i].message);
-        json_add_string(&json, item, "fix", *results[i].fix ? results[i].fix : NULL);
+        json_add_string(&json, item, "id", results->item[i].id);
+        json_add_string(&json, item, "result", result_names[results->item[i].state]);
+        json_add_string(&json, item, "message", results->item[i].message);
+        json_add_string(&json, item, "fix", *results->item[i].fix ? results->item[i].fix : NULL);
     }
 
     json_object *capture = json_add_object(&json, json.root, "capture");

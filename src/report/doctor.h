@@ -3,8 +3,8 @@
 
 #include "doctor/checks.h"
 
-void doctor_write_text(const struct check_result results[static CHECK_COUNT], struct buffer *out);
+void doctor_write_text(const struct check_results *results, struct buffer *out);
 
 /* It carries a capture, from which the same results follow. */
-void doctor_write_json(const struct check_result results[static CHECK_COUNT],
-                       const struct facts *facts, const struct setup *setup, struct buffer *out);
+void doctor_write_json(const struct check_results *results, const struct facts *facts,
+                       const struct setup *setup, struct buffer *out);

@@ -1,18 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "verdict/remedy.h"
 
-#include "base/text.h"
 #include "capability/definition.h"
+#include "host/series.h"
 
 #define USE_A_XEON "Run the guest on a bare-metal Xeon from Ice Lake to Granite Rapids."
-
-static bool modules_fit(struct kernel kernel)
-{
-    char series[32];
-
-    text_format(series, sizeof(series), " %u.%u ", kernel.major, kernel.minor);
-    return !kernel.backports && strstr(" " KVM_SERIES " ", series);
-}
 
 bool remedy_takes_other_host(const struct traits *host, enum reason_code code)
 {
@@ -43,7 +35,7 @@ const char *remedy_find(const struct traits *host, enum reason_code code)
         return cure->if_loaded;
     if (!host->kernel.known)
         return NULL;
-    return modules_fit(host->kernel) ? cure->if_missing
+    return kernel_series_tried(host->kernel) ? cure->if_missing
                                      : cure->other_kernel ?: "Profile from the host. " MODULES_DO_NOT_FIT;
 }
 

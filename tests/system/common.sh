@@ -45,7 +45,7 @@ newest_kernel() {
 in_root() {
     # shellcheck disable=SC2016 # expanded by the inner shell
     unshare --mount --pid --fork --kill-child sh -ec '
-        mount --bind "$0" "$0"
+        mount --rbind "$0" "$0"
         cd "$0"
         mount -t proc proc proc
         mount -t sysfs -o ro sysfs sys

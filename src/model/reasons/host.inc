@@ -139,7 +139,7 @@ REASON(KVM_NO_LBR, "kvm-no-lbr",
        "call-stack support.")
 REASON(LBR_TRADED, "kvm-lbr-traded",
        "With adaptive PEBS on, version 1 of pebsprobe's KVM modules offers no LBR.",
-       "Upgrade pebsprobe-kvm-dkms and reload KVM, or load kvm_intel with adaptive_pebs=0.",
+       "Run 'pebsprobe setup', or load kvm_intel with adaptive_pebs=0.",
        "A guest with both would ask for branch records inside its PEBS records, where they "
        "could be the host's.")
 REASON(KVM_NO_PT, "kvm-no-pt",
@@ -159,13 +159,13 @@ REASON(KVM_NO_PEBS_VIA_PT, "kvm-no-pebs-via-pt",
 
 REASON(NO_QEMU, "qemu-no-pebs",
        "pebsprobe's QEMU is not installed, and the stock one cannot save or move PEBS.",
-       "On Debian 12 or 13, install pebsprobe-qemu-builder and run pebsprobe-build-qemu.",
+       "Run 'pebsprobe setup', which installs it.",
        "The package pebsprobe-qemu is a second binary, built from the source of the installed "
        "QEMU. With it a guest with PEBS keeps its CPU model, and is saved and moved like any other.")
 REASON(QEMU_OUTDATED, "qemu-outdated",
        "pebsprobe's QEMU is older than the distribution's, and may lack its security fixes.",
        "Run pebsprobe-build-qemu, and then restart or move the guests that have PEBS.",
-       "An update of the distribution's QEMU does not rebuild the second binary. Until it is "
+       "pebsprobe-qemu-builder rebuilds the second binary after an update. Until it is "
        "rebuilt, a guest that boots gets the stock QEMU in its place. One that is restored or "
        "moved here still runs it.")
 

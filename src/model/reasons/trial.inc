@@ -35,7 +35,7 @@ REASON(STALE_STATE, "pmu-state-stale",
        "PEBS was still enabled from before this guest's last reset, so ordinary events took no "
        "samples.",
        "Power the guest off and start it again; the operator can prevent this with "
-       "pebsprobe-kvm-dkms.",
+       "'pebsprobe setup'.",
        "Stock KVM does not clear the PEBS registers at a reset. The first precise event clears "
        "them, so selftest has mended the CPU that it ran on, but no other.")
 REASON(NO_TRIAL, "not-visible-from-inside",

@@ -30,8 +30,8 @@ void kvm_pmu_check_for_reset(struct kvm_vcpu *vcpu)
 {
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
 	struct kvm_pmu_features has = pmu->pebs.has;
+	u64 counters = ~pmu->global_ctrl_rsvd;
 	struct kvm_pmc *pmc;
-	int i;
 
 	if (!pmu->version || boot_cpu_data.x86_vendor != X86_VENDOR_INTEL ||
 	    enable_mediated_pmu || vcpu->arch.last_vmentry_cpu == -1 ||
@@ -43,7 +43,7 @@ void kvm_pmu_check_for_reset(struct kvm_vcpu *vcpu)
 	pmu->pebs.has = has;
 
 	bitmap_zero(pmu->pmc_in_use, X86_PMC_IDX_MAX);
-	kvm_for_each_pmc(pmu, pmc, i, pmu->all_valid_pmc_idx)
+	while ((pmc = kvm_next_pmc(pmu, &counters)))
 		kvm_pmu_recalc_pmc_emulation(pmu, pmc);
 	pmu->ds_area = 0;
 	kvm_msr_write(vcpu, MSR_IA32_DEBUGCTLMSR, 0);

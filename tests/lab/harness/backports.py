@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Linux 7 from Debian 13's backports, and modules for it. Its headers need Debian 13's tools."""
+"""The kernels of Debian 13's backports, and modules for them. They need Debian 13's tools."""
 
 import shutil
 from functools import cache
@@ -9,7 +9,31 @@ from cache import ROOT, Kernel, cached, copy_kernel, copy_module, run
 from image import Archive
 from modules import JOBS, UNHIDE_ADAPTIVE, VPMU, check_is_clean, vpmu_digest
 
-SERIES = "7.3"
+NEWEST = "7.3"
+# The archive keeps only the image and the source package of these.
+RETIRED = ["6.17", "6.18"]
+
+PREPARE_RETIRED = """
+    rm -rf /retired/$1; mkdir -p /retired/$1; cd /retired/$1
+    image=$(apt-cache pkgnames linux-image-$1. | grep -- '-cloud-amd64$' | sort -V | tail -n 1)
+    release=${image#linux-image-}
+    apt-get -qq download $image
+    dpkg -x *.deb image
+    apt-get -qq source --download-only linux=$(dpkg-deb -f *.deb Version)
+    mkdir source
+    tar -C source -xf *.orig.tar.xz --strip-components=1 --exclude='*/asic_reg'
+    cd source
+    tar -xf ../*.debian.tar.xz
+    grep '^[^#]' debian/patches/series | xargs -I{} patch -s -p1 -i debian/patches/{}
+    cp ../image/boot/config-$release .config
+    make -s KERNELRELEASE=$release olddefconfig modules_prepare
+    find ../image -name '*.ko*' -exec modprobe --dump-modversions {} ';' | sort -u >imported
+    xz -dc ../image/usr/lib/modules/$release/kernel/arch/x86/kvm/kvm.ko.xz >kvm.stock
+    nm kvm.stock | sed -n 's/.* __ksymtab_//p' >of-kvm
+    grep -vwFf of-kvm imported | sed 's/$/\\tvmlinux\\tEXPORT_SYMBOL_GPL\\t/' >Module.symvers
+    rm ../*.*
+"""
+TOOLS_FOR_RETIRED = "bc bison flex gcc kmod libdw-dev libelf-dev libssl-dev pahole python3"
 
 
 def system(*words: str | Path) -> str:
@@ -18,65 +42,100 @@ def system(*words: str | Path) -> str:
     return run("bash", "-ec", script, "-", *words, cwd=ROOT).decode()
 
 
+def in_root(script: str, *arguments: str) -> str:
+    return system("in_root", root(), "sh", "-ec", script, "-", *arguments)
+
+
 @cache
 def root() -> Path:
     def build(folder: Path) -> None:
         new = folder / "root"
         system("new_root", "trixie", new)
         system("add_source", new, "deb", "trixie-backports")
-        release = system("newest_kernel", new, SERIES).strip()
+        release = system("newest_kernel", new, NEWEST).strip()
         packages = [f"linux-{part}-{release}" for part in ("headers", "binary", "modules")]
-        tools = [f"linux-source-{SERIES}", "make", "patch", "xz-utils"]
+        tools = [f"linux-source-{NEWEST}", "make", "patch", "xz-utils"]
         system("install_in", new, "-t", "trixie-backports", *packages, *tools)
 
-    return cached("debian-13", SERIES, build) / "root"
+    return cached("debian-13", NEWEST, build) / "root"
 
 
 @cache
-def kernel() -> Kernel:
-    [modules] = (root() / "usr/lib/modules").iterdir()
+def retired(series: str) -> str:
+    """A folder in the root, with the unpacked image and a source tree that serves as headers."""
+
+    def equip(_: Path) -> None:
+        system("add_source", root(), "deb-src", "trixie-backports")
+        system("install_in", root(), "-t", "trixie-backports", *TOOLS_FOR_RETIRED.split())
+
+    cached("tools-for-retired", NEWEST, equip)
+    cached(f"retired-{series}", NEWEST, lambda _: in_root(PREPARE_RETIRED, series))
+    return f"retired/{series}"
+
+
+@cache
+def kernel(series: str = NEWEST) -> Kernel:
+    image = root() if series == NEWEST else root() / retired(series) / "image"
+    [modules] = (image / "usr/lib/modules").iterdir()
 
     def build(folder: Path) -> None:
-        copy_kernel(modules / "vmlinuz", modules, folder)
+        copy_kernel(next(image.glob("boot/vmlinuz-*"), modules / "vmlinuz"), modules, folder)
 
-    folder = cached(f"linux-{SERIES}", modules.name, build)
+    folder = cached(f"linux-{series}", modules.name, build)
     return Kernel(modules.name, folder / "vmlinux", folder / "modules")
 
 
+def sources(series: str) -> tuple[str, str]:
+    """Where the root has the source and the headers."""
+    if series == NEWEST:
+        return f"/usr/src/linux-source-{series}.tar.xz", f"/lib/modules/{kernel().release}/build"
+    return f"/{retired(series)}/source", f"/{retired(series)}/source"
+
+
+def make_variables(series: str) -> str:
+    """Of a retired kernel we know the versions of only those symbols that its modules use."""
+    lenient = "" if series == NEWEST else "KBUILD_MODPOST_WARN=1"
+    return f"MAKEFLAGS='KERNELRELEASE={kernel(series).release} {lenient}'"
+
+
 @cache
-def ours() -> Path:
+def ours(series: str = NEWEST) -> Path:
+    release = kernel(series).release
+
     def build(folder: Path) -> None:
-        shutil.rmtree(root() / "vpmu", ignore_errors=True)
-        shutil.copytree(VPMU, root() / "vpmu")
-        log = system("in_root", root(), "/vpmu/build", "--release", kernel().release, "/ours")
-        check_is_clean(log)
+        work = root() / f"ours-{series}"
+        shutil.rmtree(work, ignore_errors=True)
+        shutil.copytree(VPMU, work)
+        command = f"/{work.name}/build --release {release} --source $1 --headers $2 /{work.name}"
+        check_is_clean(in_root(f"{make_variables(series)} {command}", *sources(series)))
         (folder / "modules").mkdir()
         for name in ("kvm.ko", "kvm-intel.ko"):
-            copy_module(root() / "ours" / name, folder / "modules" / name)
+            copy_module(work / name, folder / "modules" / name)
 
-    return cached(f"kvm-ours-{SERIES}", f"{kernel().release}-{vpmu_digest()}", build)
+    return cached(f"kvm-ours-{series}", f"{release}-{vpmu_digest()}", build)
 
 
 @cache
-def leaky() -> Path:
+def leaky(series: str = NEWEST) -> Path:
     """As modules.leaky()."""
 
     def build(folder: Path) -> None:
+        work = f"leaky-{series}"
         script = f"""
-            rm -rf /leaky; mkdir /leaky; cd /leaky
-            tar -xf /usr/src/linux-source-{SERIES}.tar.xz --strip-components=1 \
-                linux-source-{SERIES}/arch/x86/kvm linux-source-{SERIES}/virt/kvm
+            rm -rf /{work}; mkdir /{work}; cd /{work}
+            if [ -d $1 ]; then tar -C $1 -c arch/x86/kvm virt/kvm | tar -x
+            else tar -xf $1 --strip-components=1 --wildcards '*/arch/x86/kvm' '*/virt/kvm'; fi
             cd arch/x86/kvm
-            sed -i 's|$(srctree)|/leaky|g' Makefile
+            sed -i 's|$(srctree)|/{work}|g' Makefile
             sed -i '{UNHIDE_ADAPTIVE}' vmx/vmx.c
-            make -C /lib/modules/{kernel().release}/build {JOBS} M=$PWD CONFIG_KVM_X86= \
-                CONFIG_KVM_AMD= CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS=-g0 modules
+            {make_variables(series)} make -C $2 {JOBS} M=$PWD \
+                CONFIG_KVM_AMD= CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS=-g0 CONFIG_KVM_X86= modules
         """
-        system("in_root", root(), "sh", "-ec", script)
-        copy_module(root() / "leaky/arch/x86/kvm/kvm-intel.ko", folder / "kvm-intel.ko")
-        shutil.copy(kernel().modules / "kvm.ko", folder)
+        in_root(script, *sources(series))
+        copy_module(root() / work / "arch/x86/kvm/kvm-intel.ko", folder / "kvm-intel.ko")
+        shutil.copy(kernel(series).modules / "kvm.ko", folder)
 
-    return cached(f"kvm-leaky-{SERIES}", kernel().release, build)
+    return cached(f"kvm-leaky-{series}", kernel(series).release, build)
 
 
 def qemu_source() -> Path:
@@ -84,16 +143,15 @@ def qemu_source() -> Path:
 
     def build(folder: Path) -> None:
         system("add_source", root(), "deb-src", "trixie")
-        script = "rm -rf /qemu; mkdir /qemu; cd /qemu; apt-get -qq source --download-only qemu"
-        system("in_root", root(), "sh", "-ec", script)
+        in_root("rm -rf /qemu; mkdir /qemu; cd /qemu; apt-get -qq source --download-only qemu")
         shutil.copytree(root() / "qemu", folder, dirs_exist_ok=True)
 
     return next(cached("qemu-source", "trixie", build).glob("*.dsc"))
 
 
-def add_to(archive: Archive) -> Archive:
+def add_to(archive: Archive, series: str = NEWEST) -> Archive:
     # A profile has the kernel's own work in it, so only like kernels can be compared.
-    archive.copy(kernel().vmlinux, "/guest/vmlinux")
-    archive.copy_tree(ours() / "modules", "/modules/ours")
-    archive.copy_tree(leaky(), "/modules/leaky")
+    archive.copy(kernel(series).vmlinux, "/guest/vmlinux")
+    archive.copy_tree(ours(series) / "modules", "/modules/ours")
+    archive.copy_tree(leaky(series), "/modules/leaky")
     return archive

@@ -61,8 +61,9 @@ def debian():
 
 
 def vpmu_digest() -> str:
-    files = (path for part in ("include", "kvm", "patches") for path in (VPMU / part).rglob("*"))
-    return digest(VPMU / "build", VPMU / "abi.h", *sorted(path for path in files if path.is_file()))
+    files = (path for part in ("include", "kvm") for path in (VPMU / part).rglob("*"))
+    scripts = (VPMU / name for name in ("abi.h", "apply-edits", "build", "hooks.edits"))
+    return digest(*scripts, *sorted(path for path in files if path.is_file()))
 
 
 def check_is_clean(log: str) -> None:

@@ -24,7 +24,7 @@ def stock_version() -> str:
 
 
 def key() -> str:
-    sources = [SOURCE.parent / "abi.h", *sorted([*SOURCE.glob("kvm/*"), *SOURCE.glob("patches/*")])]
+    sources = [SOURCE.parent / "abi.h", SOURCE / "hooks.edits", *sorted(SOURCE.glob("kvm/*"))]
     return f"{stock_version().partition(':')[2]}-{digest(*sources)}"
 
 

@@ -41,7 +41,7 @@ def with_modules():
 
 def test_the_modules_stand_down_under_the_mediated_pmu(boot_ours):
     host = boot_ours("sapphire-rapids", options="full_pmu=1 guest_pt=1")
-    assert host.run("uname -r").startswith(f"{backports.SERIES}.")
+    assert host.run("uname -r").startswith(f"{backports.NEWEST}.")
     switches = "cd /sys/module/kvm_intel/parameters; cat adaptive_pebs arch_lbr guest_pt topdown"
     assert host.run(switches).split() == ["Y"] * 4
 

@@ -3,6 +3,8 @@
 
 import re
 
+import shutil
+
 import bare
 import modules
 import pytest
@@ -178,7 +180,7 @@ def test_the_later_names_replace_none_that_stock_kvm_uses():
     assert len(names) > 10 and names & used == set()
 
 
-def test_checkpatch_is_clean():
+def test_checkpatch_is_clean(tmp_path):
     checkpatch = [
         modules.debian() / "source/scripts/checkpatch.pl",
         "--no-tree",
@@ -186,7 +188,11 @@ def test_checkpatch_is_clean():
         "--no-signoff",
         "--ignore=FILE_PATH_CHANGES",  # it asks for an entry in MAINTAINERS
     ]
-    run(*checkpatch, *modules.VPMU.glob("patches/*.patch"))
+    shutil.copytree(modules.debian() / "source/arch", tmp_path / "a/arch")
+    shutil.copytree(tmp_path / "a", tmp_path / "b")
+    run(modules.VPMU / "apply-edits", modules.VPMU / "hooks.edits", tmp_path / "b")
+    run("sh", "-c", "git diff --no-index --no-prefix a b >edits.patch; [ $? = 1 ]", cwd=tmp_path)
+    run(*checkpatch, tmp_path / "edits.patch")
 
     # It takes a macro that is a list, or that expands one, for a careless expression.
     lists = [

@@ -9,6 +9,11 @@
 #include <asm/kvm_pebs_count.h>
 #include <asm/kvm_topdown.h>
 
+#ifndef KVM_MAX_NR_GP_COUNTERS
+#define KVM_MAX_NR_GP_COUNTERS		KVM_INTEL_PMC_MAX_GENERIC
+#define KVM_MAX_NR_FIXED_COUNTERS	KVM_PMC_MAX_FIXED
+#endif
+
 /* The slots counter comes on top of those that every vCPU may have. */
 #define KVM_SLOTS_COUNTER	KVM_MAX_NR_FIXED_COUNTERS
 

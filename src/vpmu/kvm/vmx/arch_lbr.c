@@ -48,7 +48,9 @@ bool __init vmx_arch_lbr_setup(u64 host_perf_cap)
 	    lbr.nr != VMX_MAX_NR_LBRS)
 		return false;
 
+#ifndef LACKS_vmx_lbr_caps
 	vmx_lbr_caps = lbr;
+#endif
 	return true;
 }
 

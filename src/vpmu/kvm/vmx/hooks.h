@@ -47,7 +47,7 @@ static inline void vmx_pebs_nested_exit(struct kvm_vcpu *vcpu)
 }
 
 /* vmx.c */
-void vmx_pebs_hardware_setup(void);
+void vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops);
 u64 vmx_pebs_added_capabilities(void);
 bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap);
 void vmx_pebs_vcpu_reset(struct kvm_vcpu *vcpu, bool init_event);

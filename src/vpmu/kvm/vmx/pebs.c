@@ -8,7 +8,6 @@
 
 #include "capabilities.h"
 #include "hooks.h"
-#include "x86_ops.h"
 
 /* In PERF_CAPABILITIES, on a CPU whose records do not go through the DS area. */
 #define ARCH_PEBS_FORMAT	PERF_CAP_PEBS_FORMAT
@@ -47,7 +46,7 @@ static void reserve_pt(struct kvm_vcpu *vcpu)
 }
 
 /* Each parameter ends up saying what is in effect. */
-void __init vmx_pebs_hardware_setup(void)
+void __init vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops)
 {
 	unsigned int extra_regs = vmx_extra_regs_setup();
 	struct x86_pmu_capability host;
@@ -99,7 +98,7 @@ void __init vmx_pebs_hardware_setup(void)
 		.pre_run = guest_pt ? reserve_pt : NULL,
 	};
 	if (guest_pt)
-		vt_init_ops.handle_intel_pt_intr = vmx_pt_handle_interrupt;
+		ops->handle_intel_pt_intr = vmx_pt_handle_interrupt;
 }
 
 /*
@@ -147,14 +146,15 @@ void vmx_pebs_vcpu_reset(struct kvm_vcpu *vcpu, bool init_event)
 
 /*
  * PEBS is taken as offered, with or without the baseline bit.  Once it is
- * taken, no single bit of it can be cleared.
+ * taken, no single bit of it can be cleared.  The metrics need the baseline.
  */
 bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap)
 {
 	/* The retire latency is in a field that a guest without the bit ignores. */
 	u64 must_match = PERF_CAP_PEBS_MASK & ~PERF_CAP_PEBS_TIMING_INFO;
 
-	if (!(vcpu->arch.perf_capabilities & PERF_CAP_PEBS_BASELINE))
+	if (!(vcpu->arch.perf_capabilities & PERF_CAP_PEBS_BASELINE) &&
+	    !(perf_cap & PERF_CAP_METRICS))
 		must_match &= ~PERF_CAP_PEBS_BASELINE;
 
 	return !((perf_cap ^ kvm_caps.supported_perf_cap) & must_match);

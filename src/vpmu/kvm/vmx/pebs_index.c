@@ -45,7 +45,7 @@ static void note_user(struct counter_users *users, struct perf_event *event,
 static struct counter_users find_users(struct kvm_pmc *pmc)
 {
 	struct perf_event_pmu_context *task = pmc->perf_event->pmu_ctx;
-	struct perf_cpu_pmu_context *cpu = *this_cpu_ptr(task->pmu->cpu_pmu_context);
+	struct perf_cpu_pmu_context *cpu = perf_this_cpu_context(task->pmu);
 	struct list_head *const lists[] = {
 		&cpu->epc.pinned_active, &cpu->epc.flexible_active,
 		&task->pinned_active, &task->flexible_active,

@@ -89,7 +89,7 @@ void vmx_pt_set_ctl(struct kvm_vcpu *vcpu, u64 ctl)
 	if (pt->ctl & ~ctl & RTIT_CTL_TRACEEN) {
 		pt->withheld = false;
 		if (pt->reservation)
-			mod_delayed_work(system_percpu_wq, &pt->expiry, EXPIRY_JIFFIES);
+			mod_delayed_work(system_power_efficient_wq, &pt->expiry, EXPIRY_JIFFIES);
 	}
 	pt->ctl = ctl;
 }

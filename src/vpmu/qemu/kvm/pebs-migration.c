@@ -34,7 +34,7 @@ static void abi_describe(uint32_t *abi)
     abi[POOL_PT] = !!(env->features[FEAT_7_0_EBX] & CPUID_7_0_EBX_INTEL_PT);
 }
 
-#if QEMU_VERSION_MAJOR >= 10
+#if QEMU_VERSION_MAJOR * 100 + QEMU_VERSION_MINOR >= 901
 static int abi_save(QEMUFile *f, void *opaque, Error **errp)
 #else
 static int abi_save(QEMUFile *f, void *opaque)

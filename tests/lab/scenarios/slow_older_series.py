@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""`demo` and `isolation` on the series between 6.12 and the newest, as host and as guest."""
+
+from functools import partial
+
+import backports
+import pytest
+from test_demo import test_adaptive_pebs_works_in_a_guest
+from test_isolation import (
+    test_a_guest_reads_only_its_own_branches,
+    test_a_guest_traces_only_itself_and_into_its_own_memory,
+    test_a_hostile_guest_gets_nothing_of_the_hosts,
+)
+
+__all__ = [
+    "test_a_guest_reads_only_its_own_branches",
+    "test_a_guest_traces_only_itself_and_into_its_own_memory",
+    "test_a_hostile_guest_gets_nothing_of_the_hosts",
+    "test_adaptive_pebs_works_in_a_guest",
+]
+
+
+@pytest.fixture(params=backports.RETIRED)
+def series(request):
+    return request.param
+
+
+@pytest.fixture
+def boot(boot, series):
+    return partial(boot, linux=backports.kernel(series))
+
+
+@pytest.fixture
+def with_modules(series):
+    return partial(backports.add_to, series=series)
