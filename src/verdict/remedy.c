@@ -15,7 +15,9 @@ bool remedy_takes_other_host(const struct traits *host, enum reason_code code)
 
 bool remedy_may_build_qemu(const struct traits *host)
 {
-    return !host->kernel.backports;
+    /* Ubuntu's package is made from Debian's. */
+    return !host->kernel.backports ||
+           strstr(host->facts->item[FACT_KERNEL_RELEASE].text, "-generic");
 }
 
 const char *remedy_find(const struct traits *host, enum reason_code code)
@@ -25,7 +27,8 @@ const char *remedy_find(const struct traits *host, enum reason_code code)
     if (code == REASON_NO_QEMU && !can_give_pebs(host))
         return USE_A_XEON;
     if (code == REASON_NO_QEMU && !remedy_may_build_qemu(host))
-        return "Shut the guest down to move it. pebsprobe's QEMU is built on Debian only.";
+        return "Shut the guest down to move it. pebsprobe's QEMU is built on Debian and Ubuntu "
+               "only.";
     if (!cure)
         return NULL;
 

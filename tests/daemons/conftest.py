@@ -98,3 +98,19 @@ def replace_worker():
 
     yield replace
     original.replace(WORKER)
+
+
+@pytest.fixture
+def write_file():
+    """Writes into the sandbox's own /etc and /usr, and takes it away again."""
+    made = []
+
+    def write(name, text=""):
+        path = Path(name)
+        made.append(next((p for p in [*reversed(path.parents), path] if not p.exists()), None))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+    yield write
+    for path in filter(None, reversed(made)):
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)

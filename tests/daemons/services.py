@@ -3,13 +3,16 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import threading
 from pathlib import Path
 
-from support import DAEMON, run, virsh, wait_until
+from support import DAEMON, run, tcg_domain, virsh, wait_until, write_policy
+
+OURS = "/usr/bin/qemu-system-x86_64-pebs"
 
 
 def journal(**fields):
@@ -89,3 +92,17 @@ class Libvirtd:
     def restart(self, **options):
         self.stop()
         self.start(**options)
+
+
+def store_needing_our_qemu(libvirtd, policy, name="guest"):
+    """As a grant leaves it once the package is gone, but for TCG, which is all that runs here."""
+    write_policy("<rule unmet='degrade'/>")
+    Path("guest.xml").write_text(tcg_domain(policy, name))
+    virsh("define", "guest.xml")
+    write_policy()
+    libvirtd.stop()
+    file = Path(f"/etc/libvirt/qemu/{name}.xml")
+    old = re.search("<emulator>(.*)</emulator>", file.read_text())[1]
+    change = f"<pebsprobe:change item='emulator' old='{old}' new='{OURS}'/></pebsprobe:record>"
+    file.write_text(file.read_text().replace(old, OURS).replace("</pebsprobe:record>", change))
+    libvirtd.start()

@@ -2,7 +2,6 @@
 """doctor."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -68,22 +67,6 @@ def test_doctor_without_libvirt():
 
 
 @pytest.fixture
-def write_file():
-    """Writes into the sandbox's own /etc and /usr, and takes it away again."""
-    made = []
-
-    def write(name, text=""):
-        path = Path(name)
-        made.append(next((p for p in [*reversed(path.parents), path] if not p.exists()), None))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-
-    yield write
-    for path in filter(None, reversed(made)):
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
-
-
-@pytest.fixture
 def enable(write_file):
     """Enables a unit, which this machine need not have."""
     units = []
@@ -115,7 +98,7 @@ def test_doctor_finds_modules_that_are_set_up_but_not_loaded(write_file, text, t
     check = examine().get("modules")
     assert bool(check) == bool(turned_on)
     if check:
-        assert f"turns on {turned_on})" in check["message"] and "dkms autoinstall" in check["fix"]
+        assert f"turns on {turned_on})" in check["message"] and check["fix"] == "pebsprobe setup"
 
 
 def test_doctor_ignores_a_modprobe_file_that_etc_masks(write_file):
@@ -143,19 +126,16 @@ def test_doctor_judges_its_stored_output_again(write_file, replace_worker):
 
 
 @pytest.mark.parametrize(
-    ("release", "reinstall", "modules"),
+    ("release", "reinstall"),
     [
-        ("ID=ubuntu\nID_LIKE=debian", "apt install --reinstall", "linux-source-"),
-        ('ID="rocky"\r\nID_LIKE="rhel centos fedora"', "dnf reinstall", " kernel-devel-"),
-        ("NAME=debian\nID=fedora", "dnf reinstall", "dnf install pebsprobe-kvm-dkms"),
-        ("ID=sles\nID_LIKE='suse'", "zypper install --force", "/usr/src/linux-source-"),
-        ("ID=arch", "meson install", "dkms autoinstall"),
+        ("ID=ubuntu\nID_LIKE=debian", "apt install --reinstall"),
+        ('ID="rocky"\r\nID_LIKE="rhel centos fedora"', "dnf reinstall"),
+        ("NAME=debian\nID=fedora", "dnf reinstall"),
+        ("ID=sles\nID_LIKE='suse'", "zypper install --force"),
+        ("ID=arch", "meson install"),
     ],
 )
-def test_doctor_prescribes_the_hosts_package_manager(
-    write_file, replace_worker, release, reinstall, modules
-):
-    write_file("/usr/src/pebsprobe-kvm-2/dkms.conf", "PACKAGE_NAME=pebsprobe-kvm\n")
+def test_doctor_prescribes_the_hosts_package_manager(replace_worker, release, reinstall):
     replace_worker(None)
     Path("os-release").write_text(release)
     run("mount", "--bind", "os-release", "/etc/os-release")
@@ -163,17 +143,12 @@ def test_doctor_prescribes_the_hosts_package_manager(
         faults = examine()
     finally:
         run("umount", "/etc/os-release")
-    assert faults["worker"]["fix"].startswith(reinstall) and modules in faults["modules"]["fix"]
+    assert faults["worker"]["fix"].startswith(reinstall)
 
 
 def test_doctor_starts_the_daemon_that_is_enabled(enable):
     enable("virtqemud.socket")
     assert examine()["libvirt"]["fix"] == "systemctl start virtqemud"
-
-
-def test_doctor_finds_the_package_without_its_modules(write_file):
-    write_file("/usr/src/pebsprobe-kvm-2/dkms.conf", "PACKAGE_NAME=pebsprobe-kvm\n")
-    assert "not built for this kernel" in examine()["modules"]["message"]
 
 
 def test_doctor_finds_guests_that_a_shutdown_could_not_save(libvirtd, write_file, enable):

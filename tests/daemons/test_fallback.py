@@ -6,11 +6,10 @@ from pathlib import Path
 
 import libvirt
 import pytest
-from services import journal
-from support import domain, run, tcg_domain, virsh, with_facts, write_policy
+from services import OURS, journal, store_needing_our_qemu
+from support import domain, run, virsh, with_facts, write_policy
 
 STOCK = "/usr/bin/qemu-system-x86_64"
-OURS = "/usr/bin/qemu-system-x86_64-pebs"
 UNIT = Path("/usr/lib/systemd/system/pebsprobe-autostart.service")
 AUTOSTARTED = Path("/run/libvirt/qemu/autostarted")
 
@@ -29,20 +28,6 @@ def test_a_guest_runs_with_less_and_what_is_stored_stays(test_driver):
     assert OURS in stored and OURS not in running and "hunter2" in running
     guest.destroy()
     assert guest.XMLDesc() == stored
-
-
-def store_needing_our_qemu(libvirtd, policy, name="guest"):
-    """As a grant leaves it once the package is gone, but for TCG, which is all that runs here."""
-    write_policy("<rule unmet='degrade'/>")
-    Path("guest.xml").write_text(tcg_domain(policy, name))
-    virsh("define", "guest.xml")
-    write_policy()
-    libvirtd.stop()
-    file = Path(f"/etc/libvirt/qemu/{name}.xml")
-    old = re.search("<emulator>(.*)</emulator>", file.read_text())[1]
-    change = f"<pebsprobe:change item='emulator' old='{old}' new='{OURS}'/></pebsprobe:record>"
-    file.write_text(file.read_text().replace(old, OURS).replace("</pebsprobe:record>", change))
-    libvirtd.start()
 
 
 @pytest.mark.parametrize("flags", [[], ["--force-boot"], ["--paused", "--bypass-cache"]])

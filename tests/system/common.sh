@@ -60,10 +60,10 @@ install_in() {
     in_root "$root" apt-get -qq install -y --no-install-recommends "$@" >/dev/null
 }
 
-# new_user_root DIRECTORY: a Debian 12 whose user has sudo and a clone of HEAD.
+# new_user_root SUITE DIRECTORY: a Debian whose user has sudo and a clone of HEAD.
 new_user_root() {
-    local root=$1
-    new_root bookworm "$root"
+    local root=$2
+    new_root "$1" "$root"
     install_in "$root" sudo
     in_root "$root" useradd --create-home user
     echo 'user ALL=(ALL) NOPASSWD: ALL' >"$root/etc/sudoers.d/user"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which jobs work, and whether the fix for the others is true. */
 #include "guests.h"
+#include "host/forecast.h"
 #include "test.h"
 
 #define SAPPHIRE_RAPIDS fixture_host("emulated-sapphire-rapids-6.12")
@@ -65,7 +66,7 @@ TEST(a_guest_has_only_the_jobs_of_what_it_gets)
     struct decision decision = decide(DEFINE, ours, "", GUEST(REQUIRE));
 
     CU_ASSERT(jobs_count_working(decision.job) == JOB_COUNT - 1);
-    EXPECT_TEXT(decision.job[JOB_TRACING].fix, "Load kvm_intel with guest_pt=1.");
+    EXPECT_TEXT(decision.job[JOB_TRACING].fix, "Run 'pebsprobe setup --request pt'.");
 
     decision =
         decide(DEFINE, ours, "", GUEST(.requests.policy[CAPABILITY_COUNTERS] = REQUEST_REQUIRE));
@@ -88,8 +89,8 @@ TEST(our_modules_are_offered_only_where_they_help)
             FOR_EACH_REASON(reason, &verdict.capability[each].reasons)
                 EXPECT(!strstr(reason_fix(reason), "pebsprobe"), "%s", reason_fix(reason));
     }
-    CU_ASSERT(strstr(job_on(cascade_lake, JOB_BRANCH_STACKS).fix, "pebsprobe-kvm-dkms") != NULL);
-    CU_ASSERT(strstr(job_on(SIERRA_FOREST, JOB_MEM).fix, "pebsprobe-kvm-dkms") != NULL);
+    CU_ASSERT(strstr(job_on(cascade_lake, JOB_BRANCH_STACKS).fix, "our KVM modules") != NULL);
+    CU_ASSERT(strstr(job_on(SIERRA_FOREST, JOB_MEM).fix, "our KVM modules") != NULL);
     CU_ASSERT(strstr(job_on(SIERRA_FOREST, JOB_TOPDOWN).fix, "Xeon") != NULL);
     CU_ASSERT(!any_fix_has(dump_of(0x400f10, 0xffdd4430, 0, "7.3.1"), "pebsprobe"));
     CU_ASSERT(!any_fix_has(with_number(ICE_LAKE, FACT_MODULE_VERSION, 2), "Install pebsprobe-kvm"));
@@ -97,19 +98,29 @@ TEST(our_modules_are_offered_only_where_they_help)
 
 TEST(no_package_is_offered_that_cannot_be_built)
 {
-    static const char *const vendors[] = { "6.8.0-45-generic", "5.14.0-503.16.1.el9_5.x86_64",
-                                           "6.12.0-55.el10.x86_64", "6.14.8-2-pve" };
+    static const struct {
+        const char *release;
+        bool modules, qemu;
+    } vendors[] = {
+        { "6.8.0-45-generic", true, true },
+        { "5.14.0-503.16.1.el9_5.x86_64", false, false },
+        { "6.12.0-55.el10.x86_64", true, false },
+        { "6.14.8-2-pve", true, false },
+    };
 
-    FOR_EACH(release, vendors) {
-        const struct facts host = with_kernel(ICE_LAKE, *release);
+    FOR_EACH(vendor, vendors) {
+        const struct facts host =
+            with_number(with_kernel(ICE_LAKE, vendor->release), FACT_QEMU_PEBS, 0);
+        const struct guest guest =
+            GUEST(REQUIRE, .emulator = EMULATOR_DEFAULT, .cpu = CPU_PASSTHROUGH);
 
-        EXPECT(!any_fix_has(host, "pebsprobe-"), "%s", *release);
-        CU_ASSERT(!decide(DEFINE, host, "", GUEST(REQUIRE, .emulator = EMULATOR_DEFAULT))
-                       .our_qemu_would_help);
+        EXPECT(any_fix_has(host, "installs our KVM") == vendor->modules, "%s", vendor->release);
+        EXPECT(decide(DEFINE, host, "", guest).our_qemu_would_help == vendor->qemu, "%s",
+               vendor->release);
     }
-    CU_ASSERT(!any_fix_has(with_kernel(ICE_LAKE, "6.1.195"), "pebsprobe-kvm-dkms"));
+    CU_ASSERT(!any_fix_has(with_kernel(ICE_LAKE, "6.1.195"), "our KVM modules"));
     CU_ASSERT(!any_fix_has(with_kernel(ICE_LAKE, "6.1.195"), "pebsprobe check"));
-    CU_ASSERT(any_fix_has(with_kernel(ICE_LAKE, "7.3.8"), "pebsprobe-kvm-dkms"));
+    CU_ASSERT(any_fix_has(with_kernel(ICE_LAKE, "7.3.8"), "our KVM modules"));
 }
 
 TEST(the_fix_for_a_model_is_the_least_change)
@@ -122,4 +133,31 @@ TEST(the_fix_for_a_model_is_the_least_change)
     EXPECT_TEXT(reason_detail(&decision.reasons.item[0]), "Skylake-Server-IBRS on Ice Lake-SP");
     decision = decide(DEFINE, ICE_LAKE, "", guest);
     CU_ASSERT(strstr(reason_fix(&decision.reasons.item[0]), "host-passthrough") != NULL);
+}
+
+TEST(the_forecast_without_our_modules_is_the_stock_host)
+{
+    const struct facts stock = fixture_host("emulated-icelake-sp-6.12");
+    struct facts forecast = with_our_modules(stock);
+
+    CU_ASSERT(job_on(forecast, JOB_MEM).state == STATE_YES);
+    facts_without_modules(&forecast);
+
+    const struct verdict expected = verdict_of(stock), actual = verdict_of(forecast);
+    CU_ASSERT(actual.leaks == expected.leaks);
+    FOR_EACH_CAPABILITY(each)
+        CU_ASSERT(actual.capability[each].state == expected.capability[each].state);
+}
+
+TEST(a_start_on_an_outdated_qemu_is_warned_of)
+{
+    const struct guest guest = GUEST(REQUIRE, .emulator = EMULATOR_OURS, .pebs_property = true,
+                                     .pmu = STATE_YES, .locked = true, NO_LBR);
+    const struct facts host = with_number(ICE_LAKE, FACT_QEMU_PEBS, 1);
+    struct decision current = decide(ARRIVAL_BOOT, host, "", guest);
+    struct decision outdated =
+        decide(ARRIVAL_BOOT, with_number(host, FACT_QEMU_OUTDATED, 1), "", guest);
+
+    CU_ASSERT(!reasons_contain(&current.warnings, REASON_QEMU_OUTDATED));
+    CU_ASSERT(reasons_contain(&outdated.warnings, REASON_QEMU_OUTDATED));
 }

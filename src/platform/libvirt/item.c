@@ -16,6 +16,7 @@ static const struct place {
     const char *name, *section, *element, *feature, *attribute;
     bool is_element;             /* the element comes and goes with the value */
     const char *option, *prefix; /* an option that we add, and its value up to the "=" */
+    bool may_repeat;             /* libvirt takes the first, and so do we */
 } places[ITEM_COUNT] = {
 #define CAPABILITY(code, name, property, needs) FEATURE(name),
 #include "model/capabilities.inc"
@@ -39,11 +40,13 @@ static const struct place {
     /* "cpu" is the parent of both x86 types. */
     [ITEM_LBR_FORMAT] = { "lbr-format", .option = "-global", .prefix = "cpu.lbr-fmt=" },
     [ITEM_FEATURE_PDCM] = FEATURE("pdcm"),
-    [ITEM_EMULATOR] = { "emulator", "devices", "emulator", NULL, NULL, true },
+    [ITEM_EMULATOR] = { "emulator", "devices", "emulator", NULL, NULL, true, .may_repeat = true },
     [ITEM_PEBS_PROPERTY] = { "pebs-property", .option = "-global", .prefix = "x86_64-cpu.pebs=" },
     [ITEM_LOCK_ARGUMENT] = { "lock-argument", .option = "-overcommit", .prefix = "mem-lock=" },
-    [ITEM_KVMCLOCK] = { "kvmclock", "clock", "timer", "kvmclock", "present", true },
-    [ITEM_CLOCK_OFFSET] = { "clock-offset", "clock", NULL, NULL, "offset", false },
+    [ITEM_KVMCLOCK] = { "kvmclock", "clock", "timer", "kvmclock", "present", true,
+                        .may_repeat = true },
+    [ITEM_CLOCK_OFFSET] = { "clock-offset", "clock", NULL, NULL, "offset", false,
+                            .may_repeat = true },
 };
 
 bool value_set(struct value *value, const char *text)
@@ -115,10 +118,8 @@ const xmlNode *item_find_repeat(const struct domain *domain)
 {
     const xmlNode *repeat = find_second(domain->node, &(struct place){ .section = "metadata" });
 
-    /* libvirt takes the first <emulator> and the first <clock>, and so do we. */
     for (enum item item = 0; !repeat && item < ITEM_COUNT; item++)
-        if (places[item].section && item != ITEM_EMULATOR &&
-            !text_equal(places[item].section, "clock"))
+        if (places[item].section && !places[item].may_repeat)
             repeat = find_second(domain->node, &places[item]);
     return repeat;
 }

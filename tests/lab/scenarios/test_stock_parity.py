@@ -2,7 +2,6 @@
 """Our modules against the stock ones."""
 
 import re
-
 import shutil
 
 import bare
