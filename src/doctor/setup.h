@@ -15,7 +15,7 @@
 
 #define MODULES_FOLDER "/usr/lib/pebsprobe-kvm"
 #define MODPROBE_FILE "/etc/modprobe.d/00-pebsprobe.conf"
-#define SETUP_STATE "/var/lib/pebsprobe/setup"
+#define SETUP_STATE "/var/lib/pebsprobe-setup"
 
 /* A text is empty where there is no error, or nothing to name. */
 #define SETUP_FACTS(STATE, TEXT)                                                                  \

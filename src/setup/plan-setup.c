@@ -41,7 +41,7 @@ static bool plan_kernel(const struct setup_inputs *inputs, const char *release, 
     plan_add_step(
         plan, "modules", COMMAND("modules", "add", release),
         "Install our experimental KVM modules for Linux %s, from a package or by building "
-        "them, which takes a few minutes. So far that series is %s.",
+        "them, which takes a few minutes. State of that series: %s.",
         release, kernel_series_tried(kernel_parse(release, NULL)));
     return true;
 }
@@ -126,7 +126,7 @@ static void plan_qemu(const struct setup_inputs *inputs, struct setup_plan *plan
     else if (plan_qemu_fits(stock, plan))
         plan_add_step(plan, "qemu", COMMAND("qemu", "add", stock),
                       "Install our QEMU %s beside the stock one, from a package or by building it, "
-                      "which takes a quarter of an hour of one core. So far that series is %s.",
+                      "which takes a quarter of an hour of one core. State of that series: %s.",
                       stock, qemu_series_tried(stock));
 }
 
@@ -141,6 +141,8 @@ void plan_setup(const struct setup_inputs *inputs, struct setup_plan *plan)
     plan_resume(&inputs->setup, plan);
     plan_libvirt(&inputs->setup, plan);
 
+    if (suits_modules)
+        plan_modules(inputs, plan);
     if (suits_modules && can_give_pebs(&cpu))
         plan_qemu(inputs, plan);
     else
@@ -148,8 +150,6 @@ void plan_setup(const struct setup_inputs *inputs, struct setup_plan *plan)
             plan, "no-pebs", STATE_YES,
             "This host (%s) cannot give guests PEBS, so it needs %s. 'pebsprobe' says why.", name,
             suits_modules ? "our modules only for the LBR" : "neither our modules nor our QEMU");
-    if (suits_modules)
-        plan_modules(inputs, plan);
 
     if (!inputs->for_other_host && plan_outcome(plan) != STATE_UNKNOWN)
         plan_add_step(plan, "verify", NULL, "Take real samples in a tiny guest.");

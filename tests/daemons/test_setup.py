@@ -21,7 +21,7 @@ def no_state_is_left():
     target = HOOK.readlink()
     yield
     Path("/run/pebsprobe-undoing").unlink(missing_ok=True)
-    shutil.rmtree("/var/lib/pebsprobe", ignore_errors=True)
+    shutil.rmtree("/var/lib/pebsprobe-setup", ignore_errors=True)
     shutil.rmtree(MODULES, ignore_errors=True)
     HOOK.unlink(missing_ok=True)
     HOOK.symlink_to(target)

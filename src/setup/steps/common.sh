@@ -7,7 +7,7 @@ umask 022
 export PATH=$PATH:/usr/sbin:/sbin
 
 steps=$(dirname "$(realpath "$0")")
-state=/var/lib/pebsprobe/setup
+state=/var/lib/pebsprobe-setup
 
 fail() {
     echo "$*" >&2

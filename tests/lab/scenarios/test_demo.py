@@ -3,7 +3,18 @@ import re
 
 import pytest
 from figures import note
-from steps import PRECISE_LOADS, define, domain, record_split, selftest, share, start, states
+from steps import (
+    PRECISE_LOADS,
+    define,
+    domain,
+    lift_throttling,
+    record_split,
+    reported_samples,
+    selftest,
+    share,
+    start,
+    states,
+)
 
 
 @pytest.mark.parametrize(
@@ -18,9 +29,7 @@ def test_adaptive_pebs_works_in_a_guest(boot_ours, profile):
     define(host, domain())
     guest = start(host)
 
-    outside, inside = (
-        record_split(shell, "instructions:ppp", 10007, 410) for shell in (host, guest)
-    )
+    outside, inside = record_attached(host), record_attached(guest)
     counts = f"{outside.total():,} / {inside.total():,}"
     note(host, "`instructions:ppp` samples, host / guest", counts)
     shares = f"{share(outside, 'hot_a'):.2f}% / {share(inside, 'hot_a'):.2f}%"
@@ -56,6 +65,16 @@ def test_adaptive_pebs_works_in_a_guest(boot_ours, profile):
     assert "[loss-host-in-use]" in host.run("pebsprobe domains guest")
     metrics = host.run("mount -t debugfs none /sys/kernel/debug; pebsprobe export prometheus")
     assert re.search(r'suppressed_entries\{reason="loss-host-in-use"\} [1-9]', metrics)
+
+
+def record_attached(shell):
+    """If perf started it, later kernels would count the freeing of perf's memory, which varies."""
+    lift_throttling(shell)
+    shell.run(
+        "mkfifo gate; workload split 410 >gate & "
+        "profile -e instructions:ppp -c 10007 -p $! cat gate"
+    )
+    return reported_samples(shell)
 
 
 def share_on_loads(guest, labels, suffix):
