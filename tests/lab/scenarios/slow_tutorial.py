@@ -10,7 +10,7 @@ from steps import define, domain, start
 
 TUTORIAL = ROOT / "docs/tutorial.md"
 IN_GUEST = re.compile(r"^guest# (.*)\n((?:(?!guest#|```).*\n)*)", re.MULTILINE)
-VERIFIED = re.compile(r"^Verified: .*\n(?:(?!```).+\n)*", re.MULTILINE)
+VERIFIED = re.compile(r"^Verified: .*\n(?:(?!```|note ).+\n)*", re.MULTILINE)
 
 
 def without_figures(text):

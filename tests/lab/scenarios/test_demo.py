@@ -72,7 +72,7 @@ def record_attached(shell):
     lift_throttling(shell)
     shell.run(
         "mkfifo gate; workload split 410 >gate & "
-        "profile -e instructions:ppp -c 10007 -p $! cat gate"
+        "profile -e instructions:ppp -c 10007 -p $! sh -c 'trap \"\" TERM; cat gate'"
     )
     return reported_samples(shell)
 
