@@ -64,7 +64,8 @@ static bool plan_key(const struct setup_inputs *inputs, const char *release,
     }
     if (setup->key_pending != STATE_YES)
         plan_add_step(plan, "key", COMMAND("key", "enrol", release),
-                      "Ask for the key of the modules to be enrolled, since Secure Boot is on.");
+                      "Ask for the key of the modules to be enrolled, since Secure Boot is on. If "
+                      "it is enrolled already, load them, unless a guest is running.");
     plan_add_note(
         plan, "enrol", STATE_UNKNOWN,
         "Reboot, choose 'Enroll MOK' on the console, and give the password in " SETUP_STATE

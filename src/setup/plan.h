@@ -7,7 +7,7 @@
 #include "host/facts.h"
 
 #define STEP_WORDS_MAX 6
-#define STEPS_MAX 12
+#define STEPS_MAX 16
 #define NOTES_MAX 10
 
 enum step_result {
@@ -67,6 +67,9 @@ void plan_undo(const struct setup_inputs *inputs, const struct dependent_guests 
 /* KERNEL and QEMU are the release and the version to build for, or NULL for this system's. */
 void plan_packages(const struct setup_inputs *inputs, const char *directory, const char *kernel,
                    const char *qemu, struct setup_plan *plan);
+
+/* Puts the steps and the notes of REST in the place of all but the first DONE steps. */
+void plan_replace_rest(struct setup_plan *plan, size_t done, const struct setup_plan *rest);
 
 /* No if a step has failed or something is lacking, and unknown if something has to be waited for.
  */

@@ -81,6 +81,16 @@ void plan_reload(const struct setup *setup, const char *whose, struct setup_plan
                       "Load %s KVM modules. No guest is running.", whose);
 }
 
+void plan_replace_rest(struct setup_plan *plan, size_t done, const struct setup_plan *rest)
+{
+    assert(done + rest->step_count <= STEPS_MAX);
+
+    memcpy(plan->steps + done, rest->steps, rest->step_count * sizeof(*rest->steps));
+    memcpy(plan->notes, rest->notes, sizeof(plan->notes));
+    plan->step_count = done + rest->step_count;
+    plan->note_count = rest->note_count;
+}
+
 enum state plan_outcome(const struct setup_plan *plan)
 {
     enum state outcome = STATE_YES;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "doctor/collect.h"
 #include "setup/guests.h"
 #include "setup/scripts.h"
 
@@ -60,6 +61,18 @@ bool setup_run_changes_host(const struct setup_run *run)
     return run->plan.step_count && !text_equal(run->plan.steps->id, "verify");
 }
 
+/* Only the finished modules tell which key has signed them. It may be one that is enrolled. */
+static void replan_after_key(struct setup_run *run, size_t done)
+{
+    struct setup_plan rest;
+
+    setup_collect(&run->inputs.facts, "", &run->inputs.setup);
+    if (run->inputs.setup.key_enrolled != STATE_YES)
+        return;
+    plan_setup(&run->inputs, &rest);
+    plan_replace_rest(&run->plan, done, &rest);
+}
+
 int setup_run_execute(struct setup_run *run, struct error *error)
 {
     struct setup_plan *plan = &run->plan;
@@ -76,6 +89,8 @@ int setup_run_execute(struct setup_run *run, struct error *error)
         r = step->command[0] ? step_run_script(step, error)
                              : guests_make_independent(run->connection, &run->inputs.facts, error);
         step->result = r < 0 ? STEP_FAILED : STEP_DONE;
+        if (r == 0 && text_equal(step->id, "key"))
+            replan_after_key(run, i + 1);
     }
     return r;
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 from cache import ROOT, Kernel, cached, copy_kernel, copy_module, run
 from image import Archive
 from modules import JOBS, UNHIDE_ADAPTIVE, VPMU, check_is_clean, vpmu_digest
+from symbols import symbol_versions
 
 NEWEST = "7.3"
 # The archive keeps only the image and the source package of these.
@@ -27,13 +28,9 @@ PREPARE_RETIRED = """
     grep '^[^#]' debian/patches/series | xargs -I{} patch -s -p1 -i debian/patches/{}
     cp ../image/boot/config-$release .config
     make -s KERNELRELEASE=$release olddefconfig modules_prepare
-    find ../image -name '*.ko*' -exec modprobe --dump-modversions {} ';' | sort -u >imported
-    xz -dc ../image/usr/lib/modules/$release/kernel/arch/x86/kvm/kvm.ko.xz >kvm.stock
-    nm kvm.stock | sed -n 's/.* __ksymtab_//p' >of-kvm
-    grep -vwFf of-kvm imported | sed 's/$/\\tvmlinux\\tEXPORT_SYMBOL_GPL\\t/' >Module.symvers
     rm ../*.*
 """
-TOOLS_FOR_RETIRED = "bc bison flex gcc kmod libdw-dev libelf-dev libssl-dev pahole python3"
+TOOLS_FOR_RETIRED = "bc bison flex gcc libdw-dev libelf-dev libssl-dev pahole python3"
 
 
 def system(*words: str | Path) -> str:
@@ -80,6 +77,9 @@ def kernel(series: str = NEWEST) -> Kernel:
 
     def build(folder: Path) -> None:
         copy_kernel(next(image.glob("boot/vmlinuz-*"), modules / "vmlinuz"), modules, folder)
+        if series in RETIRED:
+            versions = symbol_versions(folder / "vmlinux", list(modules.rglob("kvm*.ko*")))
+            (image.parent / "source/Module.symvers").write_text(versions)
 
     folder = cached(f"linux-{series}", modules.name, build)
     return Kernel(modules.name, folder / "vmlinux", folder / "modules")
@@ -93,9 +93,7 @@ def sources(series: str) -> tuple[str, str]:
 
 
 def make_variables(series: str) -> str:
-    """Of a retired kernel we know the versions of only those symbols that its modules use."""
-    lenient = "" if series == NEWEST else "KBUILD_MODPOST_WARN=1"
-    return f"MAKEFLAGS='KERNELRELEASE={kernel(series).release} {lenient}'"
+    return f"MAKEFLAGS=KERNELRELEASE={kernel(series).release}"
 
 
 @cache

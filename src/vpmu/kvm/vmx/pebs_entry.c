@@ -188,6 +188,27 @@ static void load_counters(struct kvm_vcpu *vcpu, u64 counters)
 		vmx_pebs_pt_enter(pmu, pmu->pebs.running);
 }
 
+/*
+ * Before the rework that came to Linux 6.12.112, perf takes the mask out of
+ * GLOBAL_CTRL too, which stops every plain counter.  And it switches
+ * PEBS_ENABLE, which disarms a counter that owes a record.  This gives the
+ * later result: GLOBAL_CTRL alone decides which counters run.
+ */
+static noinline void correct_older_perf(struct kvm_pmu *pmu, u64 running, int *nr)
+{
+	struct perf_guest_switch_msr *msrs, *pebs_enable, *msr;
+
+	pmu->host_cross_mapped_mask = 0;
+	msrs = perf_guest_get_msrs(nr, pmu);
+	pebs_enable = &msrs[*nr - 1];
+
+	msrs[0].guest &= ~pebs_enable->guest | running;
+	if (!(pebs_enable->guest & running))
+		for (msr = &msrs[1]; msr < pebs_enable; msr++)
+			msr->guest = msr->host;
+	pebs_enable->guest = pebs_enable->host;
+}
+
 /* perf_guest_get_msrs(), for a vCPU with PEBS. */
 struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr)
 {
@@ -246,6 +267,9 @@ struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr)
 	msrs = perf_guest_get_msrs(nr, pmu);
 	if (!msrs || WARN_ON_ONCE(msrs[0].msr != MSR_CORE_PERF_GLOBAL_CTRL))
 		return msrs;
+	/* Without isolation, PEBS_ENABLE is the second and last, and has to stay. */
+	if (*nr > 2 && msrs[*nr - 1].msr == MSR_IA32_PEBS_ENABLE)
+		correct_older_perf(pmu, running, nr);
 
 	msrs[0].guest &= ~plain_counters_to_stop(pmu, enabled);
 	running &= msrs[0].guest;
