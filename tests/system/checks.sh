@@ -4,7 +4,7 @@
 set -euo pipefail
 cd /root
 export LIBVIRT_DEFAULT_URI=qemu:///system NO_COLOR=1 SYSTEMD_COLORS=0 SYSTEMD_PAGER=
-trap 'echo "FAILED at line $LINENO: $BASH_COMMAND"; journalctl -n 30 --no-pager' ERR
+trap '((BASH_SUBSHELL)) || { echo "FAILED at line $LINENO: $BASH_COMMAND"; journalctl -n 30 --no-pager; }' ERR
 
 step() { echo "== $*"; }
 has() { grep -- "$1" >/dev/null; }
