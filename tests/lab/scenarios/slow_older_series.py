@@ -27,7 +27,8 @@ def series(request):
 
 @pytest.fixture
 def boot(boot, series):
-    return partial(boot, linux=backports.kernel(series))
+    # The emulated CPU has no IA32_PERF_CTL, which that driver of these kernels writes at boot.
+    return partial(boot, linux=backports.kernel(series), kernel_options="intel_pstate=disable")
 
 
 @pytest.fixture
