@@ -50,17 +50,22 @@ def no_host_branches_appear(host):
     assert (len(own), others) == (64, [])
 
 
+def record_host_branches(host):
+    host.run("profile -e instructions:u -c 1000003 -j any,u taskset 1 workload branches 100")
+    return re.findall(r"(0x\w+)/(0x\w+)/", host.run("perf script -F brstack | tail -n 20"))
+
+
 def the_hosts_branches_are_unharmed(host):
     """A task of the host's records on the CPU of a guest that does, and of one that does not."""
     jumps = host.json("workload labels")["jumps"]
+    # With no guest at all, Linux 6.17 and 6.18 report the kernel's return from an interrupt.
+    returns = {source for source, _ in record_host_branches(host) if source.startswith("0xffff")}
     busy = step("loads", 1 << 31)
     for steps in (recording(host), []):
         host.run(f"bare-guest cpu:0 {' '.join(steps)} {busy} >/dev/null & echo $! >rival")
-        host.run("profile -e instructions:u -c 1000003 -j any,u taskset 1 workload branches 100")
+        pairs = ["/".join(pair) for pair in record_host_branches(host) if pair[0] not in returns]
         host.run("kill $(cat rival)")
-        stacks = host.run("perf script -F brstack | tail -n 20")
-        pairs = re.findall(r"(0x\w+/0x\w+)/", stacks)
-        assert len(pairs) > 100 and set(pairs) == set(jumps)
+        assert len(pairs) > 100 and set(pairs) == set(jumps), pairs
 
 
 def architectural_lbr_stops_when_it_should(host):
