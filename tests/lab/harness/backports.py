@@ -92,10 +92,6 @@ def sources(series: str) -> tuple[str, str]:
     return f"/{retired(series)}/source", f"/{retired(series)}/source"
 
 
-def make_variables(series: str) -> str:
-    return f"MAKEFLAGS=KERNELRELEASE={kernel(series).release}"
-
-
 @cache
 def ours(series: str = NEWEST) -> Path:
     release = kernel(series).release
@@ -105,7 +101,7 @@ def ours(series: str = NEWEST) -> Path:
         shutil.rmtree(work, ignore_errors=True)
         shutil.copytree(VPMU, work)
         command = f"/{work.name}/build --release {release} --source $1 --headers $2 /{work.name}"
-        check_is_clean(in_root(f"{make_variables(series)} {command}", *sources(series)))
+        check_is_clean(in_root(f"MAKEFLAGS=KERNELRELEASE={release} {command}", *sources(series)))
         (folder / "modules").mkdir()
         for name in ("kvm.ko", "kvm-intel.ko"):
             copy_module(work / name, folder / "modules" / name)
@@ -114,26 +110,25 @@ def ours(series: str = NEWEST) -> Path:
 
 
 @cache
-def leaky(series: str = NEWEST) -> Path:
+def leaky() -> Path:
     """As modules.leaky()."""
 
     def build(folder: Path) -> None:
-        work = f"leaky-{series}"
         script = f"""
-            rm -rf /{work}; mkdir /{work}; cd /{work}
-            if [ -d $1 ]; then tar -C $1 -c arch/x86/kvm virt/kvm | tar -x
-            else tar -xf $1 --strip-components=1 --wildcards '*/arch/x86/kvm' '*/virt/kvm'; fi
+            rm -rf /leaky; mkdir /leaky; cd /leaky
+            tar -xf $1 --strip-components=1 \
+                linux-source-{NEWEST}/arch/x86/kvm linux-source-{NEWEST}/virt/kvm
             cd arch/x86/kvm
-            sed -i 's|$(srctree)|/{work}|g' Makefile
+            sed -i 's|$(srctree)|/leaky|g' Makefile
             sed -i '{UNHIDE_ADAPTIVE}' vmx/vmx.c
-            {make_variables(series)} make -C $2 {JOBS} M=$PWD \
-                CONFIG_KVM_AMD= CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS=-g0 CONFIG_KVM_X86= modules
+            make -C $2 {JOBS} M=$PWD CONFIG_KVM_X86= \
+                CONFIG_KVM_AMD= CONFIG_DEBUG_INFO_BTF_MODULES= KCFLAGS=-g0 modules
         """
-        in_root(script, *sources(series))
-        copy_module(root() / work / "arch/x86/kvm/kvm-intel.ko", folder / "kvm-intel.ko")
-        shutil.copy(kernel(series).modules / "kvm.ko", folder)
+        in_root(script, *sources(NEWEST))
+        copy_module(root() / "leaky/arch/x86/kvm/kvm-intel.ko", folder / "kvm-intel.ko")
+        shutil.copy(kernel().modules / "kvm.ko", folder)
 
-    return cached(f"kvm-leaky-{series}", kernel(series).release, build)
+    return cached(f"kvm-leaky-{NEWEST}", kernel().release, build)
 
 
 def qemu_source() -> Path:
@@ -151,5 +146,6 @@ def add_to(archive: Archive, series: str = NEWEST) -> Archive:
     # A profile has the kernel's own work in it, so only like kernels can be compared.
     archive.copy(kernel(series).vmlinux, "/guest/vmlinux")
     archive.copy_tree(ours(series) / "modules", "/modules/ours")
-    archive.copy_tree(leaky(series), "/modules/leaky")
+    if series == NEWEST:
+        archive.copy_tree(leaky(), "/modules/leaky")
     return archive

@@ -50,14 +50,14 @@ def test_a_guest_reads_only_its_own_branches(boot_ours, profile):
         no_host_branches_appear(host)
         own, _ = read_branches(host, ways["a host event ran while the vCPU slept"])
         assert len(own) == 64
-        assert "[kvm-lbr-leak]" not in host.run("pebsprobe host")
+        assert "[kvm-lbr-leak]" not in host.run("pebsprobe check lbr")
     assert host.kernel_complaints() == ""
 
     if not host.profile.golden_cove:
         host.load_kvm("stock")
         for way, steps in ways.items():
             assert read_branches(host, steps)[1] != [], way
-        assert "[kvm-lbr-leak]" in host.run("pebsprobe host")
+        assert "[kvm-lbr-leak]" in host.run("pebsprobe check lbr", status=1)
 
 
 def test_a_guest_traces_only_itself_and_into_its_own_memory(boot_ours):
