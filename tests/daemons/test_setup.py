@@ -118,6 +118,7 @@ def test_the_next_kernel_is_the_chosen_one_or_the_newest(write_file, files, rele
         write_file(f"/usr/lib/modules/{each}/kernel/stock.ko")
     write_file("/usr/lib/modules/100.0.1-removed/modules.dep")
     write_file("/etc/modprobe.d/00-pebsprobe.conf")
+    write_file("/etc/modules-load.d/pebsprobe.conf")
     run(STEPS / "modules", "configure", "/usr/sbin/pebsprobe-load-kvm", "full_pmu=1")
     for name, text in files.items():
         write_file(name, text)
