@@ -133,7 +133,7 @@ def test_warnings_are_in_every_output():
             for reason in answer["reasons"]
         }
     [tally] = [w for w in report["warnings"] + report["blockers"] if w["id"] == "qemu-outdated"]
-    assert tally["affects"] == 1 and "pebsprobe setup" in tally["fix"]
+    assert tally["affects"] == 1 and "pebsprobe-build-qemu" in tally["fix"]
     assert "qemu-outdated" in pebsprobe("fleet", "stale").stdout
 
 

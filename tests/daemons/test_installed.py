@@ -156,7 +156,8 @@ def test_a_clone_installs_into_a_prefix(tmp_path, replace_worker):
 
     granted = run(prefix / "bin/pebsprobe", "translate", "--from", ICE_LAKE, input=domain()).stdout
     assert gets_pebs(granted)
-    hook = prefix / "etc/libvirt/hooks/qemu.d/pebsprobe"
+    assert not (prefix / "etc/libvirt").exists()
+    hook = prefix / "sbin/pebsprobe-hook"
     assert (
         "PEBS refused"
         in run(hook, "guest", "prepare", "begin", "-", input=granted, status=1).stderr
