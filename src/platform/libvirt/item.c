@@ -15,8 +15,8 @@
 static const struct place {
     const char *name, *section, *element, *feature, *attribute;
     bool is_element;             /* the element comes and goes with the value */
-    const char *option, *prefix; /* an option that we add, and its value up to the "=" */
     bool may_repeat;             /* libvirt takes the first, and so do we */
+    const char *option, *prefix; /* an option that we add, and its value up to the "=" */
 } places[ITEM_COUNT] = {
 #define CAPABILITY(code, name, property, needs) FEATURE(name),
 #include "model/capabilities.inc"
