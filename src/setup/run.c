@@ -85,6 +85,9 @@ int setup_run_execute(struct setup_run *run, struct error *error)
 
         if (text_equal(step->id, "verify"))
             break;
+        /* A script may restart libvirt, and to close a dead connection raises SIGPIPE. */
+        if (step->command[0] && run->connection)
+            virConnectClose(TAKE(run->connection));
         fprintf(stderr, "== Step %zu of %zu: %s\n", i + 1, plan->step_count, step->id);
         r = step->command[0] ? step_run_script(step, error)
                              : guests_make_independent(run->connection, &run->inputs.facts, error);
