@@ -102,10 +102,10 @@ TEST(no_package_is_offered_that_cannot_be_built)
         const char *release;
         bool modules, qemu;
     } vendors[] = {
-        { "6.8.0-45-generic", true, true },
+        { "6.8.0-45-generic", false, true },
         { "5.14.0-503.16.1.el9_5.x86_64", false, false },
         { "6.12.0-55.el10.x86_64", true, false },
-        { "6.14.8-2-pve", true, false },
+        { "6.17.2-1-pve", true, false },
     };
 
     FOR_EACH(vendor, vendors) {
