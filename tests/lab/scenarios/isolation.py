@@ -119,3 +119,9 @@ CHECKS = [
     a_filter_cannot_be_got_round,
     *isolation_counting.CHECKS,
 ]
+
+
+def every_check_holds(host):
+    for check in CHECKS:
+        check(host)
+    assert host.kernel_complaints() == ""

@@ -58,7 +58,7 @@ def record_host_branches(host):
 def the_hosts_branches_are_unharmed(host):
     """A task of the host's records on the CPU of a guest that does, and of one that does not."""
     jumps = host.json("workload labels")["jumps"]
-    # With no guest at all, Linux 6.17 and 6.18 report the kernel's return from an interrupt.
+    # With no guest at all, Linux 6.17 reports the kernel's return from an interrupt.
     returns = {source for source, _ in record_host_branches(host) if source.startswith("0xffff")}
     busy = step("loads", 1 << 31)
     for steps in (recording(host), []):

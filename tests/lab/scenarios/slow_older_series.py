@@ -5,7 +5,7 @@ from functools import partial
 
 import backports
 import pytest
-from isolation import CHECKS
+from isolation import every_check_holds
 from test_demo import test_adaptive_pebs_works_in_a_guest
 from test_isolation import (
     test_a_guest_reads_only_its_own_branches,
@@ -38,7 +38,4 @@ def with_modules(series):
 @pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
 def test_a_hostile_guest_gets_nothing_of_the_hosts(boot_ours, profile):
     """Without the leaky module to compare with: under this perf it loses the records."""
-    host = boot_ours(profile)
-    for check in CHECKS:
-        check(host)
-    assert host.kernel_complaints() == ""
+    every_check_holds(boot_ours(profile))

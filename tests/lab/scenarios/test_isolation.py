@@ -2,7 +2,7 @@
 import isolation_pt
 import pytest
 from bare import DATA_CFG, LBR, counter, enable, sample, step
-from isolation import CHECKS, no_host_data_in_any_record
+from isolation import CHECKS, every_check_holds, no_host_data_in_any_record
 from isolation_lbr import (
     architectural_lbr_stops_when_it_should,
     no_host_branches_appear,
@@ -17,9 +17,7 @@ from tracing import WITH_PT
 @pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
 def test_a_hostile_guest_gets_nothing_of_the_hosts(boot_ours, profile):
     host = boot_ours(profile)
-    for check in CHECKS:
-        check(host)
-    assert host.kernel_complaints() == ""
+    every_check_holds(host)
 
     # The same checks fail where adaptive PEBS is simply switched back on.
     host.load_kvm("leaky")
