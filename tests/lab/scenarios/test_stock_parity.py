@@ -173,10 +173,13 @@ def test_a_nested_host_offers_no_pebs(boot_ours):
 def test_the_later_names_replace_none_that_stock_kvm_uses():
     """A stable series takes on new names, and a macro of ours would change what they mean."""
     header = (modules.VPMU / "kvm/compat.h").read_text()
-    names = set(re.findall(r"(?m)^#define (\w+)", header))
+    lacks = (modules.ours() / "pebsprobe-kvm/arch/x86/kvm/lacks.h").read_text()
+    groups = re.findall(r"(?ms)^#ifdef (LACKS_\w+)\n(.*?)^#endif", header)
+    active = "".join(body for condition, body in groups if f" {condition}\n" in lacks)
+    names = set(re.findall(r"(?m)^#define (\w+)", active))
     files = (modules.debian() / "source/arch/x86/kvm").rglob("*.[ch]")
     used = {word for file in files for word in re.findall(r"\w+", file.read_text())}
-    assert len(names) > 10 and names & used == set()
+    assert len(names) > 3 and names & used == set()
 
 
 def test_checkpatch_is_clean(tmp_path):
