@@ -153,6 +153,15 @@ void vmx_lbr_enter(struct kvm_vcpu *vcpu)
 {
 	bool owner = false;
 
+#ifdef LACKS_host_debugctl
+	/*
+	 * This KVM reads DEBUGCTL when it loads the vCPU, and writes that back
+	 * after each exit.  It would restart the host's recording, which perf
+	 * has stopped for the guest since.  Commit 189ecdb3e112 mends that.
+	 */
+	to_vmx(vcpu)->host_debugctlmsr = get_debugctlmsr();
+#endif
+
 	/* The LBR MSRs are never passed through to a nested guest. */
 	if (!is_guest_mode(vcpu)) {
 		if (vcpu_to_pmu(vcpu)->pebs.has.version_5)
