@@ -41,6 +41,43 @@ static unsigned frontend_events(Bit64u value)
     }
 }
 
+// BR_INST_RETIRED. From Ice Lake on, each bit of the mask adds a kind.
+static unsigned branch_events(unsigned umask)
+{
+    const unsigned conditional = PMU_CONDITION_MET | PMU_CONDITION_UNMET;
+
+    if (!umask)
+        return PMU_BRANCH;
+    if (pmu.generation->core == CRESTMONT) // its masks are other ones
+        return umask == 0x7e ? conditional : umask == 0x20 ? PMU_TAKEN : 0;
+    if (pmu.generation->core == SKYLAKE && umask == 1)
+        return conditional;
+    return (umask & 0x01 ? PMU_CONDITION_MET : 0) | (umask & 0x02 ? PMU_CALL : 0) |
+           (umask & 0x08 ? PMU_RETURN : 0) | (umask & 0x10 ? PMU_CONDITION_UNMET : 0) |
+           (umask & 0x20 ? PMU_TAKEN : 0) | (umask & 0x40 ? PMU_FAR_TRANSFER : 0) |
+           (umask & 0x80 ? PMU_INDIRECT : 0);
+}
+
+static unsigned events_of_taken(unsigned kind)
+{
+    switch (kind) {
+    case PMU_CONDITIONAL:
+        return PMU_CONDITION_MET;
+    case PMU_FAR:
+        return PMU_FAR_TRANSFER;
+    case BX_INSTR_IS_CALL:
+        return PMU_CALL;
+    case BX_INSTR_IS_CALL_INDIRECT:
+        return PMU_CALL | PMU_INDIRECT;
+    case BX_INSTR_IS_JMP_INDIRECT:
+        return PMU_INDIRECT;
+    case BX_INSTR_IS_RET:
+        return PMU_RETURN;
+    default:
+        return 0;
+    }
+}
+
 // On a counter that cannot count an event, the event never occurs.
 static bool can_count(unsigned n, unsigned code, unsigned umask)
 {
@@ -64,6 +101,9 @@ unsigned events_of(unsigned n, Bit64u evtsel)
         return offcore_events(*value);
 
     switch (code) {
+    case 0x0e: // uops that are issued, which Golden Cove has moved
+    case 0xae:
+        return umask == 1 && (code == 0xae) == (pmu.generation->core == GOLDEN_COVE) ? PMU_INSN : 0;
     case 0x24: // the second level's demand reads, which are the first level's misses
         return umask == 0xe1 ? PMU_LOAD_MISS : 0;
     case 0x2e: // references to the last-level cache, and its misses: there is one level only
@@ -76,8 +116,10 @@ unsigned events_of(unsigned n, Bit64u evtsel)
         return umask == 1 ? PMU_LOAD_MISS | PMU_STORE_MISS : 0;
     case 0xa4: // slots
         return umask == 1 ? PMU_INSN : 0;
+    case 0xa6: // cycles in which one port is busy
+        return umask == 2 ? PMU_INSN : 0;
     case 0xc4:
-        return umask == 0 ? PMU_BRANCH : umask == 0x20 ? PMU_TAKEN : 0;
+        return branch_events(umask);
     case 0xc5:
         return umask == 0 ? PMU_MISPREDICTED : 0;
     case 0xc6:
@@ -113,6 +155,7 @@ unsigned events_caused()
         Bit64u target = events & PMU_TAKEN ? pmu_insn.target : 0;
         Bit64u &predicted = pmu.predictions[pmu_insn.ip % PREDICTIONS];
 
+        events |= events & PMU_TAKEN ? events_of_taken(pmu_insn.kind) : PMU_CONDITION_UNMET;
         if (predicted != target)
             events |= PMU_MISPREDICTED;
         predicted = target;
