@@ -38,14 +38,15 @@ void exports_update(struct exports *exports, const struct facts *facts,
                     const struct verdict *verdict)
 {
     if (exports->file[EXPORT_PROMETHEUS].path && exports->polls++ % POLLS_PER_LOSS_READING == 0)
-        exports->losses = losses_of_all_guests();
+        exports->live =
+            (struct live_readings){ losses_of_all_guests(), last_run_read(facts, verdict) };
 
     for (enum export_format format = 0; format < EXPORT_COUNT; format++) {
         AUTO_BUFFER text = { 0 };
 
         if (!exports->file[format].path)
             continue;
-        export_write(format, verdict, &exports->losses, &text);
+        export_write(format, facts, verdict, &exports->live, &text);
         keep_current(&exports->file[format], &text);
     }
 

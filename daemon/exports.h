@@ -12,7 +12,7 @@ struct kept_file {
 
 struct exports {
     struct kept_file file[EXPORT_COUNT], capture;
-    struct losses losses;
+    struct live_readings live;
     unsigned polls;
 };
 

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Needs only libc.
 base_sources = files(
-  'base/buffer.c', 'base/confine.c', 'base/encoding.c', 'base/error.c', 'base/file.c',
-  'base/pattern.c', 'base/process.c', 'base/shell.c', 'base/stamp.c', 'base/text.c',
+  'base/buffer.c', 'base/confine.c', 'base/diff.c', 'base/encoding.c', 'base/error.c',
+  'base/file.c', 'base/pattern.c', 'base/process.c', 'base/shell.c', 'base/stamp.c', 'base/text.c',
   'model/capability.c', 'model/outcome.c', 'model/reason.c', 'model/state.c',
 )
 
@@ -14,13 +14,14 @@ core_sources = files(
   'capability/pebs-mem.c', 'capability/pebs-migratable.c', 'capability/pebs-via-pt.c',
   'capability/pebs.c', 'capability/pt.c', 'capability/topdown.c',
   'doctor/checks.c', 'doctor/packages.c', 'doctor/setup.c',
+  'explain/causes.c', 'explain/phrase.c',
   'guest/guest.c', 'guest/plan.c', 'guest/qemu-arguments.c', 'guest/qemu-cpu.c',
   'guest/qemu-option.c', 'guest/request.c',
   'host/capture.c', 'host/cpu-model.c', 'host/dump-text.c', 'host/dump.c', 'host/emulator.c',
   'host/facts.c', 'host/failures.c', 'host/forecast.c', 'host/kernel.c', 'host/load.c',
   'host/loss.c', 'host/machine.c', 'host/node-capture.c', 'host/perf-users.c', 'host/pool.c',
   'host/probe.c', 'host/series.c', 'host/traits.c',
-  'model/job.c', 'model/phrase.c', 'model/platform-fix.c',
+  'model/job.c', 'model/platform-fix.c',
   'platform/cmdline/command.c', 'platform/cmdline/huge-pages.c', 'platform/cmdline/rewrite.c',
   'platform/kubevirt/vmi.c',
   'platform/proxmox/package.c', 'platform/proxmox/vm.c',
@@ -29,19 +30,20 @@ core_sources = files(
   'policy/rules-barred.c', 'policy/rules-capability.c', 'policy/rules-cpu.c',
   'policy/rules-memory.c',
   'report/decision-json.c', 'report/decision-text.c', 'report/doctor.c', 'report/explain.c',
-  'report/export.c', 'report/host-json.c', 'report/host-text.c', 'report/jobs.c', 'report/screen.c',
-  'report/selftest.c', 'report/setup.c', 'report/table.c', 'report/verify.c',
+  'report/export.c', 'report/host-json.c', 'report/host-text.c', 'report/jobs.c', 'report/metrics.c',
+  'report/screen.c', 'report/selftest.c', 'report/setup.c', 'report/table.c', 'report/verify.c',
   'selftest/collect.c', 'selftest/diagnosis.c',
   'setup/plan-packages.c', 'setup/plan-setup.c', 'setup/plan-undo.c', 'setup/planning.c',
   'trial/counting.c', 'trial/event.c', 'trial/pmu.c', 'trial/record.c', 'trial/sampling.c',
   'trial/session.c', 'trial/symptoms.c', 'trial/trace.c', 'trial/vm.c', 'trial/workload.c',
-  'verdict/jobs.c', 'verdict/remedy.c', 'verdict/verdict.c', 'verdict/warnings.c',
-  'verify/evidence.c', 'verify/findings.c', 'verify/isolation.c',
+  'verdict/goal.c', 'verdict/jobs.c', 'verdict/likeness.c', 'verdict/remedy.c', 'verdict/verdict.c',
+  'verdict/warnings.c',
+  'verify/evidence.c', 'verify/findings.c', 'verify/isolation.c', 'verify/last-run.c',
 )
 
 # Adds libxml2.
 xml_sources = files(
-  'domains/audit.c',
+  'domains/audit.c', 'domains/edit.c',
   'fleet/analysis.c', 'fleet/comparison.c', 'fleet/fleet.c', 'fleet/member.c', 'fleet/placement.c',
   'host/cpudata.c',
   'platform/kubevirt/domain.c',
@@ -56,9 +58,9 @@ xml_sources = files(
 # Adds libvirt and libkmod.
 libvirt_sources = files(
   'doctor/collect-boot.c', 'doctor/collect-guests.c', 'doctor/collect-modules.c', 'doctor/collect.c',
-  'domains/connection.c', 'domains/daemon.c', 'domains/fix.c', 'domains/losses.c',
-  'domains/names.c', 'domains/survey.c',
-  'report/domains.c',
+  'domains/change.c', 'domains/connection.c', 'domains/daemon.c', 'domains/drain.c',
+  'domains/losses.c', 'domains/names.c', 'domains/redefine.c', 'domains/survey.c',
+  'report/changes.c', 'report/domains.c', 'report/drain.c', 'report/metrics-libvirt.c',
   'setup/guests.c', 'setup/run.c', 'setup/scripts.c',
 )
 
@@ -114,7 +116,8 @@ cli_modules = {
     [xml],
   ],
   'libvirt': [
-    files('cli/doctor.c', 'cli/domains.c', 'cli/planning.c', 'cli/setup.c') + libvirt_sources,
+    files('cli/doctor.c', 'cli/domains.c', 'cli/metrics.c', 'cli/planning.c', 'cli/setup.c')
+      + libvirt_sources,
     [xml, protocol, libvirt, libkmod],
   ],
   'bus': [files('cli/module-bus.c'), [libsystemd]],
@@ -127,7 +130,7 @@ endforeach
 executable('pebsprobe-hook', 'hook/front.c', dependencies: protocol,
            install: true, install_dir: sbindir)
 executable('pebsprobe-worker', 'hook/worker.c', 'hook/arrival.c', 'hook/journal.c',
-           dependencies: xml, install: true, install_dir: sbindir)
+           'hook/lock-holders.c', dependencies: [xml, protocol], install: true, install_dir: sbindir)
 executable('pebsprobe-note-pool', 'hook/note-pool.c', dependencies: [xml, libvirt],
            install: true, install_dir: sbindir)
 executable('pebsprobe-renew', 'hook/renew.c', dependencies: [xml, libvirt],

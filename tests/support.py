@@ -112,6 +112,13 @@ def with_facts(facts, host=ICE_LAKE, name="host.json"):
     return Path(name).resolve()
 
 
+def in_a_guest(facts=None):
+    """A capture from inside a guest that has PEBS."""
+    eax, ebx, ecx, edx = json.loads(ICE_LAKE.read_text())["facts"]["cpuid.0x1"].split()
+    hypervisor = {"cpuid.0x1": f"{eax} {ebx} {int(ecx, 16) | 1 << 31:#x} {edx}"}
+    return with_facts(hypervisor | (facts or {}), name="guest.json")
+
+
 def tcg_domain(policy="optional", name="guest", **options):
     return domain(policy, name, "qemu", "<cpu mode='custom'><model>qemu64</model>", **options)
 

@@ -145,7 +145,7 @@ fi
 %postun libs -p /sbin/ldconfig
 
 %transfiletriggerin -- /usr/lib/modules /lib/modules /usr/src %{builderdir}
-%{_datadir}/pebsprobe/setup/after-upgrade
+%{_datadir}/pebsprobe/setup/after-upgrade || :
 
 %files
 %license COPYING
@@ -157,6 +157,7 @@ fi
 %{_sbindir}/pebsprobe-*
 %exclude %{_sbindir}/pebsprobe-build-kvm
 %{_libdir}/pebsprobe/pebsprobe-*
+%{unitdir}/pebsprobe-metrics.*
 %{_datadir}/bash-completion/completions/pebsprobe
 %{_datadir}/pebsprobe
 %{_mandir}/man1/pebsprobe.1*

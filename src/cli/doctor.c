@@ -19,13 +19,10 @@ static int load(const char *path, struct facts *facts, struct setup *setup, stru
 
 static void collect(struct facts *facts, struct setup *setup)
 {
-    struct error bus = { 0 };
-    __typeof__(module_ask_daemon) *ask = MODULE_FUNCTION("bus", module_ask_daemon, &bus);
+    struct error bus;
 
-    if (ask)
-        ask(facts, &bus);
     cli_probe_host(facts);
-    setup_collect(facts, bus.message, setup);
+    setup_collect(facts, cli_find_bus_error(&bus), setup);
 }
 
 int module_doctor(const struct invocation *call)

@@ -35,6 +35,8 @@ static int report(const struct invocation *call, const struct fleet_options *opt
     CLEANUP(analysis_clear) struct analysis analysis = { 0 };
     CLEANUP(comparison_clear) struct comparison comparison = { 0 };
     bool comparing = call->option[OPTION_DIFF] != NULL;
+    const struct fleet_question question = { call->option[OPTION_FOR] ? options->goal.id : NULL,
+                                             options->candidate };
     AUTO_BUFFER out = { 0 };
     int r = 0;
 
@@ -55,9 +57,11 @@ static int report(const struct invocation *call, const struct fleet_options *opt
     if (comparing)
         fleet_write_comparison(&comparison, &fleets[0], &fleets[1], style, &out);
     else
-        fleet_write(&fleets[0], &analysis, options->candidate, style, &out);
+        fleet_write(&fleets[0], &analysis, question, style, &out);
     if (status == EXIT_YES && options->candidate && !comparing)
         status = cli_status(analysis.has_place);
+    if (status == EXIT_YES && question.goal)
+        status = cli_status(analysis.has_goal);
     return cli_print(&out, status);
 }
 
@@ -72,13 +76,15 @@ int module_fleet(const struct invocation *call)
 
     if (call->option[OPTION_DIFF] && call->argument_count != 2)
         return cli_fail("usage: pebsprobe fleet --diff OLD NEW");
+    if (goal_find(call->option[OPTION_FOR] ?: "pebs", &options.goal, &error) < 0)
+        return cli_fail("%s", error.message);
     if (options.kernel && kernel_check_release(options.kernel, &error) < 0)
         return cli_fail("%s", error.message);
     if ((call->option[OPTION_DOMAIN] || call->option[OPTION_POLICY]) &&
         policy_load(call->option[OPTION_POLICY], &policy) < 0)
         return cli_fail("%s", policy.error.message);
     if (call->option[OPTION_DOMAIN]) {
-        if (candidate_load(call->option[OPTION_DOMAIN], &candidate, &error) < 0)
+        if (candidate_load(call->option[OPTION_DOMAIN], &policy, &candidate, &error) < 0)
             return cli_fail("%s", error.message);
         options.candidate = &candidate;
         if (candidate.running)

@@ -26,6 +26,18 @@ static void ask_daemon(struct facts *facts)
         *facts = theirs;
 }
 
+const char *cli_find_bus_error(struct error *error)
+{
+    struct facts unused;
+
+    *error = (struct error){ 0 };
+
+    __typeof__(module_ask_daemon) *ask = MODULE_FUNCTION("bus", module_ask_daemon, error);
+    if (ask)
+        ask(&unused, error);
+    return error->message;
+}
+
 void cli_probe_host(struct facts *facts)
 {
     probe_host(facts);

@@ -13,3 +13,6 @@ void cli_probe_host(struct facts *facts);
 /* The facts of --from and --kernel, or of this host. */
 int cli_load_facts(const struct invocation *call, struct facts *facts, struct error *error);
 int cli_load_verdict(const struct invocation *call, struct verdict *verdict, struct error *error);
+
+/* Why pebsprobed does not answer, or an empty text. */
+const char *cli_find_bus_error(struct error *error);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The commands that report on one host: host, check and capture. */
-#include "base/text.h"
 #include "cli/host-facts.h"
 #include "cli/module.h"
 #include "host/capture.h"
 #include "report/host-json.h"
 #include "report/host-text.h"
+#include "verdict/goal.h"
 
 static int print_structured(const struct invocation *call, const struct verdict *verdict,
                             int status)
@@ -46,18 +46,14 @@ int command_check(const struct invocation *call)
         return cli_fail("%s", error.message);
 
     for (size_t i = 0; i < call->argument_count; i++) {
-        int capability = TEXT_LOOKUP(capability_names, call->arguments[i]);
-        if (capability < 0)
-            return cli_fail("unknown capability '%s'; 'pebsprobe --help' lists them",
-                            call->arguments[i]);
+        struct answer answer;
+        struct goal goal;
 
-        const struct answer *answer = &verdict.capability[capability];
-        overall = state_and(overall, answer->state);
-        buffer_printf(&out, "%s: %s%s%s (%s)\n", capability_names[capability],
-                      screen_colour(answer->state), state_names[answer->state], screen_plain(),
-                      answer_basis(answer));
-        FOR_EACH_REASON(reason, &answer->reasons)
-            report_write_reason(reason, &out);
+        if (goal_find(call->arguments[i], &goal, &error) < 0)
+            return cli_fail("%s", error.message);
+        goal_answer(&goal, &verdict, &answer);
+        overall = state_and(overall, answer.state);
+        report_write_answer(goal.id, &answer, &out);
     }
 
     if (call->option[OPTION_JSON] || call->option[OPTION_XML])

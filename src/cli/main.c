@@ -9,6 +9,7 @@
 
 #define TAKES(name) (1U << OPTION_##name)
 #define TAKES_SOURCE (TAKES(FROM) | TAKES(KERNEL))
+#define DOMAIN_ACTIONS (TAKES(FIX) | TAKES(ENABLE) | TAKES(REFRESH) | TAKES(REVERT) | TAKES(DRAIN))
 #define ANY_NUMBER SIZE_MAX
 
 static const struct option_definition {
@@ -33,12 +34,17 @@ static const struct option_definition {
     [OPTION_START] = { "start", NULL, "only say whether the VM may start here now" },
     [OPTION_VMI] = { "vmi", "JSON", "the VirtualMachineInstance" },
     [OPTION_CAPTURE] = { "capture", "FILE", "where pebsprobed keeps the node's capture" },
-    [OPTION_DRY_RUN] = { "dry-run", NULL, "only show the plan" },
+    [OPTION_DRY_RUN] = { "dry-run", NULL, "only show the plan, or the diff" },
     [OPTION_YES] = { "yes", NULL, "do not ask", 'y' },
     [OPTION_UNDO] = { "undo", NULL, "go back to the base package" },
     [OPTION_PACKAGES] = { "packages", "DIR", "look for pebsprobe's packages there first" },
     [OPTION_BUILD_ONLY] = { "build-only", "DIR", "only leave packages there, for other hosts" },
     [OPTION_QEMU] = { "qemu", "VERSION", "with --build-only: build from this QEMU" },
+    [OPTION_FOR] = { "for", "JOB", "the job, tool or capability to judge the hosts by" },
+    [OPTION_ENABLE] = { "enable", NULL, "NAME [REQUEST...]: add these requests, or pebs" },
+    [OPTION_REFRESH] = { "refresh", NULL, "[NAME]: decide again, on today's host" },
+    [OPTION_REVERT] = { "revert", NULL, "NAME: take out the requests and our changes" },
+    [OPTION_DRAIN] = { "drain", NULL, "FILE|DIR...: where each running guest can move" },
 };
 
 static const struct command {
@@ -50,10 +56,10 @@ static const struct command {
 } commands[] = {
     { "host", "", "what this host can give its guests (the default)",
       TAKES(JSON) | TAKES(XML) | TAKES_SOURCE, 0, 0, command_host },
-    { "check", "CAPABILITY...", "the same, as an exit status",
+    { "check", "CAPABILITY|JOB...", "the same, as an exit status",
       TAKES(JSON) | TAKES(XML) | TAKES_SOURCE, 1, ANY_NUMBER, command_check },
-    { "explain", "[REASON|MESSAGE]", "a reason or an error at length, or a list", TAKES(JSON), 0,
-      ANY_NUMBER, command_explain },
+    { "explain", "[REASON|JOB|ERROR]", "its causes, the likeliest here first",
+      TAKES(JSON) | TAKES_SOURCE, 0, ANY_NUMBER, command_explain },
     { "capture", "", "the raw facts as JSON, to replay elsewhere", TAKES(JSON) | TAKES_SOURCE, 0, 0,
       command_capture },
     { "translate", "[FILE]", "domain XML in, stock libvirt XML out",
@@ -72,9 +78,9 @@ static const struct command {
       command_selftest },
     { "verify", "", "proves the verdict with a tiny guest of its own", TAKES(JSON), 0, 0,
       command_verify },
-    { "domains", "[NAME]", "each domain, or one in full",
-      TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(CONNECT) | TAKES(FIX), 0, 1,
-      .module = "libvirt", .symbol = "module_domains" },
+    { "domains", "[NAME]", "shows the domains, changes one, or plans a drain",
+      TAKES(JSON) | TAKES_SOURCE | TAKES(POLICY) | TAKES(CONNECT) | DOMAIN_ACTIONS | TAKES(DRY_RUN),
+      0, ANY_NUMBER, .module = "libvirt", .symbol = "module_domains" },
     { "setup", "", "sets this host up for all that its CPU can give",
       TAKES(JSON) | TAKES_SOURCE | TAKES(REQUEST) | TAKES(DRY_RUN) | TAKES(YES) | TAKES(UNDO) |
           TAKES(PACKAGES) | TAKES(BUILD_ONLY) | TAKES(QEMU),
@@ -82,19 +88,21 @@ static const struct command {
     { "doctor", "[CHECK]", "whether this host is set up, and will stay so",
       TAKES(JSON) | TAKES(FROM), 0, 1, .module = "libvirt", .symbol = "module_doctor" },
     { "export", "prometheus|nfd|nova", "the verdict for monitoring and schedulers",
-      TAKES_SOURCE | TAKES(OUTPUT), 1, 1, command_export },
+      TAKES_SOURCE | TAKES(OUTPUT) | TAKES(CONNECT) | TAKES(POLICY), 1, 1, command_export },
     { "fleet", "FILE|DIR...", "many captures side by side",
-      TAKES(JSON) | TAKES(CSV) | TAKES(KERNEL) | TAKES(DIFF) | TAKES(DOMAIN) | TAKES(POLICY), 1,
-      ANY_NUMBER, .module = "xml", .symbol = "module_fleet" },
+      TAKES(JSON) | TAKES(CSV) | TAKES(KERNEL) | TAKES(DIFF) | TAKES(DOMAIN) | TAKES(POLICY) |
+          TAKES(FOR),
+      1, ANY_NUMBER, .module = "xml", .symbol = "module_fleet" },
 };
 
-/* Pairs that cannot be given together. */
-static const enum option_id exclusive[][2] = {
-    { OPTION_JSON, OPTION_XML },        { OPTION_JSON, OPTION_CSV },
-    { OPTION_JSON, OPTION_REVERSE },    { OPTION_START, OPTION_FROM },
-    { OPTION_START, OPTION_REQUEST },   { OPTION_UNDO, OPTION_FROM },
-    { OPTION_UNDO, OPTION_REQUEST },    { OPTION_UNDO, OPTION_BUILD_ONLY },
-    { OPTION_BUILD_ONLY, OPTION_FROM }, { OPTION_BUILD_ONLY, OPTION_REQUEST },
+/* Of each set, only one can be given. */
+static const unsigned exclusive[] = {
+    TAKES(JSON) | TAKES(XML) | TAKES(CSV) | TAKES(REVERSE),
+    TAKES(START) | TAKES(UNDO) | TAKES(BUILD_ONLY) | TAKES(FROM),
+    TAKES(START) | TAKES(UNDO) | TAKES(BUILD_ONLY) | TAKES(REQUEST),
+    TAKES(FOR) | TAKES(DIFF),
+    TAKES(FOR) | TAKES(DOMAIN),
+    DOMAIN_ACTIONS,
 };
 
 static int print_help(const struct command *only)
@@ -127,6 +135,11 @@ static int print_help(const struct command *only)
     buffer_puts(&names, "Capabilities:");
     FOR_EACH(name, capability_names)
         buffer_printf(&names, " %s", *name);
+    screen_wrap(&out, 0, 2, buffer_text(&names));
+    buffer_truncate(&names, 0);
+    buffer_puts(&names, "Jobs:");
+    FOR_EACH(job, job_definitions)
+        buffer_printf(&names, " %s", job->id);
     screen_wrap(&out, 0, 2, buffer_text(&names));
     buffer_puts(
         &out, "Exit status: 0 yes or granted, 1 no or refused, 2 bad usage or input, 3 unknown\n");
@@ -192,13 +205,20 @@ static int parse_options(int argc, char **argv, struct invocation *call,
 
 static int check_usage(const struct command *command, const struct invocation *call)
 {
-    for (int id = 0; id < OPTION_COUNT; id++)
+    unsigned given = 0;
+
+    for (int id = 0; id < OPTION_COUNT; id++) {
         if (call->option[id] && !(command->options & 1U << id))
             return cli_fail("'%s' does not take --%s", command->name, options[id].name);
-    FOR_EACH(pair, exclusive)
-        if (call->option[(*pair)[0]] && call->option[(*pair)[1]])
-            return cli_fail("--%s and --%s cannot be combined", options[(*pair)[0]].name,
-                            options[(*pair)[1]].name);
+        given |= call->option[id] ? 1U << id : 0;
+    }
+    FOR_EACH(set, exclusive) {
+        unsigned all = given & *set, later = all & (all - 1);
+
+        if (later)
+            return cli_fail("--%s and --%s cannot be combined", options[__builtin_ctz(all)].name,
+                            options[__builtin_ctz(later)].name);
+    }
     if (call->option[OPTION_KERNEL] && !call->option[OPTION_FROM] &&
         command->options & TAKES(FROM) && !(command->options & TAKES(BUILD_ONLY)))
         return cli_fail("--kernel goes with --from and a CPUID dump");

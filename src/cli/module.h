@@ -20,6 +20,8 @@ EXPORT int module_write_report(const struct verdict *verdict, struct buffer *out
 
 /* What pebsprobe-libvirt.so exports. */
 EXPORT command_function module_domains, module_doctor, module_setup;
+EXPORT void module_write_metrics(const struct invocation *call, const struct facts *facts,
+                                 struct buffer *out);
 
 /* What pebsprobe-bus.so exports: this host's facts as pebsprobed has them. */
 EXPORT int module_ask_daemon(struct facts *facts, struct error *error);

@@ -12,6 +12,7 @@
 #include "report/verify.h"
 #include "setup/run.h"
 #include "setup/scripts.h"
+#include "verify/last-run.h"
 
 /* Returns 1 if the file is the output of doctor, and so has the whole state of another host. */
 static int load_target(const char *path, struct setup_inputs *inputs, struct error *error)
@@ -65,6 +66,7 @@ static enum state verify(struct setup_plan *plan, struct buffer *out)
 
     evidence_collect(&evidence);
     verify_judge(&evidence, &findings);
+    last_run_store(&evidence.facts, &evidence.verdict, findings.overall);
     verify_write_text(&evidence, &findings, out);
     last->result = findings.overall == STATE_NO ? STEP_FAILED : STEP_DONE;
     return findings.overall;

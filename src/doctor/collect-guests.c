@@ -11,10 +11,9 @@ struct query {
     bool has_shim;
 };
 
-static bool is_unsaveable(virDomain *handle, const void *data)
+static bool is_unsaveable(virDomain *handle, const struct query *query)
 {
     CLEANUP(domain_clear) struct domain domain = { 0 };
-    const struct query *query = data;
     struct audit audit = { 0 };
     struct error error;
 
@@ -23,10 +22,9 @@ static bool is_unsaveable(virDomain *handle, const void *data)
     return audit.tier >= TIER_LBR && !audit.saveable;
 }
 
-static bool is_refused(virDomain *handle, const void *data)
+static bool is_refused(virDomain *handle, const struct query *query)
 {
     CLEANUP(domain_clear) struct domain domain = { 0 };
-    const struct query *query = data;
     struct audit audit = { 0 };
     struct error error;
 
@@ -36,14 +34,20 @@ static bool is_refused(virDomain *handle, const void *data)
 }
 
 static void name_guests(virConnect *libvirt, const struct facts *facts, const struct setup *setup,
-                        domain_test *test, char names[static SETUP_TEXT_SIZE])
+                        bool (*test)(virDomain *, const struct query *),
+                        char names[static SETUP_TEXT_SIZE])
 {
     struct query query = { .has_shim = setup->shim_installed == STATE_YES };
+    CLEANUP(domain_list_clear) struct domain_list domains = { 0 };
+    struct name_list list = { names, SETUP_TEXT_SIZE };
     struct error error;
 
     context_load(&(struct context_options){ CONTEXT_FORECAST, .live = facts }, &query.context,
                  &error);
-    domains_name(libvirt, test, &query, names, SETUP_TEXT_SIZE);
+    connection_list_domains(libvirt, NULL, &domains, &error);
+    FOR_EACH_HANDLE(handle, &domains)
+        if (test(*handle, &query))
+            name_list_add(&list, virDomainGetName(*handle));
     context_clear(&query.context);
 }
 

@@ -66,7 +66,7 @@ static void compare_with_fresh(const struct record *record, const struct decisio
         reasons_extend(&audit->reasons, &fresh->reasons);
 
     FOR_EACH_JOB(job)
-        if (capability_in(gains, job_definitions[job].needs) && fresh->job[job].state == STATE_YES)
+        if ((gains & job_definitions[job].needs) && fresh->job[job].state == STATE_YES)
             audit->job[job] = job_answer_from(STATE_NO, &advice.item[0]);
 }
 
@@ -82,7 +82,7 @@ static void forecast_start(struct domain *domain, const struct context *context,
     audit->start_reasons = stored.reasons;
     note_jobs(&stored, audit);
 
-    if (domain_read_request(domain, &guest, &fresh) > 0) {
+    if (domain_read_request(domain, &context->policy, &guest, &fresh) > 0) {
         decide_define(&guest, &context->host, &context->policy, &fresh);
         compare_with_fresh(&record, &stored, &fresh, audit);
         audit->falls_back = has_shim && decide_fallback(&guest, &stored, &context->host,
@@ -119,6 +119,12 @@ void domain_audit(struct domain *domain, const struct context *context, bool has
         if (domain->record.defect)
             reasons_add_detail(&audit->trouble, REASON_RECORD_INVALID, "%s", domain->record.defect);
         forecast_start(domain, context, has_shim, audit);
+    } else {
+        audit->requests = policy_settings(&context->policy, context->host.class, &guest).requests;
+        audit->define_helps = requests_named(&audit->requests);
+        if (audit->define_helps)
+            reasons_add_detail(&audit->trouble, REASON_NOT_CONFIGURED,
+                               "the policy asks on its behalf");
     }
 }
 

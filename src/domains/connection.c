@@ -33,13 +33,51 @@ static int compare_names(const void *a, const void *b)
                   virDomainGetName(*(virDomain *const *)b));
 }
 
-int connection_list_domains(virConnect *connection, virDomain ***handles)
+static int find_domain(virConnect *connection, const char *name, struct domain_list *list,
+                       struct error *error)
 {
-    int total = virConnectListAllDomains(connection, handles, 0);
+    list->handles = calloc(1, sizeof(virDomain *));
+    if (!list->handles)
+        return error_no_memory(error);
 
-    if (total > 0)
-        qsort(*handles, (size_t)total, sizeof(virDomain *), compare_names);
-    return total;
+    *list->handles =
+        virDomainLookupByName(connection, name) ?: virDomainLookupByUUIDString(connection, name);
+    if (!*list->handles)
+        return error_set(error, -ENOENT, "no domain is named '%s'; 'pebsprobe domains' lists them",
+                         name);
+    list->count = 1;
+    return 0;
+}
+
+int connection_list_domains(virConnect *connection, const char *name, struct domain_list *list,
+                            struct error *error)
+{
+    if (name)
+        return find_domain(connection, name, list, error);
+
+    int total = virConnectListAllDomains(connection, &list->handles, 0);
+    if (total < 0)
+        return error_set(error, -EIO, "cannot list the domains: %s", virGetLastErrorMessage());
+    list->count = (size_t)total;
+    if (total)
+        qsort((void *)list->handles, list->count, sizeof(virDomain *), compare_names);
+    return 0;
+}
+
+void domain_list_clear(struct domain_list *list)
+{
+    FOR_EACH_HANDLE(handle, list)
+        virDomainFree(*handle);
+    free((void *)TAKE(list->handles));
+}
+
+static int parse_reply(char *xml, struct domain *domain, struct error *error)
+{
+    if (!xml)
+        return error_set(error, virGetLastErrorCode() == VIR_ERR_NO_DOMAIN ? -ENOENT : -EIO, "%s",
+                         virGetLastErrorMessage());
+    return domain_parse("its XML", &(struct buffer){ .data = xml, .size = strlen(xml) }, domain,
+                        error);
 }
 
 int connection_fetch_domain(virDomain *handle, unsigned flags, struct domain *domain,
@@ -47,9 +85,14 @@ int connection_fetch_domain(virDomain *handle, unsigned flags, struct domain *do
 {
     AUTO_FREE char *xml = virDomainGetXMLDesc(handle, flags);
 
-    if (!xml)
-        return error_set(error, virGetLastErrorCode() == VIR_ERR_NO_DOMAIN ? -ENOENT : -EIO, "%s",
-                         virGetLastErrorMessage());
-    return domain_parse("its XML", &(struct buffer){ .data = xml, .size = strlen(xml) }, domain,
-                        error);
+    return parse_reply(xml, domain, error);
+}
+
+int connection_fetch_saved(virDomain *handle, struct domain *domain, struct error *error)
+{
+    if (virDomainHasManagedSaveImage(handle, 0) != 1)
+        return error_set(error, -ENOENT, "it is not saved");
+
+    AUTO_FREE char *xml = virDomainManagedSaveGetXMLDesc(handle, 0);
+    return parse_reply(xml, domain, error);
 }

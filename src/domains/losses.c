@@ -54,16 +54,21 @@ static void note_rise(struct domain_row *row)
     }
 }
 
-void domains_watch_losses(struct domain_row *rows, size_t count)
+void domains_read_losses(struct domain_row *rows, size_t count)
 {
-    bool any = false;
-
     for (struct domain_row *row = rows; row < rows + count; row++) {
         if (row->active && !*row->error.message)
             row->losses = read_losses(row->handle);
         memcpy(row->recent.known, row->losses.known, sizeof(row->recent.known));
-        any |= has_lost_any(row);
     }
+}
+
+void domains_watch_losses(struct domain_row *rows, size_t count)
+{
+    bool any = false;
+
+    for (struct domain_row *row = rows; row < rows + count; row++)
+        any |= has_lost_any(row);
     if (any)
         usleep(WATCH_MILLISECONDS * 1000);
     for (struct domain_row *row = rows; row < rows + count; row++)

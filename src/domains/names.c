@@ -5,27 +5,14 @@
 
 #define ROOM_FOR_THE_REST 32
 
-int domains_name(virConnect *connection, domain_test *test, const void *data, char *out,
-                 size_t size)
+void name_list_add(struct name_list *list, const char *name)
 {
-    AUTO_FREE virDomain **handles = NULL;
-    AUTO_BUFFER names = { 0 };
-    size_t more = 0;
+    char *end = list->text + list->named;
+    size_t room = list->size - list->named;
 
-    int total = connection_list_domains(connection, &handles);
-    for (int i = 0; i < total; i++) {
-        const char *name = virDomainGetName(handles[i]);
-
-        if (test(handles[i], data)) {
-            if (more || (names.size && names.size + strlen(name) + ROOM_FOR_THE_REST > size))
-                more++;
-            else
-                buffer_printf(&names, "%s%s", names.size ? ", " : "", name);
-        }
-        virDomainFree(handles[i]);
-    }
-    if (more)
-        buffer_printf(&names, " and %zu more", more);
-    text_copy(out, size, buffer_text(&names));
-    return total < 0 ? -EIO : buffer_status(&names);
+    name = PRINTABLE(name);
+    if (list->more || (list->named && strlen(name) + ROOM_FOR_THE_REST > room))
+        text_format(end, room, " and %zu more", ++list->more);
+    else
+        list->named += strlen(text_format(end, room, "%s%s", list->named ? ", " : "", name));
 }

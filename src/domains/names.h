@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-#include "domains/connection.h"
+/* Names of domains, for a message: as many as fit, and how many more there are. */
 
-typedef bool domain_test(virDomain *handle, const void *data);
+#include <stddef.h>
 
-/* Lists the domains that pass TEST, for a message: as many as fit, and how many more there are. */
-int domains_name(virConnect *connection, domain_test *test, const void *data, char *out,
-                 size_t size);
+struct name_list {
+    char *text; /* all zeros at first */
+    size_t size;
+    size_t named, more; /* the length of the names in it, and how many did not fit */
+};
+
+void name_list_add(struct name_list *list, const char *name);

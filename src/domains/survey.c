@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "domains/daemon.h"
-#include "domains/fix.h"
+#include "domains/redefine.h"
 
 struct domains_context {
     const struct context *forecast, *defining;
@@ -40,30 +40,18 @@ static int examine(const struct domains_context *context, virDomain *handle, str
     row->handle = handle;
     snprintf(row->name, sizeof(row->name), "%s", name ? name : "");
     virDomainGetUUIDString(handle, row->uuid);
-    row->active = virDomainGetID(handle) != (unsigned)-1;
+    row->active = handle_is_active(handle);
 
     int r = audit_stored(context, row);
     if (r == 0 && context->defining && row->audit.define_helps &&
         virDomainIsPersistent(handle) == 1) {
-        r = domains_fix(context->defining, handle, 0, &row->refusal, &row->error);
+        r = domains_redefine(context->defining, handle, &(struct edit){ 0 }, &row->refusal,
+                             &row->error);
         row->fixed = r == 0;
         if (row->fixed)
             r = audit_stored(context, row);
     }
     return r == 0 && row->active ? audit_running(context, row) : r;
-}
-
-/* All of them, or the one that is named. Returns how many there are. */
-static int list_domains(virConnect *connection, const char *name, virDomain ***handles)
-{
-    if (!name)
-        return connection_list_domains(connection, handles);
-
-    *handles = calloc(1, sizeof(virDomain *));
-    if (*handles)
-        **handles = virDomainLookupByName(connection, name)
-                        ?: virDomainLookupByUUIDString(connection, name);
-    return *handles && **handles ? 1 : -1;
 }
 
 /* Only on stock KVM, which counts no losses, and only where the guest is on this very host. */
@@ -107,26 +95,22 @@ int survey_take(virConnect *connection, const struct survey_options *options, st
     const struct domains_context context = { options->forecast, options->defining,
                                              connection_is_remote(connection) ||
                                                  libvirt_daemon_find().has_shim != STATE_NO };
-    AUTO_FREE virDomain **handles = NULL;
+    CLEANUP(domain_list_clear) struct domain_list list = { 0 };
 
-    int total = list_domains(connection, options->name, &handles);
-    if (total < 0 && options->name)
-        return error_set(error, -ENOENT, "no domain is named '%s'; 'pebsprobe domains' lists them",
-                         options->name);
-    if (total < 0)
-        return error_set(error, -EIO, "cannot list the domains: %s", virGetLastErrorMessage());
+    int r = connection_list_domains(connection, options->name, &list, error);
+    if (r < 0)
+        return r;
 
     *survey =
-        (struct survey){ &options->forecast->host, calloc((size_t)total + 1, sizeof(*survey->rows)),
+        (struct survey){ &options->forecast->host, calloc(list.count + 1, sizeof(*survey->rows)),
                          .in_full = options->name, .is_sound = true };
-    for (int i = 0; survey->rows && i < total; i++)
-        add_row(&context, handles[i], survey);
-    domains_watch_losses(survey->rows, survey->count);
-    for (int i = 0; i < total; i++)
-        virDomainFree(handles[i]);
     if (!survey->rows)
         return error_no_memory(error);
-
+    FOR_EACH_HANDLE(handle, &list)
+        add_row(&context, *handle, survey);
+    domains_read_losses(survey->rows, survey->count);
+    if (options->watch)
+        domains_watch_losses(survey->rows, survey->count);
     if (suspects_perf_users(survey))
         add_perf_users(survey);
     return 0;

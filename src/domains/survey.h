@@ -24,6 +24,7 @@ struct survey_options {
     const struct context *forecast;
     const struct context *defining; /* to fix domains with, or NULL; it differs under a dry run */
     const char *name;               /* of the one domain to look at, or NULL */
+    bool watch;                     /* whether losses go on, which can take half a second */
 };
 
 struct survey {
@@ -40,5 +41,7 @@ int survey_take(virConnect *connection, const struct survey_options *options, st
                 struct error *error);
 void survey_clear(struct survey *survey);
 
-/* Watches the running ones for a moment, and adds what they are losing to their trouble. */
+void domains_read_losses(struct domain_row *rows, size_t count);
+
+/* Then watches the running ones for a moment, and adds what they are losing to their trouble. */
 void domains_watch_losses(struct domain_row *rows, size_t count);

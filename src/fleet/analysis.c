@@ -29,9 +29,9 @@ static int by_verdict(const void *left, const void *right)
 
     int order = COMPARE(a->outcome, b->outcome);
     if (order == 0)
-        order = COMPARE(rank[a->state[CAPABILITY_PEBS]], rank[b->state[CAPABILITY_PEBS]]);
+        order = COMPARE(rank[a->goal_state], rank[b->goal_state]);
     if (order == 0)
-        order = COMPARE(a->first_reason[CAPABILITY_PEBS], b->first_reason[CAPABILITY_PEBS]);
+        order = COMPARE(member_blocker(a), member_blocker(b));
     if (order == 0)
         order = strverscmp(a->name, b->name);
     return order ? order : strcmp(a->path, b->path);
@@ -86,13 +86,12 @@ static void count_hosts(const struct fleet *fleet, struct analysis *analysis)
     for (size_t i = 0; i < fleet->member_count; i++) {
         const struct member *member = &fleet->members[i];
 
-        analysis->pebs[member->state[CAPABILITY_PEBS]]++;
+        analysis->hosts[member->goal_state]++;
         analysis->outcomes[member->outcome]++;
         analysis->takers[member->takes_domain]++;
     }
-    analysis->has_place = analysis->takers[STATE_YES]       ? STATE_YES
-                          : analysis->takers[STATE_UNKNOWN] ? STATE_UNKNOWN
-                                                            : STATE_NO;
+    analysis->has_goal = state_of_any(analysis->hosts);
+    analysis->has_place = state_of_any(analysis->takers);
 }
 
 int fleet_analyse(struct fleet *fleet, struct analysis *analysis)

@@ -13,7 +13,8 @@ struct pool {
 struct analysis {
     struct pool *pools; /* pool N is at index N - 1 */
     size_t pool_count;
-    size_t pebs[STATE_COUNT]; /* numbers of hosts */
+    size_t hosts[STATE_COUNT]; /* by their answer for the goal */
+    enum state has_goal;
 
     /* For the domain, if one is being placed. */
     size_t outcomes[OUTCOME_COUNT], takers[STATE_COUNT];

@@ -65,6 +65,14 @@ static int count_reasons(struct tallies *tallies, const struct reasons *reasons,
     return 0;
 }
 
+static bool have_one_fix(const struct reasons *reasons)
+{
+    FOR_EACH_REASON(reason, reasons)
+        if (!text_equal(reason_fix(reason), reason_fix(reasons->item)))
+            return false;
+    return true;
+}
+
 static char *storable(const char *text)
 {
     return strdup(text_is_utf8(text) ? text : PRINTABLE(text));
@@ -74,6 +82,7 @@ static int add_host(const struct walk *walk, const char *path, const struct fact
 {
     struct fleet *fleet = walk->fleet;
     struct verdict verdict;
+    struct answer answer;
 
     struct member *members = grow(fleet->members, fleet->member_count, sizeof(*members));
     if (!members)
@@ -91,14 +100,16 @@ static int add_host(const struct walk *walk, const char *path, const struct fact
         return -ENOMEM;
 
     verdict_decide(facts, &verdict);
-    member_summarize(member, facts, &verdict);
+    goal_answer(&walk->options->goal, &verdict, &answer);
+    member_summarize(member, facts, &verdict, &answer);
     if (walk->options->candidate)
         member_place(member, walk->options->candidate, &verdict, walk->options->policy);
 
-    const struct answer *pebs = &verdict.capability[CAPABILITY_PEBS];
-    return count_reasons(&fleet->blockers, &pebs->reasons,
-                         pebs->reasons.count == 1 && pebs->state == STATE_NO)
-               ?: count_reasons(&fleet->warnings, &verdict.warnings, false);
+    int r = walk->options->visit ? walk->options->visit(member, &verdict, walk->options->data) : 0;
+    if (r == 0)
+        r = count_reasons(&fleet->blockers, &answer.reasons,
+                          answer.state == STATE_NO && have_one_fix(&answer.reasons));
+    return r < 0 ? r : count_reasons(&fleet->warnings, &verdict.warnings, false);
 }
 
 struct file_id {

@@ -4,6 +4,7 @@
 /* Many hosts, read from files and folders. */
 
 #include "fleet/member.h"
+#include "verdict/goal.h"
 
 struct problem {
     char *path, *message;
@@ -14,7 +15,7 @@ struct tally {
     enum reason_code reason;
     char *fix;
     size_t affects;
-    size_t frees; /* for a blocker: the hosts that have no other that is known */
+    size_t frees; /* for a blocker: the hosts that need no other fix that is known */
 };
 
 struct tallies {
@@ -37,6 +38,11 @@ struct fleet_options {
     const struct candidate *candidate; /* a domain to place, or NULL */
     const struct policy *policy;
     void (*progress)(size_t files);
+    struct goal goal; /* what the blockers are of */
+
+    /* Called for each host while its verdict is at hand, or NULL. It may fail with -ENOMEM. */
+    int (*visit)(const struct member *member, const struct verdict *verdict, void *data);
+    void *data;
 };
 
 /*

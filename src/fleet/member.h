@@ -4,22 +4,13 @@
 /* A host, boiled down to what a comparison needs. */
 
 #include "fleet/placement.h"
+#include "verdict/likeness.h"
 
 #define NO_REASON UINT8_MAX
-#define QEMU_UNREAD 1 /* in place of a release */
 
 /* Reasons in their order, without the particulars. */
 struct reason_codes {
     uint8_t count, code[REASON_COUNT];
-};
-
-/* The hosts of a pool are alike in all of this. */
-struct likeness {
-    char cpu[64];
-    struct pool_key key;
-    bool nested;
-    int pebs_format, lbr_format; /* as a guest would get them; -1 if not known */
-    unsigned qemu;               /* the release of ours, which sets the machine types; 0 if none */
 };
 
 struct member {
@@ -29,11 +20,14 @@ struct member {
     struct likeness likeness;
     unsigned pool; /* from 1, once pools have been formed */
 
-    uint8_t class, unsafe, measured;
+    uint8_t class, unsafe;
     uint8_t state[CAPABILITY_COUNT], first_reason[CAPABILITY_COUNT];
-    struct reason_codes blockers; /* of pebs */
-    struct reason_codes reasons;  /* of any capability */
+    struct reason_codes reasons; /* of any capability */
     struct reason_codes warnings;
+
+    /* For the job or the capability that was asked about. */
+    uint8_t goal_state, measured;
+    struct reason_codes blockers;
 
     /* For the domain, if one is being placed. */
     uint8_t takes_domain, outcome, tier, domain_reason;
@@ -41,7 +35,7 @@ struct member {
 
 /* These leave the names alone. */
 void member_summarize(struct member *member, const struct facts *facts,
-                      const struct verdict *verdict);
+                      const struct verdict *verdict, const struct answer *goal);
 void member_place(struct member *member, const struct candidate *candidate,
                   const struct verdict *verdict, const struct policy *policy);
 
@@ -57,9 +51,11 @@ static inline const char *reason_name(uint8_t code)
     return code == NO_REASON ? NULL : reason_definitions[code].id;
 }
 
-/* A name for the pool that depends on no other host. These live until the end of the block. */
-const char *pool_id(const struct likeness *likeness, char out[static 16]);
-#define POOL_ID(likeness) pool_id(likeness, (char[16]){ 0 })
+static inline uint8_t member_blocker(const struct member *member)
+{
+    return member->blockers.count ? member->blockers.code[0] : NO_REASON;
+}
 
+/* The macro's result lives until the end of the block. */
 const char *format_name(int format, char out[static 16]);
 #define FORMAT_NAME(format) format_name(format, (char[16]){ 0 })

@@ -2,17 +2,20 @@
 #include "fleet/placement.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "host/machine.h"
 #include "platform/libvirt/inspect.h"
 #include "policy/translate.h"
 
-int candidate_load(const char *path, struct candidate *candidate, struct error *error)
+int candidate_load(const char *path, const struct policy *policy, struct candidate *candidate,
+                   struct error *error)
 {
     CLEANUP(domain_clear) struct domain domain = { 0 };
     const char *name = file_display_name(path);
     AUTO_BUFFER input = { 0 };
     struct decision decision;
 
+    *candidate = (struct candidate){ 0 };
     int r = file_read(path, &input, error);
     if (r == 0)
         r = domain_parse(name, &input, &domain, error);
@@ -28,7 +31,7 @@ int candidate_load(const char *path, struct candidate *candidate, struct error *
         return 0;
     }
 
-    r = domain_read_request(&domain, &candidate->guest, &decision);
+    r = domain_read_request(&domain, policy, &candidate->guest, &decision);
     if (r < 0)
         return error_no_memory(error);
     if (decision.outcome == OUTCOME_REFUSED)
@@ -89,6 +92,17 @@ static void check_stock_machine(const struct guest *guest, const struct verdict 
     decision_refuse(decision, REASON_NO_MACHINE, guest->machine);
 }
 
+/* Otherwise only the pool's key would tell, and only a guest with our QEMU has that. */
+static void check_same_cpu(const struct candidate *candidate, const struct verdict *host,
+                           struct decision *decision)
+{
+    if (!candidate->source || !decision_has_jobs(decision) ||
+        candidate->guest.cpu != CPU_PASSTHROUGH || text_equal(candidate->source->cpu, host->cpu))
+        return;
+    *decision = (struct decision){ 0 };
+    decision_refuse(decision, REASON_OTHER_CPU, host->cpu);
+}
+
 static bool is_doubt(const struct verdict *host, enum reason_code code)
 {
     FOR_EACH(answer, host->capability)
@@ -103,6 +117,7 @@ enum state candidate_place(const struct candidate *candidate, const struct verdi
 {
     (candidate->running ? decide_move : decide_define)(&candidate->guest, host, policy, decision);
     check_stock_machine(&candidate->guest, host, decision);
+    check_same_cpu(candidate, host, decision);
 
     if (decision->outcome != OUTCOME_REFUSED)
         return STATE_YES;

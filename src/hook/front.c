@@ -6,6 +6,7 @@
  *   pebsprobe-hook NAME OPERATION SUB-OPERATION EXTRA < XML
  */
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -64,12 +65,22 @@ static void start_companion(const char *program, char *name)
     _exit(EXIT_FAILURE);
 }
 
+static void drop_claim(const char *name)
+{
+    char path[PATH_MAX];
+
+    if (!strchr(name, '/') && snprintf(path, sizeof(path), CLAIM_DIRECTORY "/%s.xml", name) > 0)
+        unlink(path);
+}
+
 int main(int argc, char **argv)
 {
     AUTO_BUFFER xml = { 0 };
 
     if (argc >= 3)
         start_companion(find_companion(argv[2]), argv[1]);
+    if (argc >= 3 && strcmp(argv[2], "release") == 0)
+        drop_claim(argv[1]);
     if (argc < 3 || !is_checked(argv[2]))
         return EXIT_SUCCESS;
 

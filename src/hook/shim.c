@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Preloaded into libvirtd or virtqemud, this supplies the "define" hook that libvirt lacks. It
- * wraps the four public calls that take new domain XML, holds no policy and parses nothing. It
+ * wraps the four public calls that take new domain XML, decides nothing and parses nothing. It
  * also supplies the "restore" hook that a revert to a snapshot lacks. shim-start.c has the starts.
  *
  * If the worker is broken the XML goes on unchanged, and libvirt then refuses to start the domain
@@ -12,6 +12,8 @@
 #include <libvirt/virterror.h>
 #include <stdio.h>
 
+#include "base/file.h"
+#include "config.h"
 #include "hook/triage.h"
 
 typedef void report_function(int domain, int code, const char *file, const char *function,
@@ -84,13 +86,27 @@ const char *shim_new_xml(const struct worker_reply *reply)
                : NULL;
 }
 
+/* A domain that no rule can name never waits for a worker. */
+static bool policy_might_ask(const char *xml)
+{
+    AUTO_BUFFER policy = { 0 };
+    struct error error;
+
+    if (file_require_regular(POLICY_PATH, &error) < 0 ||
+        file_read(POLICY_PATH, &policy, &error) < 0)
+        return false;
+    /* UTF-16 has NULs in it, and is left to the worker. */
+    return strlen(buffer_text(&policy)) < policy.size ||
+           triage_policy_might_ask(buffer_text(&policy), xml);
+}
+
 /*
  * Returns libvirt's own function NAME, or NULL if the domain is refused. *XML may then point into
  * REPLY.
  */
 static void *intercept(const char *name, const char **xml, struct worker_reply *reply)
 {
-    if (*xml && triage_might_opt_in(*xml)) {
+    if (*xml && (triage_might_opt_in(*xml) || policy_might_ask(*xml))) {
         if (!shim_ask_worker("-", "define", *xml, reply))
             return NULL;
         *xml = shim_new_xml(reply) ?: *xml;

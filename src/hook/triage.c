@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/pattern.h"
 #include "base/text.h"
 #include "model/capability.h"
 #include "platform/libvirt/namespace.h"
@@ -65,6 +66,60 @@ bool triage_might_opt_in(const char *xml)
              (names_capability(tag, true) || find_in_tag(tag, "-pebsprobe"))))
             return true;
     return strstr(xml, RECORD_NAMESPACE) != NULL;
+}
+
+/* Returns false if TEXT is too long, or has a spelling that only a parser can read. */
+static bool copy_plain(const char *text, size_t size, char out[static 256])
+{
+    if (size >= 256)
+        return false;
+    for (size_t i = 0; i < size; i++)
+        if (text[i] < ' ' || text[i] > '~' || text[i] == '&')
+            return false;
+    *stpncpy(out, text, size) = '\0';
+    return true;
+}
+
+static bool might_have_name(const char *xml, const char *pattern)
+{
+    FOR_EACH_TAG(tag, xml) {
+        const char *start = strchr(tag, '>'), *end = strchr(tag + 1, '<');
+        char name[256];
+
+        if (!is_named(tag, "name") || !end)
+            continue;
+        if (!start || start > end || end[1] != '/' ||
+            !copy_plain(start + 1, (size_t)(end - start - 1), name) ||
+            pattern_matches(pattern, name) != 0)
+            return true;
+    }
+    return false;
+}
+
+bool triage_policy_might_ask(const char *policy, const char *xml)
+{
+    FOR_EACH_TAG(tag, policy) {
+        if (!is_named(tag, "rule") || !find_in_tag(tag, "request"))
+            continue;
+        for (const char *found = tag; (found = find_in_tag(found, "domain"));) {
+            const char *quote = found + strlen("domain");
+            char pattern[256];
+
+            quote += strspn(quote, TEXT_SPACE "=");
+            if (*quote != '"' && *quote != '\'')
+                continue;
+            if (!copy_plain(quote + 1, (size_t)(strchrnul(quote + 1, *quote) - quote - 1),
+                            pattern) ||
+                might_have_name(xml, pattern))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool triage_might_lock(const char *xml)
+{
+    return strstr(xml, "<locked") || strstr(xml, "mem-lock");
 }
 
 /* PEBS takes migratable=off in some spelling, or a property. libvirt itself writes only

@@ -3,7 +3,7 @@
  * Does the work for the hook and the shim; protocol.h says how they call it.
  *
  * The shim runs before libvirt's access checks, so the XML can come from anyone who may connect.
- * Everything that needs root, and the administrator's own files, come first. The XML is read only
+ * Everything that needs root, and the administrator's own files, come first. The XML is parsed only
  * once the privileges are gone.
  */
 #include <stdio.h>
@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "hook/arrival.h"
 #include "hook/journal.h"
+#include "hook/lock-holders.h"
 #include "platform/libvirt/protocol.h"
 #include "policy/context.h"
 #include "policy/translate.h"
@@ -42,6 +43,12 @@ static int accept_with(const struct buffer *xml)
 static int give_up(const char *message)
 {
     fprintf(stderr, "%s\n", message);
+    return EXIT_BROKEN;
+}
+
+static int give_up_at(const char *what, int code)
+{
+    fprintf(stderr, "cannot %s: %s\n", what, strerror(-code));
     return EXIT_BROKEN;
 }
 
@@ -78,22 +85,26 @@ static int decide(struct task *task, const char *name)
     bool defining = text_equal(task->operation, "define");
     bool starting = text_equal(task->operation, "start");
     enum arrival arrival = defining || starting ? ARRIVAL_BOOT : arrival_take(name);
-    AUTO_BUFFER xml = { 0 };
+    AUTO_BUFFER xml = { 0 }, holders = { 0 };
     struct error error;
 
     context_load(&(struct context_options){ defining ? CONTEXT_DEFINE : CONTEXT_START },
                  &task->context, &error);
 
-    int r = confine_process();
-    if (r < 0) {
-        error_format(&error, "cannot drop privileges: %s", strerror(-r));
+    int r = file_read("-", &xml, &error);
+    if (r < 0)
         return give_up(error.message);
-    }
+    if (!defining && policy_has_lock_limit(&task->context.policy))
+        r = lock_holders_collect(name, starting ? NULL : &xml, &holders);
+    if (r < 0)
+        return give_up_at("count the guests' locked memory", r);
+    r = confine_process();
+    if (r < 0)
+        return give_up_at("drop privileges", r);
 
+    lock_holders_count(&holders, &task->context);
     task->domain.document.always_utf8 = true;
-    r = file_read("-", &xml, &error);
-    if (r == 0)
-        r = domain_parse("domain XML", &xml, &task->domain, &error);
+    r = domain_parse("domain XML", &xml, &task->domain, &error);
     if (r == 0 && defining)
         r = domain_translate(&task->domain, &task->context.host, &task->context.policy,
                              &task->result, &error);

@@ -195,7 +195,7 @@ static int translate(const struct verdict *verdict, const char *policy_path, con
     int r = domain_parse("domain XML", &input, &domain, error);
     if (r < 0)
         return r;
-    r = domain_may_opt_in(&domain) ? policy_load(policy_path, &policy) : 0;
+    r = policy_may_concern(policy_path, &domain) ? policy_load(policy_path, &policy) : 0;
     if (r < 0)
         return error_set(error, r, "%s", policy.error.message);
 

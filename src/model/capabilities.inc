@@ -30,25 +30,36 @@ CAPABILITY(FRONTEND, "frontend", "Frontend", NEEDS(PEBS_ADAPTIVE))
 CAPABILITY(TOPDOWN, "topdown", "Topdown", NEEDS(PEBS_ADAPTIVE))
 
 /*
- * JOB(code, id, what people call it, what they type, the capability that it needs). The lab's
- * scenario "parity" holds each row against real guests.
+ * JOB(code, id, what people call it, what they type, the capabilities that it needs). The lab's
+ * scenarios "parity" and "tools" hold each row against real guests.
  */
-JOB(STAT, "perf-stat", "perf stat", "perf stat -e cycles,instructions,branches", COUNTERS)
+JOB(STAT, "perf-stat", "perf stat", "perf stat -e cycles,instructions,branches", NEEDS(COUNTERS))
 JOB(STAT_FULL, "perf-stat-full", "perf stat on every counter",
-    "perf stat -e cycles,EIGHT_MORE_EVENTS", COUNTERS)
-JOB(RECORD, "perf-record", "perf record", "perf record", COUNTERS)
+    "perf stat -e cycles,EIGHT_MORE_EVENTS", NEEDS(COUNTERS))
+JOB(RECORD, "perf-record", "perf record", "perf record", NEEDS(COUNTERS))
 JOB(PRECISE_LOADS, "precise-loads", "a precise load event",
-    "perf record -e mem_inst_retired.all_loads:pp", PEBS)
-JOB(INSTRUCTIONS_PP, "instructions-pp", "instructions:pp", "perf record -e instructions:pp", PEBS)
-JOB(CYCLES_PP, "cycles-pp", "cycles:pp", "perf record -e cycles:pp", PEBS_ADAPTIVE)
+    "perf record -e mem_inst_retired.all_loads:pp", NEEDS(PEBS))
+JOB(INSTRUCTIONS_PP, "instructions-pp", "instructions:pp", "perf record -e instructions:pp", NEEDS(PEBS))
+JOB(CYCLES_PP, "cycles-pp", "cycles:pp", "perf record -e cycles:pp", NEEDS(PEBS_ADAPTIVE))
 JOB(INSTRUCTIONS_PPP, "instructions-ppp", "instructions:ppp", "perf record -e instructions:ppp",
-    PEBS_ADAPTIVE)
-JOB(MEM, "perf-mem", "perf mem", "perf mem record", PEBS_MEM)
-JOB(C2C, "perf-c2c", "perf c2c", "perf c2c record", PEBS_MEM)
-JOB(STAT_DETAILED, "perf-stat-d", "perf stat -d", "perf stat -d", OFFCORE)
-JOB(TOPDOWN, "top-down", "top-down", "perf stat --topdown", TOPDOWN)
-JOB(BRANCH_STACKS, "branch-stacks", "branch stacks", "perf record -b", LBR)
-JOB(TRACING, "tracing", "tracing", "perf record -e intel_pt//", PT)
+    NEEDS(PEBS_ADAPTIVE))
+JOB(MEM, "perf-mem", "perf mem", "perf mem record", NEEDS(PEBS_MEM))
+JOB(C2C, "perf-c2c", "perf c2c", "perf c2c record", NEEDS(PEBS_MEM))
+JOB(STAT_DETAILED, "perf-stat-d", "perf stat -d", "perf stat -d", NEEDS(OFFCORE))
+JOB(TOPDOWN, "top-down", "top-down", "perf stat --topdown", NEEDS(TOPDOWN))
+JOB(BRANCH_STACKS, "branch-stacks", "branch stacks", "perf record -b", NEEDS(LBR))
+JOB(TRACING, "tracing", "tracing", "perf record -e intel_pt//", NEEDS(PT))
+JOB(PERF_TEST, "perf-test", "perf test", "perf test",
+    NEEDS(PEBS_MEM) | NEEDS(LBR) | NEEDS(PT) | NEEDS(OFFCORE) | NEEDS(FRONTEND) | NEEDS(TOPDOWN))
+JOB(RR, "rr", "rr", "rr record", NEEDS(COUNTERS))
+JOB(BOLT, "bolt", "BOLT", "perf record -e cycles:u -j any,u", NEEDS(LBR))
+JOB(AUTOFDO, "autofdo", "AutoFDO", "perf record -b -e br_inst_retired.near_taken:uppp",
+    NEEDS(PEBS_ADAPTIVE) | NEEDS(LBR))
+JOB(TOPLEV, "toplev", "toplev", "toplev -l2", NEEDS(TOPDOWN))
+JOB(PAPI, "papi", "PAPI", "papi_command_line PAPI_TOT_INS", NEEDS(COUNTERS))
+JOB(LIKWID, "likwid", "LIKWID", "likwid-perfctr -g BRANCH", NEEDS(COUNTERS))
+JOB(BPFTRACE, "bpftrace", "bpftrace", "bpftrace -e 'hardware:instructions { ... }'",
+    NEEDS(COUNTERS))
 
 /*
  * TRIAL(code, name), in the order in which selftest runs them. On a stock KVM instructions:ppp

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "model/capability.h"
 
-#define NEEDS(code) (1U << CAPABILITY_##code)
-#define NEEDS_NOTHING 0U
-
 const char *const capability_names[CAPABILITY_COUNT] = {
 #define CAPABILITY(code, name, property, needs) name,
 #include "model/capabilities.inc"

@@ -17,6 +17,12 @@ extern const char *const capability_names[CAPABILITY_COUNT];
 
 typedef unsigned capability_set;
 
+#define NEEDS(code) (1U << CAPABILITY_##code)
+#define NEEDS_NOTHING 0U
+#define FOR_EACH_CAPABILITY_IN(each, set) \
+    FOR_EACH_CAPABILITY(each)             \
+        if (capability_in(set, each))
+
 static inline capability_set capability_bit(enum capability capability)
 {
     return 1U << capability;

@@ -17,10 +17,13 @@ enum job {
 
 struct job_definition {
     const char *id, *name, *command;
-    enum capability needs;
+    capability_set needs;
 };
 
 extern const struct job_definition job_definitions[JOB_COUNT];
+
+/* The job with this id, name, command or program, in any case; or -1. */
+int job_find(const char *text);
 
 struct job_answer {
     enum state state;

@@ -4,6 +4,7 @@
 /* An answer that may not be known. */
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum state {
     STATE_UNKNOWN,
@@ -22,4 +23,10 @@ static inline enum state state_of(bool value)
 static inline enum state state_and(enum state a, enum state b)
 {
     return a == STATE_NO || b == STATE_YES ? a : b;
+}
+
+/* Whether any is yes, by how many are in each state. */
+static inline enum state state_of_any(const size_t counts[static STATE_COUNT])
+{
+    return counts[STATE_YES] ? STATE_YES : counts[STATE_UNKNOWN] ? STATE_UNKNOWN : STATE_NO;
 }

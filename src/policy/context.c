@@ -2,6 +2,7 @@
 #include "policy/context.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "host/cpudata.h"
 #include "host/forecast.h"
 #include "host/load.h"
@@ -56,6 +57,7 @@ int context_load(const struct context_options *options, struct context *context,
     if (is_without_ours(options))
         facts_without_modules(&facts);
     verdict_decide(&facts, &context->host);
+    text_copy(context->name, sizeof(context->name), facts_text(&facts, FACT_HOSTNAME) ?: "");
     if (options->use == CONTEXT_START)
         context->host.memory_held = probe_memory_held();
     return 0;

@@ -27,6 +27,7 @@ struct context_options {
 
 struct context {
     struct verdict host; /* with its emulator */
+    char name[256];      /* the host's, or empty */
     struct policy policy;
     char *dry_run; /* the capture that the policy names, even if that cannot be read; or NULL */
 };

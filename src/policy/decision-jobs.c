@@ -22,14 +22,15 @@ static capability_set find_given(const struct inputs *inputs, const struct guest
 }
 
 static struct job_answer explain_missing(const struct inputs *inputs, enum job job,
-                                         const struct requests *requests)
+                                         capability_set missing, const struct requests *requests)
 {
-    enum capability needed = job_definitions[job].needs;
+    enum capability needed = (enum capability)__builtin_ctz(missing);
     struct reasons obstacles = { 0 };
 
     /* What the host lacks comes first, since no change to the guest would help. */
-    if (!host_has(inputs, needed))
-        return inputs->host->job[job];
+    FOR_EACH_CAPABILITY_IN(each, missing)
+        if (!host_has(inputs, each))
+            return inputs->host->job[job];
     if (inputs->host->job_limit[job].state != STATE_YES)
         return inputs->host->job_limit[job];
 
@@ -41,22 +42,30 @@ static struct job_answer explain_missing(const struct inputs *inputs, enum job j
     return job_answer_from(STATE_NO, &obstacles.item[0]);
 }
 
+/* With kvmclock Linux gives perf no TSC, by which alone a trace's tasks are told apart. */
+static struct job_answer blame_clock(const struct guest *result, const struct requests *requests)
+{
+    bool request_hides_it = result->kvmclock == STATE_UNKNOWN && !*result->cpu_argument &&
+                            !request_wants(requests->policy[CAPABILITY_PT]);
+
+    return job_answer_from(
+        STATE_NO,
+        &(struct reason){ REASON_KVMCLOCK,
+                          .fix = request_hides_it ? request_fixes[CAPABILITY_PT] : NULL });
+}
+
 void decision_note_jobs(const struct inputs *inputs, const struct guest *result,
                         struct decision *decision)
 {
     decision->gets = find_given(inputs, result);
-    FOR_EACH_JOB(job)
-        decision->job[job] = capability_in(decision->gets, job_definitions[job].needs)
-                                 ? inputs->host->job_limit[job]
-                                 : explain_missing(inputs, job, &decision->requests);
+    FOR_EACH_JOB(job) {
+        capability_set needs = job_definitions[job].needs, missing = needs & ~decision->gets;
+        struct job_answer *answer = &decision->job[job];
 
-    if (decision->job[JOB_TRACING].state == STATE_YES && result->kvmclock != STATE_NO) {
-        struct reasons clock = { 0 };
-
-        reasons_add(&clock, REASON_KVMCLOCK);
-        if (result->kvmclock == STATE_UNKNOWN && !*result->cpu_argument &&
-            !request_wants(decision->requests.policy[CAPABILITY_PT]))
-            reasons_set_fix(&clock, REASON_KVMCLOCK, request_fixes[CAPABILITY_PT]);
-        decision->job[JOB_TRACING] = job_answer_from(STATE_NO, &clock.item[0]);
+        *answer = missing ? explain_missing(inputs, job, missing, &decision->requests)
+                          : inputs->host->job_limit[job];
+        if (answer->state == STATE_YES && capability_in(needs, CAPABILITY_PT) &&
+            result->kvmclock != STATE_NO)
+            *answer = blame_clock(result, &decision->requests);
     }
 }

@@ -39,7 +39,7 @@ int kubevirt_translate(const struct vmi *vmi, struct domain *domain, const struc
 
     kubevirt_remove_guards(domain);
     domain_add_requests(domain, &vmi->requests);
-    int r = domain_read_request(domain, &guest, decision);
+    int r = domain_read_request(domain, &context->policy, &guest, decision);
     if (r < 0)
         return error_no_memory(error);
 

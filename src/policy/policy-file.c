@@ -60,7 +60,8 @@ static bool has_attribute(const xmlNode *node, const char *name)
     /* Version 1 of the format has "saving", which no longer has an effect. */
     return text_equal(name, class_choice.attribute) || text_equal(name, "domain") ||
            text_equal(name, "flavor") || text_equal(name, "features") ||
-           text_equal(name, "saving") || TEXT_LOOKUP(capability_names, name) >= 0;
+           text_equal(name, "lock-limit") || text_equal(name, "saving") ||
+           TEXT_LOOKUP(capability_names, name) >= 0;
 }
 
 /* What policy.rng forbids. libxml2's validator takes quadratic time, and rarely names the mistake.
@@ -136,6 +137,26 @@ static int read_pattern(const char *path, const xmlNode *node, const char *attri
     return pattern && !(*ret = strdup(pattern)) ? error_no_memory(error) : 0;
 }
 
+static int read_lock_limit(const char *path, const xmlNode *node, struct rule *rule,
+                           struct error *error)
+{
+    static const char *const units[] = { "M", "MiB", "G", "GiB", "T", "TiB" };
+    const char *text = xml_attribute(node, "lock-limit");
+    uint64_t number;
+
+    if (!text)
+        return 0;
+
+    const char *rest = text_read_number(text, 10, &number);
+    int unit = rest ? TEXT_LOOKUP(units, rest + strspn(rest, " ")) : -1;
+    if (unit < 0 || !number ||
+        __builtin_mul_overflow(number, MIB << 10 * (unit / 2), &rule->lock_limit))
+        return mistake(path, node, error,
+                       "lock-limit must be a whole number above 0 of MiB, GiB or TiB, not '%s'",
+                       text);
+    return 0;
+}
+
 static int read_rule(const char *path, const xmlNode *node, struct rule *rule, struct error *error)
 {
     int r = read_choice(path, node, &class_choice, &rule->host_class, error);
@@ -149,12 +170,13 @@ static int read_rule(const char *path, const xmlNode *node, struct rule *rule, s
         r = read_pattern(path, node, "flavor", &rule->flavor, error);
     if (r == 0)
         r = read_features(path, node, rule, error);
+    if (r == 0)
+        r = read_lock_limit(path, node, rule, error);
 
-    if (r == 0 && rule->value[SETTING_REQUEST] > 0 &&
+    if (r == 0 && rule->value[SETTING_REQUEST] > 0 && !rule->domain &&
         !(rule->flavor && strcasestr(rule->flavor, "pebs")))
         return mistake(path, node, error,
-                       "request needs a flavor pattern with 'pebs' in it, since the define shim "
-                       "sees no other");
+                       "request needs a domain pattern, or a flavor pattern with 'pebs' in it");
     return r;
 }
 
@@ -232,4 +254,12 @@ int policy_load(const char *path, struct policy *policy)
     if (r < 0)
         return policy_mark_broken(policy, r, &error);
     return policy_parse(path ? path : POLICY_PATH, &input, policy);
+}
+
+bool policy_may_concern(const char *path, const struct domain *domain)
+{
+    CLEANUP(policy_clear) struct policy policy = { 0 };
+
+    return domain_may_opt_in(domain) ||
+           (policy_load(path, &policy) == 0 && policy_asks_by_name(&policy, domain->name));
 }

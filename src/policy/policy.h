@@ -24,6 +24,8 @@ struct rule {
     int value[SETTING_COUNT]; /* -1 where the rule does not say */
     capability_set allowed, denied;
     capability_set features; /* what SETTING_REQUEST asks for */
+    uint64_t lock_limit;     /* for all its running domains together; 0 for none */
+    uint64_t locked;         /* by those that run now. Only a real start fills it in */
 };
 
 struct policy {
@@ -40,7 +42,10 @@ struct settings {
     enum tier lowest_tier;
     capability_set denied;
     bool lbr_in_place_of_pebs; /* a rule allows lbr in so many words */
-    struct requests requests;  /* on behalf of a flavor */
+    struct requests requests;  /* on behalf of a domain that has none */
+
+    /* Of the matching rule that has the least room left. */
+    uint64_t lock_limit, locked;
 };
 
 void policy_clear(struct policy *policy);
@@ -51,3 +56,12 @@ int policy_mark_broken(struct policy *policy, int code, const struct error *erro
 /* Applies the matching rules in order, so that the last to name a setting wins. */
 struct settings policy_settings(const struct policy *policy, enum host_class class,
                                 const struct guest *guest);
+
+/* Whether a rule may ask for anything on behalf of the domain NAME. */
+bool policy_asks_by_name(const struct policy *policy, const char *name);
+
+bool policy_has_lock_limit(const struct policy *policy);
+
+/* Counts a running GUEST's locked BYTES against each rule that matches it. */
+void policy_count_lock(struct policy *policy, enum host_class class, const struct guest *guest,
+                       uint64_t bytes);

@@ -50,6 +50,9 @@ static void check_pebs(const struct inputs *inputs, struct reasons *obstacles)
     lock_find_conflicts(inputs->guest, inputs->host, inputs->settings.require_lock, obstacles);
     if (inputs->arrival != ARRIVAL_RESTORE) /* it has run within this limit before */
         lock_check_hard_limit(inputs->guest, obstacles);
+    /* A saved guest that is too large by itself could never come back. */
+    if (inputs->arrival != ARRIVAL_RESTORE || inputs->settings.locked)
+        lock_check_policy_limit(inputs->guest, &inputs->settings, obstacles);
     if (inputs->guest->saves_past_blockers)
         reasons_add_detail(obstacles, REASON_PROXMOX_SAVES, "%s", inputs->guest->qemu_package);
     if (!saveable || !host_has(inputs, CAPABILITY_PEBS))

@@ -97,3 +97,17 @@ void lock_check_hard_limit(const struct guest *guest, struct reasons *conflicts)
                            "%s for the guest and %s for QEMU, against %s", SIZE_TEXT(guest->memory),
                            SIZE_TEXT(room), SIZE_TEXT(guest->hard_limit));
 }
+
+void lock_check_policy_limit(const struct guest *guest, const struct settings *settings,
+                             struct reasons *conflicts)
+{
+    if (!settings->lock_limit)
+        return;
+    if (guest->memory_unknown)
+        reasons_add_detail(conflicts, REASON_LOCK_EXCEEDS_POLICY, "its size is not known");
+    else if (add_saturated(lock_size(guest), settings->locked) > settings->lock_limit)
+        reasons_add_detail(conflicts, REASON_LOCK_EXCEEDS_POLICY,
+                           "%s to lock and %s locked already, against %s",
+                           SIZE_TEXT(lock_size(guest)), SIZE_TEXT(settings->locked),
+                           SIZE_TEXT(settings->lock_limit));
+}

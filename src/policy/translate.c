@@ -62,16 +62,18 @@ bool domain_make_optional(struct domain *domain, capability_set capabilities)
     return any;
 }
 
-int domain_read_request(struct domain *domain, struct guest *guest, struct decision *decision)
+int domain_read_request(struct domain *domain, const struct policy *policy, struct guest *guest,
+                        struct decision *decision)
 {
     bool opted_in = has_usable_request(domain, decision);
 
-    if (!opted_in && (decision->outcome == OUTCOME_REFUSED || !domain_may_opt_in(domain)))
+    if (decision->outcome == OUTCOME_REFUSED ||
+        !(domain_may_opt_in(domain) || policy_asks_by_name(policy, domain->name)))
         return 0;
     domain->intact = opted_in && domain_restore_request(domain);
     domain_inspect(domain, guest);
     guest->requests = domain->requests;
-    if (!opted_in) /* it matters only if the policy asks on behalf of the flavor */
+    if (!opted_in) /* it matters only if the policy asks on its behalf */
         describe_repeat(domain, guest->repeat, sizeof(guest->repeat));
     return domain->document.failed ? -ENOMEM : 1;
 }
@@ -82,7 +84,7 @@ int domain_translate(struct domain *domain, const struct verdict *verdict,
 {
     struct guest guest;
 
-    int r = domain_read_request(domain, &guest, &translation->decision);
+    int r = domain_read_request(domain, policy, &guest, &translation->decision);
     if (r <= 0)
         return r < 0 ? error_no_memory(error) : 0;
     guest.renewed_at_reset = true;
@@ -97,7 +99,7 @@ static int carry_out(struct domain *domain, const struct guest *guest,
     struct record *record = &translation->record;
 
     if (!requests_named(&guest->requests)) {
-        /* The policy has asked on behalf of its flavor. From here on it is like any other. */
+        /* The policy has asked on its behalf. From here on it is like any other. */
         domain->record.requests = decision->requests;
         domain_restore_request(domain);
     }
@@ -147,7 +149,7 @@ int domain_translate_for_boot(struct domain *domain, const struct verdict *verdi
         return 0;
     }
 
-    int r = domain_read_request(domain, &request, &translation->decision);
+    int r = domain_read_request(domain, policy, &request, &translation->decision);
     if (r < 0)
         return error_no_memory(error);
     request.renewed_at_reset = true;
@@ -163,6 +165,16 @@ int domain_reverse(struct domain *domain, struct translation *translation, struc
         return 0;
 
     domain_restore_request(domain);
+    return document_write(&domain->document, &translation->xml) < 0 ? error_no_memory(error) : 0;
+}
+
+int domain_revert(struct domain *domain, struct translation *translation, struct error *error)
+{
+    if (!has_usable_request(domain, &translation->decision))
+        return 0;
+
+    domain_restore_request(domain);
+    domain_remove_requests(domain);
     return document_write(&domain->document, &translation->xml) < 0 ? error_no_memory(error) : 0;
 }
 

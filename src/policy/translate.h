@@ -24,13 +24,17 @@ bool domain_make_optional(struct domain *domain, capability_set capabilities);
  * Undoes any earlier translation, and fills GUEST with what is asked for. Returns 0 if there is
  * nothing to decide, and DECISION then says why.
  */
-int domain_read_request(struct domain *domain, struct guest *guest, struct decision *decision);
+int domain_read_request(struct domain *domain, const struct policy *policy, struct guest *guest,
+                        struct decision *decision);
 
 /* Decides afresh and rewrites. Both use DOMAIN up: only its name and text remain valid. */
 int domain_translate(struct domain *domain, const struct verdict *verdict,
                      const struct policy *policy, struct translation *translation,
                      struct error *error);
 int domain_reverse(struct domain *domain, struct translation *translation, struct error *error);
+
+/* The same as domain_reverse(), less the requests. */
+int domain_revert(struct domain *domain, struct translation *translation, struct error *error);
 
 /* The second half of domain_translate(), for a caller who knows more of GUEST than its XML says. */
 int domain_translate_guest(struct domain *domain, const struct guest *guest,

@@ -148,7 +148,7 @@ static void write_in_full(const struct survey *survey, struct buffer *out)
         write_field("Losing samples", describe_losses(survey), out);
     if (audit->has_jobs) {
         buffer_puts(out, "\n");
-        report_write_jobs(audit->job, out);
+        report_write_jobs(audit->job, NULL, out);
     }
 }
 
@@ -157,19 +157,19 @@ static void write_list(const struct survey *survey, struct buffer *out)
     const struct domain_row *rows = survey->rows;
     struct table table = { 0 };
 
-    TABLE_ROW(&table, "NAME", "STATE", "ASKED", "GRANTED", "JOBS", "NEXT START", "");
+    TABLE_ROW(&table, "NAME", "STATE", "ASKED", "GRANTED", "JOBS", "MOVES", "NEXT START", "");
     for (size_t i = 0; i < survey->count; i++) {
         const struct audit *audit = &rows[i].audit;
         char jobs[32] = "-";
 
         if (audit->has_jobs)
             text_format(jobs, sizeof(jobs), "%zu of %d", jobs_count_working(audit->job), JOB_COUNT);
-        TABLE_ROW(&table, rows[i].name, rows[i].active ? "active" : "inactive",
-                  requests_describe(&audit->requests, (char[256]){ 0 }),
-                  audit->translated ? tier_names[audit->tier] : "-", jobs,
-                  audit->next_start == START_REFUSED ? "REFUSED"
-                                                     : next_start_names[audit->next_start],
-                  audit->source != SOURCE_LIVE ? "(decided from a file)" : "");
+        TABLE_ROW(
+            &table, rows[i].name, rows[i].active ? "active" : "inactive",
+            requests_describe(&audit->requests, (char[256]){ 0 }),
+            audit->translated ? tier_names[audit->tier] : "-", jobs, audit->movable ? "yes" : "no",
+            audit->next_start == START_REFUSED ? "REFUSED" : next_start_names[audit->next_start],
+            audit->source != SOURCE_LIVE ? "(decided from a file)" : "");
     }
     table_write_text(&table, out);
     if (locked_now(survey) && survey->host->memory_total)

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/reason.h"
+#include "explain/causes.h"
 
-/* With no reasons found, it lists them all. */
-void explain_write_json(const struct reasons *found, struct buffer *out);
-
-void explain_write_found(const struct reasons *found, struct buffer *out);
-void explain_write_list(struct buffer *out);
+/* Without a cause, these list every reason. */
+void explain_write_json(const struct explanation *explanation, struct buffer *out);
+void explain_write_text(const struct explanation *explanation, struct buffer *out);

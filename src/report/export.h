@@ -3,9 +3,7 @@
 
 /* The verdict in the formats of monitoring and schedulers. */
 
-#include "base/buffer.h"
-#include "host/loss.h"
-#include "verdict/verdict.h"
+#include "report/metrics.h"
 
 enum export_format {
     EXPORT_PROMETHEUS,
@@ -15,6 +13,6 @@ enum export_format {
 };
 extern const char *const export_names[EXPORT_COUNT];
 
-/* LOSSES may be NULL. */
-int export_write(enum export_format format, const struct verdict *verdict,
-                 const struct losses *losses, struct buffer *out);
+int export_write(enum export_format format, const struct facts *facts,
+                 const struct verdict *verdict, const struct live_readings *live,
+                 struct buffer *out);

@@ -21,12 +21,15 @@ static const char *qemu_name(const struct likeness *pool, char out[static 16])
     return pool->qemu ? text_format(out, 16, "%u.%u", pool->qemu / 100, pool->qemu % 100) : NULL;
 }
 
-static void write_hosts(const struct fleet *fleet, bool with_domain, struct buffer *out)
+static void write_hosts(const struct fleet *fleet, struct fleet_question question,
+                        struct buffer *out)
 {
     struct table table = { 0 };
 
-    if (with_domain)
+    if (question.candidate)
         TABLE_ROW(&table, "HOST", "DOMAIN", "TIER", "POOL", "CPU", "KERNEL", "REASON");
+    else if (question.goal)
+        TABLE_ROW(&table, "HOST", "WORKS", "POOL", "CPU", "KERNEL", "BASIS", "REASON");
     else
         TABLE_ROW(&table, "HOST", "PEBS", "ADAPTIVE", "LBR", "POOL", "CPU", "KERNEL", "BASIS",
                   "REASON");
@@ -35,14 +38,16 @@ static void write_hosts(const struct fleet *fleet, bool with_domain, struct buff
         const struct member *host = &fleet->members[i];
         const char *pool = POOL_ID(&host->likeness);
 
-        if (with_domain)
+        if (question.candidate)
             TABLE_ROW(&table, host->name, outcome_names[host->outcome], tier_names[host->tier],
                       pool, host->likeness.cpu, host->kernel, reason_name(host->domain_reason));
+        else if (question.goal)
+            TABLE_ROW(&table, host->name, state_names[host->goal_state], pool, host->likeness.cpu,
+                      host->kernel, member_basis(host), reason_name(member_blocker(host)));
         else
             TABLE_ROW(&table, host->name, host->unsafe ? "UNSAFE" : STATE(host, PEBS),
                       STATE(host, PEBS_ADAPTIVE), STATE(host, LBR), pool, host->likeness.cpu,
-                      host->kernel, member_basis(host),
-                      reason_name(host->first_reason[CAPABILITY_PEBS]));
+                      host->kernel, member_basis(host), reason_name(member_blocker(host)));
     }
     table_write_text(&table, out);
 }
@@ -109,18 +114,19 @@ static void write_domain_totals(const struct analysis *analysis, const struct ca
 }
 
 static void write_text(const struct fleet *fleet, const struct analysis *analysis,
-                       const struct candidate *candidate, struct buffer *out)
+                       struct fleet_question question, struct buffer *out)
 {
-    write_hosts(fleet, candidate != NULL, out);
+    write_hosts(fleet, question, out);
     write_pools(analysis, out);
     write_tallies(&fleet->blockers, true, out);
     write_tallies(&fleet->warnings, false, out);
 
-    if (candidate)
-        write_domain_totals(analysis, candidate, out);
+    if (question.candidate)
+        write_domain_totals(analysis, question.candidate, out);
     else
-        buffer_printf(out, "\nPEBS: %zu yes, %zu no, %zu unknown", analysis->pebs[STATE_YES],
-                      analysis->pebs[STATE_NO], analysis->pebs[STATE_UNKNOWN]);
+        buffer_printf(out, "\n%s: %zu yes, %zu no, %zu unknown", question.goal ?: "PEBS",
+                      analysis->hosts[STATE_YES], analysis->hosts[STATE_NO],
+                      analysis->hosts[STATE_UNKNOWN]);
     buffer_printf(out, "; %zu unreadable.\n", fleet->problem_count);
 }
 
@@ -131,10 +137,12 @@ static void write_text(const struct fleet *fleet, const struct analysis *analysi
 
 struct csv_row {
     const char *leading[LEADING_COLUMNS], *reason, *domain[DOMAIN_COLUMNS], *later[LATER_COLUMNS];
+    const char *works;
 };
 
 static void add_csv_row(struct table *table, const struct csv_row *row,
-                        const char *const states[static CAPABILITY_COUNT], bool with_domain)
+                        const char *const states[static CAPABILITY_COUNT],
+                        struct fleet_question question)
 {
     const char *cells[sizeof(*row) / sizeof(row->reason) + CAPABILITY_COUNT];
     size_t count = 0;
@@ -146,17 +154,19 @@ static void add_csv_row(struct table *table, const struct csv_row *row,
         cells[count++] = states[capability];
         if (capability == CAPABILITY_PEBS_VIA_PT) {
             cells[count++] = row->reason;
-            for (size_t i = 0; with_domain && i < DOMAIN_COLUMNS; i++)
+            for (size_t i = 0; question.candidate && i < DOMAIN_COLUMNS; i++)
                 cells[count++] = row->domain[i];
         } else if (capability == CAPABILITY_TOPDOWN) {
             FOR_EACH(cell, row->later)
                 cells[count++] = *cell;
         }
     }
+    if (question.goal)
+        cells[count++] = row->works;
     table_add_row(table, cells, count);
 }
 
-static void write_csv(const struct fleet *fleet, bool with_domain, struct buffer *out)
+static void write_csv(const struct fleet *fleet, struct fleet_question question, struct buffer *out)
 {
     static const struct csv_row heading = {
         { "host", "file", "class", "cpu", "kernel", "unsafe", "basis", "pool", "pebs_format",
@@ -164,11 +174,12 @@ static void write_csv(const struct fleet *fleet, bool with_domain, struct buffer
         "reason",
         { "outcome", "tier", "domain_reason" },
         { "pool_id", "qemu", "warnings" },
+        "works",
     };
     struct table table = { 0 };
     AUTO_BUFFER warnings = { 0 };
 
-    add_csv_row(&table, &heading, capability_names, with_domain);
+    add_csv_row(&table, &heading, capability_names, question);
     for (size_t i = 0; i < fleet->member_count; i++) {
         const struct member *host = &fleet->members[i];
         const struct likeness *pool = &host->likeness;
@@ -184,12 +195,13 @@ static void write_csv(const struct fleet *fleet, bool with_domain, struct buffer
             { host->name, host->path, host_class_names[host->class], pool->cpu, host->kernel,
               host->unsafe ? "yes" : "no", member_basis(host), NUMBER(host->pool),
               FORMAT_NAME(pool->pebs_format), FORMAT_NAME(pool->lbr_format) },
-            reason_name(host->first_reason[CAPABILITY_PEBS]),
+            reason_name(member_blocker(host)),
             { outcome_names[host->outcome], tier_names[host->tier],
               reason_name(host->domain_reason) },
             { POOL_ID(pool), host->qemu, buffer_text(&warnings) },
+            state_names[host->goal_state],
         };
-        add_csv_row(&table, &row, states, with_domain);
+        add_csv_row(&table, &row, states, question);
     }
     out->failed |= warnings.failed;
     table_write_csv(&table, out);
@@ -213,7 +225,7 @@ static void add_codes(struct json_builder *json, json_object *parent, const char
 }
 
 static void add_host(struct json_builder *json, json_object *list, const struct member *host,
-                     bool with_domain)
+                     struct fleet_question question)
 {
     json_object *item = json_object_new_object();
 
@@ -237,7 +249,9 @@ static void add_host(struct json_builder *json, json_object *list, const struct 
     add_codes(json, item, "reasons", &host->reasons);
     add_codes(json, item, "warnings", &host->warnings);
 
-    if (with_domain) {
+    if (question.goal)
+        json_add_string(json, item, "works", state_names[host->goal_state]);
+    if (question.candidate) {
         json_object *domain = json_add_object(json, item, "domain");
 
         json_add_string(json, domain, "outcome", outcome_names[host->outcome]);
@@ -294,10 +308,13 @@ static void add_tallies(struct json_builder *json, const struct tallies *tallies
 }
 
 static void write_json(const struct fleet *fleet, const struct analysis *analysis,
-                       const struct candidate *candidate, struct buffer *out)
+                       struct fleet_question question, struct buffer *out)
 {
+    const struct candidate *candidate = question.candidate;
     struct json_builder json = json_begin(REPORT_SCHEMA);
 
+    if (question.goal)
+        json_add_string(&json, json.root, "for", question.goal);
     if (candidate) {
         json_object *domain = json_add_object(&json, json.root, "domain");
 
@@ -308,7 +325,7 @@ static void write_json(const struct fleet *fleet, const struct analysis *analysi
 
     json_object *list = json_add_array(&json, json.root, "hosts");
     for (size_t i = 0; i < fleet->member_count; i++)
-        add_host(&json, list, &fleet->members[i], candidate != NULL);
+        add_host(&json, list, &fleet->members[i], question);
 
     add_pools(&json, analysis);
     add_tallies(&json, &fleet->blockers, true);
@@ -318,14 +335,14 @@ static void write_json(const struct fleet *fleet, const struct analysis *analysi
 }
 
 void fleet_write(const struct fleet *fleet, const struct analysis *analysis,
-                 const struct candidate *candidate, enum fleet_style style, struct buffer *out)
+                 struct fleet_question question, enum fleet_style style, struct buffer *out)
 {
     if (style == FLEET_JSON)
-        write_json(fleet, analysis, candidate, out);
+        write_json(fleet, analysis, question, out);
     else if (style == FLEET_CSV)
-        write_csv(fleet, candidate != NULL, out);
+        write_csv(fleet, question, out);
     else
-        write_text(fleet, analysis, candidate, out);
+        write_text(fleet, analysis, question, out);
 }
 
 static void add_difference_row(const struct difference *difference, void *table)

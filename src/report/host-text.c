@@ -16,7 +16,16 @@ void report_write_reason(const struct reason *reason, struct buffer *out)
     screen_wrap(out, 7, 7, reason_fix(reason));
 }
 
-void report_write_jobs(const struct job_answer jobs[static JOB_COUNT], struct buffer *out)
+void report_write_answer(const char *name, const struct answer *answer, struct buffer *out)
+{
+    buffer_printf(out, "%s: %s%s%s (%s)\n", name, screen_colour(answer->state),
+                  state_names[answer->state], screen_plain(), answer_basis(answer));
+    FOR_EACH_REASON(reason, &answer->reasons)
+        report_write_reason(reason, out);
+}
+
+void report_write_jobs(const struct job_answer jobs[static JOB_COUNT], const char *earlier_fix,
+                       struct buffer *out)
 {
     struct job_group groups[JOB_COUNT];
     size_t count = jobs_group(jobs, groups);
@@ -31,7 +40,7 @@ void report_write_jobs(const struct job_answer jobs[static JOB_COUNT], struct bu
         if (!group->fix)
             continue;
         buffer_puts(out, "  Fix: ");
-        screen_wrap(out, 7, 7, group->fix);
+        screen_wrap(out, 7, 7, text_equal(group->fix, earlier_fix) ? "As above." : group->fix);
     }
 }
 
@@ -97,7 +106,8 @@ void report_write_text(const struct verdict *verdict, struct buffer *out)
         buffer_puts(out, "  Add <feature policy='require' name='pebs'/> to a domain's <cpu>.\n");
 
     buffer_puts(out, "\n");
-    report_write_jobs(verdict->job, out);
+    report_write_jobs(verdict->job, pebs->reasons.count ? reason_fix(pebs->reasons.item) : NULL,
+                      out);
 
     buffer_puts(out, "\n");
     write_host(verdict, out);
@@ -105,5 +115,5 @@ void report_write_text(const struct verdict *verdict, struct buffer *out)
     write_capabilities(verdict, STATE_UNKNOWN, out);
     write_capabilities(verdict, STATE_NO, out);
     write_warnings(&verdict->warnings, out);
-    buffer_puts(out, "For more, run 'pebsprobe check CAPABILITY' or 'pebsprobe explain REASON'.\n");
+    buffer_puts(out, "For more, run 'pebsprobe check JOB' or 'pebsprobe explain REASON'.\n");
 }

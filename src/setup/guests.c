@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "setup/guests.h"
 
-#include "domains/fix.h"
 #include "domains/names.h"
-#include "policy/translate.h"
+#include "domains/redefine.h"
 
 /* The host with our modules and our QEMU, and without. */
 struct hosts {
@@ -45,10 +44,11 @@ static bool depends_on_ours(const struct domain *domain, const struct hosts *hos
 {
     struct guest guest;
 
+    if (!domain->record_node)
+        return false;
     domain_inspect_stored(domain, &guest);
-    return domain->record_node &&
-           (guest.emulator == EMULATOR_OURS ||
-            (is_refused(domain, &hosts->after) && !is_refused(domain, &hosts->before)));
+    return guest.emulator == EMULATOR_OURS ||
+           (is_refused(domain, &hosts->after) && !is_refused(domain, &hosts->before));
 }
 
 /* Fills DOMAIN with its stored definition. */
@@ -61,105 +61,70 @@ static bool is_dependent(virDomain *handle, const struct hosts *hosts, struct do
            depends_on_ours(domain, hosts);
 }
 
-static bool must_change(virDomain *handle, const void *hosts)
+struct lists {
+    struct name_list changed, relaxed, stuck, running, saved;
+};
+
+static void note_guest(virDomain *handle, const struct hosts *hosts, struct lists *lists)
 {
-    CLEANUP(domain_clear) struct domain domain = { 0 };
-
-    return is_dependent(handle, hosts, &domain);
-}
-
-static bool must_relax(virDomain *handle, const void *data)
-{
-    CLEANUP(domain_clear) struct domain domain = { 0 };
-    const struct hosts *hosts = data;
-
-    return is_dependent(handle, hosts, &domain) && domain_make_optional(&domain, hosts->lost);
-}
-
-static bool is_stuck(virDomain *handle, const void *data)
-{
+    CLEANUP(domain_clear) struct domain stored = { 0 }, started = { 0 };
     CLEANUP(translation_clear) struct translation result = { 0 };
-    CLEANUP(domain_clear) struct domain domain = { 0 };
-    const struct hosts *hosts = data;
+    const char *name = virDomainGetName(handle);
+    bool runs = handle_is_active(handle);
     struct error error;
 
-    if (!is_dependent(handle, hosts, &domain))
-        return false;
-    domain_make_optional(&domain, hosts->lost);
-    return domain_translate(&domain, &hosts->after.host, &hosts->after.policy, &result, &error) <
-               0 ||
-           result.decision.outcome == OUTCOME_REFUSED;
-}
+    int r = runs ? connection_fetch_domain(handle, 0, &started, &error)
+                 : connection_fetch_saved(handle, &started, &error);
+    if (r == 0 && depends_on_ours(&started, hosts))
+        name_list_add(runs ? &lists->running : &lists->saved, name);
+    if (!is_dependent(handle, hosts, &stored))
+        return;
 
-static bool runs_with_ours(virDomain *handle, const void *hosts)
-{
-    CLEANUP(domain_clear) struct domain domain = { 0 };
-    struct error error;
-
-    return virDomainIsActive(handle) == 1 &&
-           connection_fetch_domain(handle, 0, &domain, &error) == 0 &&
-           depends_on_ours(&domain, hosts);
-}
-
-static bool is_saved_with_ours(virDomain *handle, const void *hosts)
-{
-    CLEANUP(domain_clear) struct domain domain = { 0 };
-    struct error error;
-
-    if (virDomainHasManagedSaveImage(handle, 0) != 1)
-        return false;
-
-    AUTO_FREE char *xml = virDomainManagedSaveGetXMLDesc(handle, 0);
-    return xml &&
-           domain_parse("its XML", &(struct buffer){ .data = xml, .size = strlen(xml) }, &domain,
-                        &error) == 0 &&
-           depends_on_ours(&domain, hosts);
+    name_list_add(&lists->changed, name);
+    if (domain_make_optional(&stored, hosts->lost))
+        name_list_add(&lists->relaxed, name);
+    if (domain_translate(&stored, &hosts->after.host, &hosts->after.policy, &result, &error) < 0 ||
+        result.decision.outcome == OUTCOME_REFUSED)
+        name_list_add(&lists->stuck, name);
 }
 
 int guests_find_dependent(virConnect *connection, const struct facts *facts,
                           struct dependent_guests *guests, struct error *error)
 {
+    CLEANUP(domain_list_clear) struct domain_list domains = { 0 };
     CLEANUP(hosts_clear) struct hosts hosts = { 0 };
-    const struct {
-        domain_test *test;
-        char *names;
-    } lists[] = {
-        { must_change, guests->changed },      { must_relax, guests->relaxed },
-        { is_stuck, guests->stuck },           { runs_with_ours, guests->running },
-        { is_saved_with_ours, guests->saved },
+    struct lists lists = {
+        { guests->changed, SETUP_TEXT_SIZE }, { guests->relaxed, SETUP_TEXT_SIZE },
+        { guests->stuck, SETUP_TEXT_SIZE },   { guests->running, SETUP_TEXT_SIZE },
+        { guests->saved, SETUP_TEXT_SIZE },
     };
 
-    int r = hosts_load(facts, &hosts, error);
-    if (r < 0)
-        return r;
-    FOR_EACH(list, lists)
-        if (domains_name(connection, list->test, &hosts, list->names, SETUP_TEXT_SIZE) < 0)
-            return error_set(error, -EIO, "cannot list the domains: %s", virGetLastErrorMessage());
-    return 0;
+    *guests = (struct dependent_guests){ 0 };
+    int r = hosts_load(facts, &hosts, error)
+                ?: connection_list_domains(connection, NULL, &domains, error);
+    FOR_EACH_HANDLE(handle, &domains)
+        note_guest(*handle, &hosts, &lists);
+    return r;
 }
 
 int guests_make_independent(virConnect *connection, const struct facts *facts, struct error *error)
 {
+    CLEANUP(domain_list_clear) struct domain_list domains = { 0 };
     CLEANUP(hosts_clear) struct hosts hosts = { 0 };
-    AUTO_FREE virDomain **handles = NULL;
     struct reasons refusal;
     struct error cause;
 
-    int r = hosts_load(facts, &hosts, error);
-    if (r < 0)
-        return r;
+    int r = hosts_load(facts, &hosts, error)
+                ?: connection_list_domains(connection, NULL, &domains, error);
+    FOR_EACH_HANDLE(handle, &domains) {
+        CLEANUP(domain_clear) struct domain domain = { 0 };
+        const struct edit edit = { .optional = hosts.lost };
+        int result = is_dependent(*handle, &hosts, &domain)
+                         ? domains_redefine(&hosts.after, *handle, &edit, &refusal, &cause)
+                         : 0;
 
-    int total = connection_list_domains(connection, &handles);
-    if (total < 0)
-        return error_set(error, -EIO, "cannot list the domains: %s", virGetLastErrorMessage());
-    for (int i = 0; i < total; i++) {
-        int fixed = must_change(handles[i], &hosts)
-                        ? domains_fix(&hosts.after, handles[i], hosts.lost, &refusal, &cause)
-                        : 0;
-
-        if (fixed < 0 && fixed != -ENOENT)
-            r = error_set(error, fixed, "%s: %s", virDomainGetName(handles[i]), cause.message);
-        virDomainFree(handles[i]);
+        if (result < 0 && result != -ENOENT)
+            r = error_set(error, result, "%s: %s", virDomainGetName(*handle), cause.message);
     }
     return r;
 }

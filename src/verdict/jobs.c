@@ -6,14 +6,17 @@
 
 static struct job_answer find_limit(const struct traits *host, enum job job)
 {
-    const struct capability_definition *needed = capability_definitions[job_definitions[job].needs];
-    const struct job_limit limit =
-        needed->limit ? needed->limit(host, job) : (struct job_limit){ STATE_YES };
+    FOR_EACH_CAPABILITY_IN(each, job_definitions[job].needs) {
+        const struct capability_definition *needed = capability_definitions[each];
+        const struct job_limit limit =
+            needed->limit ? needed->limit(host, job) : (struct job_limit){ STATE_YES };
 
-    if (limit.state == STATE_YES)
-        return (struct job_answer){ STATE_YES };
-    return job_answer_from(
-        limit.state, &(struct reason){ limit.reason, .fix = remedy_find(host, limit.reason) });
+        if (limit.state != STATE_YES)
+            return job_answer_from(
+                limit.state,
+                &(struct reason){ limit.reason, .fix = remedy_find(host, limit.reason) });
+    }
+    return (struct job_answer){ STATE_YES };
 }
 
 /* The first, unless mending that would only uncover one that this host can never get past. */
@@ -29,11 +32,17 @@ static const struct reason *decisive_reason(const struct traits *host, const str
 void jobs_decide(const struct traits *host, struct verdict *verdict)
 {
     FOR_EACH_JOB(job) {
-        const struct answer *needed = &verdict->capability[job_definitions[job].needs];
+        struct job_answer *answer = &verdict->job[job];
+        enum state worst = STATE_YES;
 
-        verdict->job_limit[job] = find_limit(host, job);
-        verdict->job[job] = needed->state == STATE_YES
-                                ? verdict->job_limit[job]
-                                : job_answer_from(needed->state, decisive_reason(host, needed));
+        *answer = verdict->job_limit[job] = find_limit(host, job);
+        FOR_EACH_CAPABILITY_IN(each, job_definitions[job].needs) {
+            const struct answer *needed = &verdict->capability[each];
+
+            if (state_and(worst, needed->state) == worst)
+                continue;
+            worst = needed->state;
+            *answer = job_answer_from(worst, decisive_reason(host, needed));
+        }
     }
 }

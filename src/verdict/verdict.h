@@ -21,7 +21,7 @@ struct verdict {
     struct answer capability[CAPABILITY_COUNT];
     struct answer host_pebs_via_pt;         /* for the host's own use */
     struct job_answer job[JOB_COUNT];       /* in a guest that has all that is "yes" */
-    struct job_answer job_limit[JOB_COUNT]; /* the same, given the capability that it needs */
+    struct job_answer job_limit[JOB_COUNT]; /* the same, given the capabilities that it needs */
     struct reasons warnings;
 
     capability_set leaks; /* what KVM may offer, and cannot keep apart from the host's */

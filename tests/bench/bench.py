@@ -14,6 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import libvirt
+
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "daemons")]
 
 from services import Libvirtd  # noqa: E402
@@ -21,9 +23,11 @@ from support import (  # noqa: E402
     DATA,
     HOOK,
     ICE_LAKE,
+    ICE_LAKE_MODULES,
     NOBODY,
     POLICY,
     ROOT,
+    TEST_DRIVER,
     domain,
     run,
     tcg_domain,
@@ -219,14 +223,47 @@ def fleet():
         *race(few, ["/usr/bin/jq", "empty", *Path("few").iterdir()], 7),
         1,
     )
+    report(
+        "the same with --for autofdo",
+        *race([*few, "--for", "autofdo"], ["/usr/bin/jq", "empty", *Path("few").iterdir()], 7),
+        1,
+    )
     report("fleet, 100,000 : 10,000", *race([*few[:2], "many"], few, 9), 11)
     peak = run("/usr/bin/time", "-f%M", *few, "--json").stderr
     report("fleet --json, 10,000, peak memory : the limit", int(peak) / 1024, 64, 1, "MiB")
 
 
+def domains() -> None:
+    """Real QEMU domains that are off, and running ones of libvirt's test driver."""
+    daemon = Libvirtd()
+    daemon.start()
+    write_policy(capture=ICE_LAKE_MODULES)
+    for uri, state in (("qemu:///system", "stored"), (TEST_DRIVER, "running")):
+        connection = libvirt.open(uri)
+        for number in range(1000):
+            if state == "stored":
+                connection.defineXML(tcg_domain(name=f"guest{number}"))
+            else:
+                connection.defineXML(domain(name=f"guest{number}")).create()
+        dumps = "; ".join(f"dumpxml guest{number}" for number in range(1000))
+        report(
+            f"domains, 1,000 {state} : virsh list and dumpxml",
+            *race(
+                ["/usr/bin/pebsprobe", "domains", "-c", uri, "--from", ICE_LAKE_MODULES],
+                ["/usr/bin/virsh", "-c", uri, f"list --all; {dumps}"],
+                9,
+            ),
+            2,
+        )
+        for each in connection.listAllDomains():
+            each.undefine()
+        connection.close()
+    daemon.stop()
+
+
 BENCHMARKS = {
     function.__name__.rstrip("_"): function
-    for function in (check, hook, define, translate_, bus, flood, linear, fleet)
+    for function in (check, hook, define, translate_, bus, flood, linear, fleet, domains)
 }
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -55,12 +55,8 @@ def test_promtool_accepts_the_metrics(source):
 
 def test_the_alert_rules_fire_when_they_should():
     run(PROMTOOL, "test", "rules", DATA / "alerts-test.yml")
-    used = set(re.findall(r"pebsprobe_\w+", (ROOT / "contrib/prometheus/alerts.yml").read_text()))
-    # These take our KVM modules and our QEMU, and are checked along with those.
-    assert {name for name in used if f"\n{name}" not in export("prometheus")} == {
-        "pebsprobe_suppressed_entries",
-        "pebsprobe_qemu_outdated",
-    }
+    alerts = re.findall(r"alert: (\w+)", (ROOT / "contrib/prometheus/alerts.yml").read_text())
+    assert set(re.findall(r"alertname: (\w+)", (DATA / "alerts-test.yml").read_text())) == set(alerts)
 
 
 def test_node_exporter_serves_the_file():

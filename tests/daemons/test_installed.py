@@ -102,7 +102,7 @@ def test_the_manual_has_every_command_option_and_setting():
             word for word in words if not re.search(rf"(?m)^ +(-\w, )*{word}\b|, {word}\b", text)
         ]
 
-    words = re.findall(r"(?m)^  (?:-\w, )?([a-z-]+)", pebsprobe("--help").stdout)
+    words = re.findall(r"(?m)^  (?:-\w, )?([a-z-]+)", pebsprobe("--help").stdout.split("Jobs:")[0])
     assert len(words) > 15 and missing(words, "pebsprobe") == []
 
     page = re.sub(".\b", "", manual("pebsprobe"))

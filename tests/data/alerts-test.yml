@@ -53,3 +53,127 @@ tests:
             exp_annotations:
               summary: Guests on losing are losing PEBS samples
               description: Run 'pebsprobe explain loss-host-in-use' for the remedy.
+
+  - interval: 1m
+    input_series:
+      - series: pebsprobe_domain_suppressed_entries_total{instance="a", domain="db", reason="loss-lbr"}
+        values: 0+100x80
+      - series: pebsprobe_domain_suppressed_entries_total{instance="a", domain="restarted", reason="loss-lbr"}
+        values: 900x65 0x15
+      - series: pebsprobe_suppressed_entries{instance="a", reason="loss-lbr"}
+        values: 0+100x80
+      - series: pebsprobe_domain_start_refused{instance="a", domain="db"}
+        values: 1x80
+      - series: pebsprobe_domain_start_refused{instance="a", domain="web"}
+        values: 0x80
+      - series: pebsprobe_doctor_check{instance="a", check="shim", state="no"}
+        values: 1x80
+      - series: pebsprobe_doctor_check{instance="a", check="hook", state="no"}
+        values: 0x80
+      - series: pebsprobe_doctor_check{instance="a", check="hook", state="yes"}
+        values: 1x80
+      - series: pebsprobe_capability{instance="a", capability="pebs", state="yes"}
+        values: 1x80
+      - series: pebsprobe_capability{instance="skylake", capability="pebs", state="yes"}
+        values: 0x80
+      - series: pebsprobe_verify_result{instance="a", state="no"}
+        values: 1x80
+      - series: pebsprobe_verify_result{instance="skylake", state="no"}
+        values: 1x80
+      - series: pebsprobe_verify_outdated{instance="a"}
+        values: 1x80
+      - series: pebsprobe_verify_outdated{instance="skylake"}
+        values: 1x80
+      - series: pebsprobe_pool_info{instance="a", pool="p1"}
+        values: 1x2 stale
+      - series: pebsprobe_pool_info{instance="a", pool="p2"}
+        values: _x3 1x80
+      - series: pebsprobe_pool_info{instance="b", pool="p1"}
+        values: 1x80
+      - series: pebsprobe_pool_info{instance="c", pool="p1"}
+        values: 1x80
+      - series: pebsprobe_pool_info{instance="skylake", pool="p3"}
+        values: 1x80
+      - series: pebsprobe_domain_locked_bytes{instance="a", domain="db"}
+        values: 4096x80
+      - series: pebsprobe_domain_locked_bytes{instance="b", domain="db"}
+        values: 4096x80
+      - series: pebsprobe_libvirt_up{instance="a"}
+        values: 1x80
+      - series: pebsprobe_libvirt_up{instance="b"}
+        values: 1x20 0x60
+      - series: pebsprobe_libvirt_up{instance="proxmox"}
+        values: 0x80
+      - series: node_textfile_mtime_seconds{instance="a", file="/d/pebsprobe.prom"}
+        values: 0+60x80
+      - series: node_textfile_mtime_seconds{instance="b", file="/d/pebsprobe.prom"}
+        values: 0x80
+      - series: node_textfile_mtime_seconds{instance="daemon", file="/d/pebsprobe.prom"}
+        values: 0x80
+    alert_rule_test:
+      - eval_time: 70m
+        alertname: PebsSamplesSuppressed
+        exp_alerts: []
+      - eval_time: 74m
+        alertname: PebsGuestLosingSamples
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, domain: db, reason: loss-lbr}
+            exp_annotations:
+              summary: "db on a is losing samples"
+              description: "Run 'pebsprobe explain loss-lbr' for the remedy."
+      - eval_time: 70m
+        alertname: PebsGuestWillNotStart
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, domain: db}
+            exp_annotations:
+              summary: "db on a would be refused at its next start"
+              description: "Run 'pebsprobe domains' there for the reason."
+      - eval_time: 70m
+        alertname: PebsDoctorCheckFailed
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, check: shim, state: "no"}
+            exp_annotations:
+              summary: "The check shim fails on a"
+              description: "Run 'pebsprobe doctor shim' there for the fix."
+      - eval_time: 70m
+        alertname: PebsVerifyFailed
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, state: "no"}
+            exp_annotations:
+              summary: "a promises PEBS, and its last verify failed"
+              description: "Run 'pebsprobe verify' there to see what is wrong."
+      - eval_time: 70m
+        alertname: PebsVerifyOutdated
+        exp_alerts:
+          - exp_labels: {severity: info, instance: a}
+            exp_annotations:
+              summary: "The kernel or its KVM on a has changed since the last verify"
+              description: "Run 'pebsprobe verify' there."
+      - eval_time: 70m
+        alertname: PebsPoolChanged
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: "a is in another pool than it was"
+              description: "Guests with PEBS cannot move between it and its old pool. Run 'pebsprobe fleet'."
+      - eval_time: 70m
+        alertname: PebsPoolOfOne
+        exp_alerts:
+          - exp_labels: {severity: info, instance: a, pool: p2}
+            exp_annotations:
+              summary: "No other host can take the guests with PEBS of a"
+              description: "Run 'pebsprobe fleet' to see how its pool differs."
+      - eval_time: 70m
+        alertname: PebsLibvirtUnreachable
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: b}
+            exp_annotations:
+              summary: "The domains on b are no longer monitored"
+              description: "Run 'pebsprobe doctor' there."
+      - eval_time: 70m
+        alertname: PebsMetricsStale
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: b, file: /d/pebsprobe.prom}
+            exp_annotations:
+              summary: "pebsprobe's metrics on b are no longer written"
+              description: "Run 'systemctl status pebsprobe-metrics' there."

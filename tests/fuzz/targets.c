@@ -54,7 +54,8 @@ static void fuzz_facts(const struct buffer *input)
         REQUIRE(verdict.class == CLASS_EPT_FRIENDLY && !verdict.unsafe);
 
     REQUIRE(report_write_json(&verdict, &other) == 0 && report_write_xml(&verdict, &other) == 0);
-    REQUIRE(export_write(EXPORT_PROMETHEUS, &verdict, NULL, &other) == 0 &&
+    REQUIRE(export_write(EXPORT_PROMETHEUS, &facts, &verdict, &(struct live_readings){ 0 },
+                         &other) == 0 &&
             text_is_utf8(other.data));
     REQUIRE(capture_write(&facts, &first) == 0 &&
             capture_parse("again", first.data, &facts, &error) == 0);

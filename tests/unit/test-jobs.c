@@ -7,6 +7,9 @@
 #define SAPPHIRE_RAPIDS fixture_host("emulated-sapphire-rapids-6.12")
 #define SIERRA_FOREST fixture_host("emulated-sierra-forest-6.12")
 
+/* Of the jobs that take only counters, the tools come last. */
+#define TOOLS " rr papi likwid bpftrace"
+
 static const char *working(const struct job_answer *jobs)
 {
     static char text[512];
@@ -43,11 +46,11 @@ TEST(a_host_says_which_jobs_work)
         struct facts facts;
         const char *expected;
     } cases[] = {
-        { ICE_LAKE, "perf-stat perf-stat-full perf-record precise-loads" },
-        { SAPPHIRE_RAPIDS, "perf-stat perf-record instructions-pp" },
-        { SIERRA_FOREST, "perf-stat perf-record" },
-        { dump_of(0x50654, 0, 0, "6.12"), "perf-stat perf-record" },
-        { without(SKYLAKE, FACT_NMI_WATCHDOG), "perf-stat perf-record" },
+        { ICE_LAKE, "perf-stat perf-stat-full perf-record precise-loads" TOOLS },
+        { SAPPHIRE_RAPIDS, "perf-stat perf-record instructions-pp" TOOLS },
+        { SIERRA_FOREST, "perf-stat perf-record" TOOLS },
+        { dump_of(0x50654, 0, 0, "6.12"), "perf-stat perf-record" TOOLS },
+        { without(SKYLAKE, FACT_NMI_WATCHDOG), "perf-stat perf-record" TOOLS },
     };
 
     FOR_EACH(each, cases) {
@@ -65,12 +68,13 @@ TEST(a_guest_has_only_the_jobs_of_what_it_gets)
     const struct facts ours = with_our_modules(ICE_LAKE);
     struct decision decision = decide(DEFINE, ours, "", GUEST(REQUIRE));
 
-    CU_ASSERT(jobs_count_working(decision.job) == JOB_COUNT - 1);
+    CU_ASSERT(jobs_count_working(decision.job) == JOB_COUNT - 2 &&
+              decision.job[JOB_PERF_TEST].state == STATE_NO);
     EXPECT_TEXT(decision.job[JOB_TRACING].fix, "Run 'pebsprobe setup --request pt'.");
 
     decision =
         decide(DEFINE, ours, "", GUEST(.requests.policy[CAPABILITY_COUNTERS] = REQUEST_REQUIRE));
-    EXPECT_TEXT(working(decision.job), "perf-stat perf-stat-full perf-record");
+    EXPECT_TEXT(working(decision.job), "perf-stat perf-stat-full perf-record" TOOLS);
     EXPECT_TEXT(decision.job[JOB_MEM].fix, "Add a request for pebs-mem.");
 
     decision = decide(DEFINE, ours, "", GUEST(OPTIONAL, .virtio_mem = true));
@@ -102,10 +106,10 @@ TEST(no_package_is_offered_that_cannot_be_built)
         const char *release;
         bool modules, qemu;
     } vendors[] = {
-        { "6.8.0-45-generic", false, true },
+        { "6.8.0-45-generic", true, true },
         { "5.14.0-503.16.1.el9_5.x86_64", false, false },
         { "6.12.0-55.el10.x86_64", true, false },
-        { "6.17.2-1-pve", true, false },
+        { "6.14.8-2-pve", true, false },
     };
 
     FOR_EACH(vendor, vendors) {

@@ -75,6 +75,11 @@ REASON(LOCK_EXCEEDS_REST, "lock-exceeds-rest",
        "Stop another guest with locked memory, or give this one less.",
        "Locked pages and the pool of huge pages cannot be reclaimed. A start that does not fit "
        "beside them would end in the OOM killer.")
+REASON(LOCK_EXCEEDS_POLICY, "lock-exceeds-policy",
+       "The memory to lock is more than the policy's lock-limit leaves for this guest.",
+       "Stop another guest of the same rule, give this one less memory, or raise the limit.",
+       "A rule's lock-limit holds for all its running domains together. Each counts with its "
+       "memory and about 400 MiB of QEMU's own.")
 REASON(MEMORY_UNKNOWN, "lock-size-unknown",
        "The size of the lock is not known, since a file given to -readconfig may set it.",
        "Give the memory size with -m.",

@@ -109,3 +109,12 @@ REASON(RESTORED, "restored-without-pebs-state",
        "Boot it afresh, as with 'virsh start --force-boot'.",
        "The saved image stays as it is. To rescue work from it, remove pebsprobe's record with "
        "'virsh save-image-edit', restore it, and shut it down without sampling.")
+REASON(POLICY_ASKS, "policy-asks",
+       "The policy asks on this domain's behalf, so a define would opt it in again.",
+       "Add a rule with request='none' for it, or run 'pebsprobe domains --enable NAME "
+       "pebs=disable'.",
+       "A rule with a request applies at every define of a domain that has none of its own.")
+REASON(OTHER_CPU, "other-cpu",
+       "The guest has its host's own CPU, and the destination has another model.",
+       "Move it to a host with the same CPU, or shut it down and start it there.",
+       "With host-passthrough, a guest has learnt at boot which events its CPU has.")

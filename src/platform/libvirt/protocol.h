@@ -14,6 +14,9 @@
 #include "base/process.h"
 
 #define WORKER_TRAILER "<!-- pebsprobe: accepted -->\n"
+/* The worker leaves NAME.xml here for a guest that is starting, and the hook takes it away. */
+#define CLAIM_DIRECTORY "/run/pebsprobe-claims"
+
 #define WORKER_PREFIX "pebsprobe: "
 #define WORKER_TIMEOUT_SECONDS 5
 

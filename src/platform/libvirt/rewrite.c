@@ -120,6 +120,19 @@ bool domain_restore_request(struct domain *domain)
     return intact;
 }
 
+void domain_remove_requests(struct domain *domain)
+{
+    xmlNode *cpu = xml_child(domain->node, "cpu");
+
+    FOR_EACH_CAPABILITY(each) {
+        item_write(domain, (enum item)each, NULL, POSITION_LAST);
+        domain->features[each] = NULL;
+    }
+    domain->requests = (struct requests){ 0 };
+    if (cpu && !cpu->properties)
+        document_prune(&domain->document, cpu);
+}
+
 static bool change_item(struct domain *domain, struct record *record, enum item item,
                         const char *text)
 {

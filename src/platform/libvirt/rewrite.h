@@ -13,6 +13,9 @@
  */
 bool domain_restore_request(struct domain *domain);
 
+/* Takes the features out of such a request, and a <cpu> that was there only for them. */
+void domain_remove_requests(struct domain *domain);
+
 /*
  * Takes the features out of such a request, carries out PLAN, and adds RECORD with the changes
  * noted in it. Fails with -EINVAL if a value is too long to be recorded.

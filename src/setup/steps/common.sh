@@ -20,4 +20,5 @@ replace() {
     cat >"$1.new"
     sync "$1.new"
     mv "$1.new" "$1"
+    [[ ! -e /sys/fs/selinux/enforce ]] || restorecon "$1"
 }

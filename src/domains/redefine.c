@@ -3,10 +3,9 @@
  * libvirt has no compare-and-swap. So the definition is read once more just before it is replaced,
  * and libvirt's events tell what another client did in the moment that remains.
  */
-#include "domains/fix.h"
+#include "domains/redefine.h"
 
 #include "base/text.h"
-#include "policy/translate.h"
 
 /* Without VIR_DOMAIN_XML_SECURE, defining it again would drop its passwords. */
 #define STORED_XML (VIR_DOMAIN_XML_INACTIVE | VIR_DOMAIN_XML_SECURE)
@@ -91,19 +90,19 @@ static int check_events(virDomain *handle, const struct events *events, struct e
             virDomainUndefine(handle) == 0)
             return -ENOENT;
         return error_set(error, -EBUSY,
-                         "another client undefined it, and the fix has brought it back: %s",
+                         "another client undefined it, and this has brought it back: %s",
                          virGetLastErrorMessage());
     }
     if (events->defined > 1 || events->other)
         return error_set(error, -EBUSY,
-                         "another client changed it at the moment of the fix, and that change may "
+                         "another client changed it at the same moment, and that change may "
                          "be lost; check it with 'virsh dumpxml'");
     return 0;
 }
 
 /* Fails with -EAGAIN if the definition has changed since it was read. */
-static int try_fix(const struct context *context, virDomain *handle, capability_set optional,
-                   struct reasons *refusal, struct error *error)
+static int try_redefine(const struct context *context, virDomain *handle, const struct edit *edit,
+                        struct reasons *refusal, struct error *error)
 {
     CLEANUP(domain_clear) struct domain domain = { 0 };
     CLEANUP(translation_clear) struct translation result = { 0 };
@@ -111,40 +110,41 @@ static int try_fix(const struct context *context, virDomain *handle, capability_
     int r = connection_fetch_domain(handle, STORED_XML, &domain, error);
     if (r < 0)
         return r;
-    domain_make_optional(&domain, optional);
-    r = domain_translate(&domain, &context->host, &context->policy, &result, error);
-    if (r < 0 || result.decision.outcome == OUTCOME_NOT_REQUESTED)
+    r = edit_apply(edit, &domain, context, &result, error);
+    if (r < 0)
         return r;
     if (result.decision.outcome == OUTCOME_REFUSED) {
         *refusal = result.decision.reasons;
-        return error_set(error, -EPERM, "not fixed, since a define is refused:");
+        return error_set(error, -EPERM, "not changed, since a define is refused:");
     }
+    if (!result.xml.size)
+        return 0;
 
     CLEANUP(events_stop) struct events events;
     events_start(handle, &events);
     if (events.lifecycle < 0)
-        return error_set(error, -EIO, "not fixed: libvirt gives no events for it");
+        return error_set(error, -EIO, "not changed: libvirt gives no events for it");
 
     AUTO_FREE char *again = virDomainGetXMLDesc(handle, STORED_XML);
     if (!text_equal(again, domain.document.text.data))
-        return error_set(error, -EAGAIN, "not fixed: another client keeps changing it");
+        return error_set(error, -EAGAIN, "not changed: another client keeps changing it");
 
     CLEANUP(handle_release)
     virDomain *defined = virDomainDefineXML(events.connection, result.xml.data);
     if (!defined)
-        return error_set(error, -EIO, "not fixed: %s", virGetLastErrorMessage());
+        return error_set(error, -EIO, "not changed: %s", virGetLastErrorMessage());
     events_collect(&events);
     return check_events(defined, &events, error);
 }
 
-int domains_fix(const struct context *context, virDomain *handle, capability_set optional,
-                struct reasons *refusal, struct error *error)
+int domains_redefine(const struct context *context, virDomain *handle, const struct edit *edit,
+                     struct reasons *refusal, struct error *error)
 {
     int r = -EAGAIN;
 
     for (int attempt = 0; r == -EAGAIN && attempt < ATTEMPTS; attempt++) {
         *error = (struct error){ 0 };
-        r = try_fix(context, handle, optional, refusal, error);
+        r = try_redefine(context, handle, edit, refusal, error);
     }
     return r;
 }

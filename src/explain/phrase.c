@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "model/phrase.h"
+#include "explain/phrase.h"
 
 #include <ctype.h>
 #include <stdio.h>
 
-#define CAUSES_MAX 10
+#define CAUSES_MAX 20
 #define PHRASE(text, ...)                                                                         \
     {                                                                                             \
         .words = (text), .causes = { __VA_ARGS__ }, .count = ARRAY_SIZE(((int[]){ __VA_ARGS__ })) \
@@ -104,7 +104,10 @@ static const struct phrase {
     PHRASE("<not counted>", REASON_NMI_WATCHDOG, REASON_LOSS_NOT_SCHEDULED, REASON_NO_VPMU),
     PHRASE("no samples", REASON_PEBS_SUPPRESSED, REASON_NO_ADAPTIVE, REASON_FORMAT_0,
            REASON_STALE_STATE, REASON_LOSS_HOST_IN_USE, REASON_LOSS_NOT_SCHEDULED,
-           REASON_LOSS_CROSS_MAPPED, REASON_NMI_WATCHDOG, REASON_PEBS_OUTPUT_KEPT, REASON_NO_VPMU),
+           REASON_LOSS_CROSS_MAPPED, REASON_NMI_WATCHDOG, REASON_PEBS_OUTPUT_KEPT, REASON_NO_VPMU,
+           REASON_LOSS_NESTED, REASON_LOSS_CREATE_FAILED, REASON_LOSS_FILTERED,
+           REASON_LOSS_MIXED_FORMATS, REASON_LOSS_WITHOUT_LBR, REASON_LOSS_RECORD_LATE,
+           REASON_SHORT_PERIOD),
 };
 
 /* An MSR's number is neither the start of an address, nor a part of "function+0x3f1/0x400". */
@@ -123,7 +126,7 @@ static bool has_words(const char *text, const char *words)
     return false;
 }
 
-void phrase_find_reasons(const char *text, struct reasons *reasons)
+void phrase_find_ids(const char *text, struct reasons *reasons)
 {
     for (enum reason_code code = 0; code < REASON_COUNT; code++) {
         char bracketed[64];
@@ -132,9 +135,10 @@ void phrase_find_reasons(const char *text, struct reasons *reasons)
         if (strcasecmp(text, reason_definitions[code].id) == 0 || strcasestr(text, bracketed))
             reasons_add(reasons, code);
     }
-    /* A message of our own says exactly what it means. */
-    if (reasons->count)
-        return;
+}
+
+void phrase_find_causes(const char *text, struct reasons *reasons)
+{
     FOR_EACH(phrase, phrases)
         for (size_t i = 0; i < phrase->count && has_words(text, phrase->words); i++)
             reasons_add(reasons, phrase->causes[i]);
