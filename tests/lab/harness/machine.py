@@ -136,9 +136,11 @@ class Guest(Shell):
     def __init__(self, host, name="guest"):
         self.host = host
         self.name = name
+        self.patience = 30  # emulated seconds
 
     def exchange(self, command):
-        return self.host.exchange(f"GUEST={self.name} in-guest {shlex.quote(one_line(command))}")
+        settings = f"GUEST={self.name} PATIENCE={self.patience}"
+        return self.host.exchange(f"{settings} in-guest {shlex.quote(one_line(command))}")
 
 
 class Host(Shell):

@@ -8,3 +8,5 @@ executable('loads', 'loads.c', link_args: '-static')
 executable('saved-field', 'saved-field.c', link_args: '-static')
 executable('open-events', 'open-events.c', link_args: '-static')
 executable('read-lbr', 'read-lbr.c', link_args: '-static')
+# The scenario "tools" builds its own with clang. This one is for the compiler's warnings.
+executable('branchy', 'branchy.c')

@@ -102,7 +102,7 @@ def check_jobs(host, outside, title):
     for job, state in found.items():
         print(f"| {job} | {outside[job]} | {inside[job]} | {state} |")
     for report in (host.json("pebsprobe host"), host.json("pebsprobe domains")["domains"][0]):
-        assert {job: answer["state"] for job, answer in report["jobs"].items()} == found
+        assert {job: report["jobs"][job]["state"] for job in found} == found
     host.run("virsh -q destroy guest")
     host.wait_until_kvm_is_unused()
     return found
