@@ -77,6 +77,13 @@ copy_tree() {
     git -c safe.directory='*' ls-files -co --exclude-standard | tar -c -T - | tar -x -C "$1"
 }
 
+# stage_under_prefix DIRECTORY: builds its /src for /opt/pebsprobe, and installs that into /staged/root.
+stage_under_prefix() {
+    in_root "$1" sh -ec 'cd /src
+        meson setup --prefix=/opt/pebsprobe --sysconfdir=/etc --buildtype=plain -Dtests=disabled /staged/build
+        meson install -C /staged/build --destdir /staged/root' >/dev/null
+}
+
 # add_virtqemud DIRECTORY: puts virtqemud in the place of libvirtd, in a Debian 13 with libvirt.
 # Debian packages the driver, but not that daemon.
 add_virtqemud() {
