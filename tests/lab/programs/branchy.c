@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* branchy ROUNDS: work for a profile to improve on. Nothing in the source tells which way is hot.
+/*
+ * branchy ROUNDS [MICROSECONDS]: work for a profile to improve on. Nothing in the source tells
+ * which way is hot. A signal can interrupt it at intervals.
  */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/time.h>
 
 static volatile unsigned long total;
 
@@ -32,7 +36,10 @@ __attribute__((noinline)) static void choose(unsigned long value)
 int main(int argc, char **argv)
 {
     unsigned long rounds = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
+    struct timeval interval = { .tv_usec = argc > 2 ? strtol(argv[2], NULL, 10) : 0 };
 
+    signal(SIGVTALRM, SIG_IGN);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){ interval, interval }, NULL);
     for (unsigned long round = 0; round < rounds; round++)
         choose(round);
     return printf("%lu\n", total) < 0;

@@ -42,7 +42,9 @@ def test_a_teams_guests_share_one_limit(boot_ours):
 
 
 def test_a_guest_is_enabled_drained_and_reverted(boot_ours):
-    host = boot_ours("icelake-sp", our_qemu.add_to(image.Archive()), libvirt=True)
+    files = our_qemu.add_to(image.Archive())
+    files.copy_programs("/usr/bin/diff")
+    host = boot_ours("icelake-sp", files, libvirt=True)
     host.run(f"mv {FILES} /tmp; hostname here; start-libvirtd")
     plain = re.sub("<feature policy.*?/>", "", domain()).replace("host-passthrough", "host-model")
     define(host, plain)

@@ -5,6 +5,7 @@ import base64
 import gzip
 import re
 import tempfile
+import time
 from pathlib import Path
 
 import tool_files
@@ -15,15 +16,15 @@ ROUNDS = 600000
 
 
 def record_and_replay(shell):
-    """A replay that is one branch off ends in an error. At each time slice it takes an overflow."""
+    """A replay that is one branch off ends in an error. To reach a signal it takes an overflow."""
     # This rr is older than Sapphire Rapids, whose event is the same as Ice Lake's.
     rr = "rr -A 'Intel Icelake'" if "model\t\t: 143" in shell.run("cat /proc/cpuinfo") else "rr"
-    recorded = shell.run(f"{rr} record -c 100000 branchy {ROUNDS}")
+    recorded = shell.run(f"{rr} record branchy {5 * ROUNDS} 4000")
     assert shell.run(f"{rr} replay -a") == recorded
     events = re.findall(r"event:`(\w+).*ticks:(\d+)", shell.run("rr dump"))
-    slices = sum(name == "SCHED" for name, _ in events)
-    assert slices > 10
-    return Result({"ticks": int(events[-1][1]), "time slices": slices})
+    signals = sum(name == "SIGNAL" for name, _ in events)
+    assert signals > 10, signals
+    return Result({"ticks": int(events[-1][1])})
 
 
 def papi(shell):
@@ -111,7 +112,10 @@ def autofdo(shell):
 def perf_test(shell, numbers):
     """What each test and each of its parts comes to, by its number and name."""
     shell.run("mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing")
-    output = "".join(shell.run(f"perf test {number} 2>&1", status=None) for number in numbers)
+    output = ""
+    for number in numbers:
+        output += (result := shell.run(f"perf test {number} 2>&1", status=None))
+        print(time.strftime("%T"), result, end="")
     rows = re.findall(r"(?m)^ *([\d.]+): (.*?) *: (Ok|Skip|FAILED)", output)
     return {f"{number} {name}": result for number, name, result in rows}
 
