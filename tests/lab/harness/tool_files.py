@@ -47,7 +47,7 @@ def add_python(archive: Archive) -> None:
 
 def perf_tests(archive: Archive) -> None:
     """Its scripts take more than busybox has, and some compile what they profile."""
-    add_packages(archive, "linux-perf", "coreutils", "grep", "bc", "binutils-x86-64-linux-gnu")
+    add_packages(archive, "linux-perf", "coreutils", "dash", "grep", "bc", "binutils-x86-64-linux-gnu")
     add_packages(archive, "gcc-12", "cpp-12", "libgcc-12-dev", "libc6-dev", "linux-libc-dev")
     add_python(archive)
     archive.copy_programs("/bin/bash", image.LIBRARIES / "libgcc_s.so.1")

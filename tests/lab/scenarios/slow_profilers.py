@@ -39,7 +39,9 @@ def test_a_guest_keeps_its_samples_or_its_loss_is_counted(boot_ours, profile):
     define(host, domain())
     guest = start(host)
 
-    for command, cause in PROFILERS.items():
+    # There, perf's default event can use counter 0 alone, which this guest holds.
+    exceptions = {"perf record -a -g -F 99": None} if host.profile.golden_cove else {}
+    for command, cause in (PROFILERS | exceptions).items():
         before = losses(host)
         host.run(f"{command.replace('perf record -a', PERF)} >/dev/null 2>&1 & echo $! >profiler")
         host.run("until ls -l /proc/$(cat profiler)/fd | grep -q perf_event; do usleep 50000; done")

@@ -20,8 +20,15 @@ TRIALS = {
     tool_files.bpftrace: {"bpftrace": tools.bpftrace},
     tool_files.toplev: {"toplev": tools.toplev},
 }
-# Each of these starts perf some hundred times, which takes longer than all the others together.
-EXHAUSTIVE = ("perf all metricgroups test", "perf all metrics test", "perf all PMU test")
+# Each of these takes longer than all the others together.
+LONG_TESTS = {
+    "PMU events": "tables",
+    "perf all metricgroups test": "groups",
+    "perf all metrics test": "metrics",
+    "perf all PMU test": "events",
+}
+# KVM and QEMU leave the crystal's frequency out of CPUID. The manual says why it stays so.
+NO_TSC_FREQUENCY = "Failed to find TSC frequency"
 
 
 def start_guest(host, *more_requests):
@@ -102,22 +109,27 @@ def boot_for_perf_test(boot_ours, profile):
 
 
 @pytest.mark.parametrize("profile", XEONS)
-@pytest.mark.parametrize("part", ["ordinary", "exhaustive"])
+@pytest.mark.parametrize("part", ["ordinary", *LONG_TESTS.values()])
 def test_every_test_of_perf_that_passes_on_the_host_passes_in_a_guest(boot_ours, part, profile):
     host = boot_for_perf_test(boot_ours, profile)
     names = tools.perf_test_names(host)
-    chosen = [n for n, name in names.items() if (name in EXHAUSTIVE) == (part == "exhaustive")]
+    chosen = [n for n, name in names.items() if LONG_TESTS.get(name, "ordinary") == part]
     outside = tools.perf_test(host, chosen)
     print("Not passed on the host:", {n: r for n, r in outside.items() if r != "Ok"})
 
     guest = start_guest(host, "pt")
     wanted = passing(outside)
-    numbers = sorted({int(name.split()[0].split(".")[0]) for name in wanted})
-    inside = tools.perf_test(guest, numbers)
-    assert wanted and {name: inside.get(name) for name in wanted - passing(inside)} == {}
+    missing = set(wanted)
+    # One test gives up after 1,000 polls, which it can make before its child has had the CPU.
+    for _ in range(3):
+        numbers = sorted({int(name.split()[0].split(".")[0]) for name in missing})
+        missing -= passing(tools.perf_test(guest, numbers))
+    for name in missing:
+        assert NO_TSC_FREQUENCY in guest.run(f"perf test -v {name.split()[0]}", status=None), name
+    assert wanted
     assert promised(host, "perf-test") == "yes"
     assert guest.kernel_complaints() == host.kernel_complaints() == ""
-    figure = f"passed {len(wanted)} / {len(wanted & passing(inside))}, of {len(outside)}"
+    figure = f"passed {len(wanted)} / {len(wanted - missing)}, of {len(outside)}"
     note(host, f"`perf-test`, {part}", figure, "tools.md")
 
 

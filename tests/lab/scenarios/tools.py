@@ -80,7 +80,8 @@ def bolt(shell):
     with tempfile.TemporaryDirectory() as name:
         folder, program = Path(name), tool_files.branchy()
         data = fetch_recording(shell, "-e cycles:u -j any,u -c 30011", folder)
-        run("perf2bolt-19", "-p", data, "-o", folder / "profile", program)
+        # It goes by its name, and with the version in that it is llvm-bolt.
+        run("/usr/lib/llvm-19/bin/perf2bolt", "-p", data, "-o", folder / "profile", program)
         options = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-dyno-stats"]
         log = run(
             "llvm-bolt-19", program, "-o", folder / "new", "-data", folder / "profile", *options
@@ -112,6 +113,8 @@ def autofdo(shell):
 def perf_test(shell, numbers):
     """What each test and each of its parts comes to, by its number and name."""
     shell.run("mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing")
+    # Busybox's shell prefers its own commands, and the lab hides the kernel's symbols to save time.
+    shell.run("ln -sf /usr/bin/dash /bin/sh; umount /proc/kallsyms; true")
     output = ""
     for number in numbers:
         output += (result := shell.run(f"perf test {number} 2>&1", status=None))
