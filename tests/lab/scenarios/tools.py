@@ -11,6 +11,7 @@ from pathlib import Path
 import tool_files
 from cache import run
 from recipes import Result
+from steps import lift_throttling
 
 ROUNDS = 600000
 
@@ -66,7 +67,8 @@ def bpftrace(shell):
 
 def fetch_recording(shell, options, folder):
     """As people do, it is recorded on the one machine and converted on another."""
-    shell.run(f"rm -f perf.data; perf record --no-bpf-event {options} branchy {ROUNDS}")
+    lift_throttling(shell)
+    shell.run(f"rm -f perf.data; perf record --no-bpf-event -m 1024 {options} branchy {ROUNDS}")
     data = base64.b64decode(shell.run("gzip <perf.data | base64"))
     (folder / "perf.data").write_bytes(gzip.decompress(data))
     return folder / "perf.data"
