@@ -115,8 +115,8 @@ def autofdo(shell):
 def perf_test(shell, numbers):
     """What each test and each of its parts comes to, by its number and name."""
     shell.run("mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing")
-    # Busybox's shell prefers its own commands, and the lab hides the kernel's symbols to save time.
-    shell.run("ln -sf /usr/bin/dash /bin/sh; umount /proc/kallsyms; true")
+    # Busybox's shell prefers its own commands, whose options differ.
+    shell.run("ln -sf /usr/bin/dash /bin/sh")
     output = ""
     for number in numbers:
         output += (result := shell.run(f"perf test {number} 2>&1", status=None))
