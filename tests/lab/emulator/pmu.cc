@@ -253,6 +253,9 @@ int pmu_wrmsr(Bit32u index, Bit64u value)
         *plain.value = value;
         pmu.armed &= pmu.pebs_enable;
         decode();
+        // kvm-unit-tests' "pmu" finds one of the two writes counted that start and stop a counter.
+        if (index == MSR_CTRL)
+            pmu_insn.counters = pmu_insn.running[0];
     } else if (n >= 0) {
         if (index - MSR_PMC0 < pmu.generation->general) // the legacy alias sign-extends
             value = Bit64s(Bit32s(value)) & COUNT_MASK;
