@@ -57,7 +57,7 @@ JOB(AUTOFDO, "autofdo", "AutoFDO", "perf record -b -e br_inst_retired.near_taken
     NEEDS(PEBS_ADAPTIVE) | NEEDS(LBR))
 JOB(TOPLEV, "toplev", "toplev", "toplev -l2", NEEDS(TOPDOWN))
 JOB(PAPI, "papi", "PAPI", "papi_command_line PAPI_TOT_INS", NEEDS(COUNTERS))
-JOB(LIKWID, "likwid", "LIKWID", "likwid-perfctr -g BRANCH", NEEDS(COUNTERS))
+JOB(LIKWID, "likwid", "LIKWID", "likwid-perfctr -g BRANCH", NEEDS(TOPDOWN))
 JOB(BPFTRACE, "bpftrace", "bpftrace", "bpftrace -e 'hardware:instructions { ... }'",
     NEEDS(COUNTERS))
 

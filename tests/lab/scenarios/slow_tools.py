@@ -20,6 +20,8 @@ TRIALS = {
     tool_files.bpftrace: {"bpftrace": tools.bpftrace},
     tool_files.toplev: {"toplev": tools.toplev},
 }
+# It refuses a CPU that it does not know, on the host too.
+TOO_OLD = [("likwid", "sapphire-rapids")]
 # Each of these takes longer than all the others together.
 LONG_TESTS = {
     "PMU events": "tables",
@@ -73,12 +75,13 @@ def test_a_tool_works_in_a_guest_as_on_the_host(boot_ours, files, profile):
     if files is tool_files.toplev and not tool_files.find_toplev():
         pytest.skip("toplev is not in the PATH, or has not downloaded its event lists")
     host = boot_ours(profile, tool_files.for_host_and_guest(files), libvirt=True)
-    outside = {job: trial(host) for job, trial in TRIALS[files].items()}
+    trials = {job: trial for job, trial in TRIALS[files].items() if (job, profile) not in TOO_OLD}
+    outside = {job: trial(host) for job, trial in trials.items()}
     host.run("start-libvirtd")
 
     if profile in XEONS:
         guest = start_guest(host)
-        for job, trial in TRIALS[files].items():
+        for job, trial in trials.items():
             inside = trial(guest)
             print(f"{job}: {outside[job]} on the host; {inside} in the guest")
             assert outside[job].is_like(inside) and promised(host, job) == "yes", job
@@ -90,7 +93,7 @@ def test_a_tool_works_in_a_guest_as_on_the_host(boot_ours, files, profile):
 
     host.load_kvm("stock")
     guest = start_guest(host)
-    inside = {job: attempt(trial, guest) for job, trial in TRIALS[files].items()}
+    inside = {job: attempt(trial, guest) for job, trial in trials.items()}
     print("On stock KVM:", {job: str(result) for job, result in inside.items()})
     for job, result in inside.items():
         check_stock_cell(host, job, result and outside[job].is_like(result))

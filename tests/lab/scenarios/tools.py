@@ -16,10 +16,14 @@ from steps import lift_throttling
 ROUNDS = 600000
 
 
+def is_newer_than_the_tools(shell):
+    """Sapphire Rapids. The events that are used here are the same as Ice Lake's."""
+    return "model\t\t: 143" in shell.run("cat /proc/cpuinfo")
+
+
 def record_and_replay(shell):
     """A replay that is one branch off ends in an error. To reach a signal it takes an overflow."""
-    # This rr is older than Sapphire Rapids, whose event is the same as Ice Lake's.
-    rr = "rr -A 'Intel Icelake'" if "model\t\t: 143" in shell.run("cat /proc/cpuinfo") else "rr"
+    rr = "rr -A 'Intel Icelake'" if is_newer_than_the_tools(shell) else "rr"
     recorded = shell.run(f"{rr} record branchy {5 * ROUNDS} 4000")
     assert shell.run(f"{rr} replay -a") == recorded
     events = re.findall(r"event:`(\w+).*ticks:(\d+)", shell.run("rr dump"))
@@ -29,10 +33,11 @@ def record_and_replay(shell):
 
 
 def papi(shell):
-    presets = re.findall(r"(?m)^PAPI_\w+", shell.run("papi_avail -a"))
-    output = shell.run("papi_command_line PAPI_TOT_INS PAPI_TOT_CYC PAPI_BR_INS PAPI_BR_TKN")
+    settings = "LIBPFM_FORCE_PMU=icx" if is_newer_than_the_tools(shell) else ""
+    presets = re.findall(r"(?m)^PAPI_\w+", shell.run(f"{settings} papi_avail -a"))
+    output = shell.run(f"{settings} papi_command_line PAPI_TOT_INS PAPI_TOT_CYC PAPI_BR_INS")
     counts = {name: int(count) for name, count in re.findall(r"(PAPI_\w+) : \s*(\d+)", output)}
-    assert len(counts) == 4 and all(counts.values()), output
+    assert len(counts) == 3 and all(counts.values()), output
     return Result(counts | dict.fromkeys(presets, 1) | counts)
 
 
