@@ -3,6 +3,8 @@
 #ifndef __KVM_X86_HOOKS_H
 #define __KVM_X86_HOOKS_H
 
+#include <linux/delay.h>
+
 #include "pebs.h"
 
 /* cpuid.c */
@@ -54,6 +56,26 @@ static inline u64 kvm_pebs_counters_to_reprogram(struct kvm_pmu *pmu, u64 data)
 static inline bool kvm_topdown_is_rdpmc(struct kvm_pmu *pmu, unsigned int idx)
 {
 	return idx == INTEL_PMC_FIXED_RDPMC_METRICS && pmu->pebs.has.topdown;
+}
+
+/*
+ * Perf has just stopped its events for the mediated PMU.  A PMI of theirs that
+ * is still under way must not go to the guest.  Its handler clears the status.
+ */
+static inline void kvm_pebs_await_host_pmi(struct kvm_vcpu *vcpu)
+{
+	u64 status;
+	int waited;
+
+	if (!vcpu_to_pmu(vcpu)->pebs.has.mediated)
+		return;
+
+	for (waited = 0; waited < PMI_WAIT_MICROSECONDS; waited++) {
+		rdmsrq(MSR_CORE_PERF_GLOBAL_STATUS, status);
+		if (!(status & (GLOBAL_STATUS_BUFFER_OVF | (GLOBAL_CTRL_METRICS - 1))))
+			break;
+		udelay(1);
+	}
 }
 
 /* regs.c */

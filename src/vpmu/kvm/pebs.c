@@ -190,6 +190,8 @@ bool kvm_pebs_emulate_event(struct kvm_pmc *pmc)
 
 	pmc->counter = pebs_count_emulate(&pmc_to_pebs(pmc)->count,
 					  pmc->counter, pmc_bitmask(pmc));
+	if (pmc_to_pebs(pmc)->count.owed)
+		pmc_to_pmu(pmc)->pebs.may_owe |= BIT_ULL(pmc->idx);
 	return true;
 }
 
@@ -236,6 +238,7 @@ int kvm_pebs_set_owed(struct kvm_pmu *pmu, struct msr_data *msr)
 			.owed = msr->data & BIT_ULL(pmc->idx),
 		};
 	}
+	pmu->pebs.may_owe = msr->data & ~KVM_PEBS_OWED_VALID;
 	kvm_pebs_settle_data_cfg(pmu);
 	return 0;
 }

@@ -29,6 +29,11 @@
 #define GLOBAL_CTRL_SLOTS	BIT_ULL(INTEL_PMC_IDX_FIXED_SLOTS)
 #define GLOBAL_CTRL_METRICS	BIT_ULL(48)
 #define PERF_CAP_METRICS	BIT_ULL(PERF_CAP_METRICS_IDX)
+#define FIXED_CTRL_ANYTHREAD	0x4444ULL
+#define MSR_X2APIC_LVTPC	(APIC_BASE_MSR + (APIC_LVTPC >> 4))
+
+/* How late a PMI is taken to come at most, when the mediated PMU changes hands. */
+#define PMI_WAIT_MICROSECONDS	20
 
 /* What guests can have on this host.  kvm-intel fills it in whenever it loads. */
 struct kvm_pebs_caps {
@@ -40,6 +45,10 @@ struct kvm_pebs_caps {
 	/* Other than by pt_mode. */
 	bool pt;
 	bool output_to_pt;
+	/* The hardware has it, whether or not guests can. */
+	bool host_output_to_pt;
+	/* Linux does not export apic_read() and apic_eoi(). */
+	bool host_x2apic;
 
 	/* Called at each KVM_RUN, on the thread that runs the vCPU. */
 	void (*pre_run)(struct kvm_vcpu *vcpu);
@@ -100,6 +109,32 @@ static inline u64 pmc_config1(struct kvm_pmc *pmc)
 	       pebs->latency : 0;
 }
 
+static inline u64 pmc_hardware_mask(void)
+{
+	return BIT_ULL(kvm_pmu_cap.bit_width_gp) - 1;
+}
+
+static inline u8 pmc_fixed_ctrl(struct kvm_pmc *pmc)
+{
+	return fixed_ctrl_field(pmc_to_pmu(pmc)->fixed_ctr_ctrl,
+				pmc->idx - KVM_FIXED_PMC_BASE_IDX);
+}
+
+static inline bool pmc_is_adaptive(struct kvm_pmc *pmc)
+{
+	if (pmc_is_gp(pmc))
+		return pebs_gp_is_adaptive(pmc->eventsel);
+
+	return pebs_fixed_is_adaptive(pmc_to_pmu(pmc)->fixed_ctr_ctrl,
+				      pmc->idx - KVM_FIXED_PMC_BASE_IDX);
+}
+
+static inline bool pmc_interrupts(struct kvm_pmc *pmc)
+{
+	return pmc_is_gp(pmc) ? pmc->eventsel & ARCH_PERFMON_EVENTSEL_INT :
+				pmc_fixed_ctrl(pmc) & INTEL_FIXED_0_ENABLE_PMI;
+}
+
 static inline bool pmc_is_frozen(struct kvm_pmc *pmc)
 {
 	return pmc_to_pmu(pmc)->global_status & GLOBAL_STATUS_COUNTERS_FROZEN;
@@ -156,13 +191,24 @@ static inline void kvm_pebs_controls_changed(struct kvm_pmu *pmu, u64 counters)
 	kvm_pmu_request_counters_reprogram(pmu, counters & ~later);
 }
 
-static inline void kvm_pebs_event_changed(struct kvm_pmc *pmc)
+static inline void kvm_pebs_note_enable(struct kvm_pmc *pmc)
 {
 	struct kvm_pmu *pmu = pmc_to_pmu(pmc);
 
 	kvm_pmu_recalc_pmc_emulation(pmu, pmc);
 	__assign_bit(pmc->idx, (unsigned long *)&pmu->pebs.programmed,
 		     pmc_is_locally_enabled(pmc));
+}
+
+static inline void kvm_pebs_event_changed(struct kvm_pmc *pmc)
+{
+	struct kvm_pmu *pmu = pmc_to_pmu(pmc);
+
+#ifndef LACKS_eventsel_hw
+	pmc->eventsel_hw &= ~ARCH_PERFMON_EVENTSEL_ANY;
+	pmu->fixed_ctr_ctrl_hw &= ~FIXED_CTRL_ANYTHREAD;
+#endif
+	kvm_pebs_note_enable(pmc);
 	if (pmu->pebs.has.extra_regs)
 		__assign_bit(pmc->idx, (unsigned long *)&pmu->pebs.with_extra_reg,
 			     pmc_extra_reg(pmc) != NR_EXTRA_REGS);

@@ -10,8 +10,6 @@
 #include "pebs.h"
 #include "trace.h"
 
-#define MSR_X2APIC_LVTPC	(APIC_BASE_MSR + (APIC_LVTPC >> 4))
-
 /* Reading or writing a counter that perf keeps takes a mutex. */
 static bool perf_keeps_a_count(struct kvm_pmu *pmu)
 {

@@ -34,8 +34,7 @@ void kvm_pmu_check_for_reset(struct kvm_vcpu *vcpu)
 	struct kvm_pmc *pmc;
 
 	if (!pmu->version || boot_cpu_data.x86_vendor != X86_VENDOR_INTEL ||
-	    enable_mediated_pmu || vcpu->arch.last_vmentry_cpu == -1 ||
-	    !is_at_reset_vector(vcpu))
+	    vcpu->arch.last_vmentry_cpu == -1 || !is_at_reset_vector(vcpu))
 		return;
 
 	/* KVM's own callers go on to refresh or free the PMU. */
@@ -48,5 +47,6 @@ void kvm_pmu_check_for_reset(struct kvm_vcpu *vcpu)
 	pmu->ds_area = 0;
 	kvm_msr_write(vcpu, MSR_IA32_DEBUGCTLMSR, 0);
 	if (kvm_pmu_has_perf_global_ctrl(pmu))
-		pmu->global_ctrl = BIT_ULL(pmu->nr_arch_gp_counters) - 1;
+		kvm_msr_write(vcpu, MSR_CORE_PERF_GLOBAL_CTRL,
+			      BIT_ULL(pmu->nr_arch_gp_counters) - 1);
 }

@@ -30,6 +30,8 @@ struct kvm_pmu_features {
 	bool arch_lbr;
 	bool topdown;
 	bool output_to_pt;
+	/* Any of them or PT, on the mediated PMU. */
+	bool mediated;
 	u8 extra_regs;	/* a bit for each enum extra_msr */
 	enum extra_core core;
 };
@@ -57,6 +59,8 @@ struct kvm_pebs {
 	u64 programmed;
 	/* Counters whose event takes an extra register. */
 	u64 with_extra_reg;
+	/* For the mediated PMU: at least those that owe a record. */
+	u64 may_owe;
 	/* Counters whose perf event only holds a hardware counter for them. */
 	u64 reserved;
 	/* Counters whose perf event matches their controls and the filter. */

@@ -123,8 +123,11 @@ void vmx_arch_lbr_enter(struct kvm_vcpu *vcpu, bool owner)
 	u32 exit = vm_exit_controls_get(vmx) & ~VM_EXIT_CLEAR_IA32_LBR_CTL;
 	u64 ctl = vmx->pebs.lbr.ctl;
 
-	if (owner && (ctl & ARCH_LBR_CTL_LBREN) && !is_smm(vcpu) &&
-	    !(vcpu_to_pmu(vcpu)->global_status & GLOBAL_STATUS_LBRS_FROZEN)) {
+	/* The mediated PMU has the guest's status in the hardware. */
+	bool frozen = !enable_mediated_pmu &&
+		      (vcpu_to_pmu(vcpu)->global_status & GLOBAL_STATUS_LBRS_FROZEN);
+
+	if (owner && (ctl & ARCH_LBR_CTL_LBREN) && !is_smm(vcpu) && !frozen) {
 		vmcs_write64(GUEST_IA32_LBR_CTL, ctl);
 		entry |= VM_ENTRY_LOAD_IA32_LBR_CTL;
 		exit |= VM_EXIT_CLEAR_IA32_LBR_CTL;

@@ -48,18 +48,19 @@ void vmx_extra_regs_refresh(struct kvm_pmu *pmu)
 				   (kvm_pebs_caps.frontend ? EXTRA_FRONTEND_REGS : 0);
 }
 
+static const u32 extra_msrs[NR_EXTRA_REGS] = {
+	[EXTRA_OFFCORE_0] = MSR_OFFCORE_RSP_0,
+	[EXTRA_OFFCORE_1] = MSR_OFFCORE_RSP_1,
+	[EXTRA_FRONTEND] = MSR_PEBS_FRONTEND,
+};
+
 static enum extra_msr extra_reg_of_msr(u32 msr)
 {
-	switch (msr) {
-	case MSR_OFFCORE_RSP_0:
-		return EXTRA_OFFCORE_0;
-	case MSR_OFFCORE_RSP_1:
-		return EXTRA_OFFCORE_1;
-	case MSR_PEBS_FRONTEND:
-		return EXTRA_FRONTEND;
-	default:
-		return NR_EXTRA_REGS;
-	}
+	enum extra_msr reg = 0;
+
+	while (reg < NR_EXTRA_REGS && extra_msrs[reg] != msr)
+		reg++;
+	return reg;
 }
 
 bool vmx_extra_regs_is_valid_msr(struct kvm_pmu *pmu, u32 msr)
@@ -106,4 +107,16 @@ void vmx_extra_regs_account(struct kvm_pmu *pmu, u64 counters)
 		else
 			stat->offcore_withheld++;
 	}
+}
+
+/* On the mediated PMU.  Perf writes its own value whenever it starts an event. */
+void vmx_extra_regs_load(struct kvm_pmu *pmu)
+{
+	u64 counters = pmu->pebs.programmed & pmu->pebs.with_extra_reg;
+	struct kvm_pmc *pmc;
+
+	if (kvm_pmu_has_filter(pmu))
+		vmx_extra_regs_account(pmu, counters & pmu->global_ctrl);
+	while ((pmc = kvm_next_pmc(pmu, &counters)))
+		wrmsrq(extra_msrs[pmc_extra_reg(pmc)], pmc_config1(pmc));
 }

@@ -40,6 +40,19 @@ static inline void vmx_pebs_deliver_pmi(struct kvm_vcpu *vcpu)
 		vmx_arch_lbr_stop(vcpu_to_lbr_state(vcpu));
 }
 
+/* Returns whether the vCPU gets the LBRs without a perf event. */
+static inline bool vmx_pebs_mediated_lbr_wanted(struct kvm_vcpu *vcpu)
+{
+	vcpu_to_mediated(vcpu)->idle = false;
+	return enable_mediated_pmu;
+}
+
+static inline void vmx_pebs_mediated_put(struct kvm_vcpu *vcpu)
+{
+	if (enable_mediated_pmu && vcpu_to_mediated(vcpu)->loaded)
+		vmx_mediated_put(vcpu);
+}
+
 /* nested.c */
 static inline void vmx_pebs_nested_exit(struct kvm_vcpu *vcpu)
 {
@@ -51,6 +64,12 @@ void vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops);
 u64 vmx_pebs_added_capabilities(void);
 bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap);
 void vmx_pebs_vcpu_reset(struct kvm_vcpu *vcpu, bool init_event);
+
+static inline void vmx_pebs_intercepts_recalculated(struct kvm_vcpu *vcpu)
+{
+	vcpu_to_mediated(vcpu)->direct_is_known = false;
+	vcpu_to_mediated(vcpu)->idle = false;
+}
 
 static inline void vmx_pebs_inject_exception(struct kvm_vcpu *vcpu, u8 vector)
 {
@@ -76,13 +95,27 @@ static __always_inline bool vmx_pt_is_on(struct kvm_vcpu *vcpu)
 	return unlikely(vcpu_to_pt(vcpu)->ctl & RTIT_CTL_TRACEEN);
 }
 
+static __always_inline bool vmx_mediated_stays_idle(struct kvm_vcpu *vcpu)
+{
+	return vcpu_to_mediated(vcpu)->idle && !vcpu_to_pmu(vcpu)->pebs.programmed &&
+	       !vmx_pt_is_on(vcpu) && !is_guest_mode(vcpu);
+}
+
 /* Before the counters are switched, since PEBS records can go to PT and have the LBRs. */
 static __always_inline void vmx_pebs_before_entry(struct kvm_vcpu *vcpu)
 {
 	if (vmx_pt_is_on(vcpu))
 		vmx_pt_enter(vcpu);
-	if (intel_pmu_lbr_is_enabled(vcpu))
-		vmx_lbr_enter(vcpu);
+
+	if (!enable_mediated_pmu) {
+		if (intel_pmu_lbr_is_enabled(vcpu))
+			vmx_lbr_enter(vcpu);
+	} else if (vcpu_to_mediated(vcpu)->loaded) {
+		if (vcpu_to_mediated(vcpu)->pmi_taken)
+			vmx_mediated_inject_pmi(vcpu);
+	} else if (!vmx_mediated_stays_idle(vcpu) && vcpu_to_pmu(vcpu)->pebs.has.mediated) {
+		vmx_mediated_load(vcpu);
+	}
 }
 
 static __always_inline struct perf_guest_switch_msr *
@@ -98,7 +131,7 @@ static __always_inline void vmx_pebs_after_exit(struct kvm_vcpu *vcpu)
 {
 	if (vcpu_to_pmu(vcpu)->pebs.running)
 		vmx_pebs_exit(vcpu);
-	if (vcpu_to_pmu(vcpu)->pebs.topdown_loaded)
+	if (vcpu_to_pmu(vcpu)->pebs.topdown_loaded && !enable_mediated_pmu)
 		vmx_topdown_exit(vcpu_to_pmu(vcpu));
 	if (unlikely(vcpu_to_pt(vcpu)->loaded))
 		vmx_pt_exit(vcpu);
@@ -106,6 +139,9 @@ static __always_inline void vmx_pebs_after_exit(struct kvm_vcpu *vcpu)
 
 static __always_inline fastpath_t vmx_pebs_fastpath_wrmsr(struct kvm_vcpu *vcpu)
 {
+	if (enable_mediated_pmu && vcpu_to_mediated(vcpu)->fast)
+		return vmx_mediated_fastpath_wrmsr(vcpu);
+
 	return vcpu_to_pmu(vcpu)->pebs.reserved ? kvm_pebs_fastpath_wrmsr(vcpu) :
 						  handle_fastpath_wrmsr(vcpu);
 }
@@ -120,6 +156,16 @@ static __always_inline fastpath_t vmx_pebs_fastpath_rdpmc(struct kvm_vcpu *vcpu)
 {
 	return vcpu_to_pmu(vcpu)->pebs.reserved ? kvm_pebs_fastpath_rdpmc(vcpu) :
 						  EXIT_FASTPATH_NONE;
+}
+
+/* To enter again would lose an immediate exit that KVM has asked for. */
+static __always_inline fastpath_t vmx_pebs_fastpath_interrupt(struct kvm_vcpu *vcpu,
+							      bool force_immediate_exit)
+{
+	if (enable_mediated_pmu && vcpu_to_mediated(vcpu)->fast && !force_immediate_exit)
+		return vmx_mediated_fastpath_interrupt(vcpu);
+
+	return EXIT_FASTPATH_NONE;
 }
 
 #endif /* __KVM_X86_VMX_HOOKS_H */

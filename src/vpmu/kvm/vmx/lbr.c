@@ -23,8 +23,10 @@
 static DEFINE_PER_CPU(struct kvm_vcpu *, last_lbr_vcpu);
 
 /* The MSR that goes with ->saved[@i], or 0 after the last. */
-static u32 lbr_msr(const struct x86_pmu_lbr *records, unsigned int i)
+u32 vmx_lbr_msr(struct kvm_vcpu *vcpu, unsigned int i)
 {
+	const struct x86_pmu_lbr *records = &to_vmx(vcpu)->lbr_desc.records;
+
 	if (!kvm_pebs_caps.arch_lbr) {
 		if (i < 2)
 			return i ? MSR_LBR_TOS : MSR_LBR_SELECT;
@@ -42,6 +44,13 @@ static u32 lbr_msr(const struct x86_pmu_lbr *records, unsigned int i)
 	return records->info && i < records->nr ? records->info + i : 0;
 }
 
+/* Some CPUs refuse the FROM values that they recorded themselves. */
+void vmx_lbr_write(u32 msr, u64 value)
+{
+	if (wrmsrq_safe(msr, value))
+		wrmsrq(msr, 0);
+}
+
 static bool still_loaded(struct kvm_vcpu *vcpu, unsigned long switches)
 {
 	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
@@ -57,7 +66,6 @@ static void save_before_switch(struct perf_event *event,
 {
 	struct kvm_vcpu *vcpu = event->overflow_handler_context;
 	struct vmx_lbr_state *state = vcpu_to_lbr_state(vcpu);
-	struct lbr_desc *lbr = &to_vmx(vcpu)->lbr_desc;
 	unsigned int i;
 	u32 msr;
 
@@ -65,7 +73,7 @@ static void save_before_switch(struct perf_event *event,
 	if (!still_loaded(vcpu, current->nvcsw + current->nivcsw - 1))
 		return;
 
-	for (i = 0; (msr = lbr_msr(&lbr->records, i)); i++)
+	for (i = 0; (msr = vmx_lbr_msr(vcpu, i)); i++)
 		rdmsrq(msr, state->saved[i]);
 }
 
@@ -90,10 +98,8 @@ bool vmx_lbr_claim(struct kvm_vcpu *vcpu)
 	if (!perf_event_is_here(lbr->event))
 		return false;
 
-	/* Some CPUs refuse the FROM values that they recorded themselves. */
-	for (i = 0; (msr = lbr_msr(&lbr->records, i)); i++)
-		if (wrmsrq_safe(msr, state->saved[i]))
-			wrmsrq(msr, 0);
+	for (i = 0; (msr = vmx_lbr_msr(vcpu, i)); i++)
+		vmx_lbr_write(msr, state->saved[i]);
 
 	memset(state->saved, 0, sizeof(state->saved));
 	state->switches = switches;
@@ -102,7 +108,7 @@ bool vmx_lbr_claim(struct kvm_vcpu *vcpu)
 }
 
 /* Whether the guest has them on, frozen or not. */
-static __always_inline bool is_recording(struct kvm_vcpu *vcpu)
+bool vmx_lbr_is_recording(struct kvm_vcpu *vcpu)
 {
 	if (kvm_pebs_caps.arch_lbr)
 		return vcpu_to_lbr_state(vcpu)->ctl & ARCH_LBR_CTL_LBREN;
@@ -135,10 +141,10 @@ bool vmx_lbr_review(struct kvm_vcpu *vcpu)
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
 	bool was_wanted = state->wanted;
 
-	if (!intel_pmu_lbr_is_enabled(vcpu))
+	if (enable_mediated_pmu || !intel_pmu_lbr_is_enabled(vcpu))
 		return false;
 
-	state->wanted = is_recording(vcpu) || kvm_pebs_records_branches(pmu);
+	state->wanted = vmx_lbr_is_recording(vcpu) || kvm_pebs_records_branches(pmu);
 	if (state->wanted)
 		regain_event(vcpu);
 	else if (!was_wanted && !test_bit(INTEL_PMC_IDX_FIXED_VLBR, pmu->pmc_in_use))
@@ -175,7 +181,7 @@ void vmx_lbr_enter(struct kvm_vcpu *vcpu)
 	if (owner)
 		return;
 
-	if (is_recording(vcpu))
+	if (vmx_lbr_is_recording(vcpu))
 		vcpu->stat.lbr_withheld++;
 	else if (!kvm_pebs_records_branches(vcpu_to_pmu(vcpu)))
 		return;

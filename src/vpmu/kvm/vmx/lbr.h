@@ -5,6 +5,8 @@
 #include <linux/kvm_host.h>
 
 #define VMX_MAX_NR_LBRS	32
+/* The entries, and any LBR_SELECT and LBR_TOS. */
+#define VMX_NR_LBR_MSRS	(2 + 3 * VMX_MAX_NR_LBRS)
 
 #define vcpu_to_lbr_state(vcpu)	(&to_vmx(vcpu)->pebs.lbr)
 
@@ -13,7 +15,7 @@ struct vmx_lbr_state {
 	bool loaded;
 	unsigned long switches;
 
-	/* The guest had a use for the LBRs at the last review. */
+	/* The guest had a use for the LBRs when KVM last looked. */
 	bool wanted;
 
 	/* It fires when the vCPU's thread is about to be switched out. */
@@ -22,8 +24,8 @@ struct vmx_lbr_state {
 	/* The guest's LBR_CTL, with architectural LBR. */
 	u64 ctl;
 
-	/* The entries, and any LBR_SELECT and LBR_TOS.  Zero unless saved. */
-	u64 saved[2 + 3 * VMX_MAX_NR_LBRS];
+	/* Zero unless saved. */
+	u64 saved[VMX_NR_LBR_MSRS];
 };
 
 /* At INIT, at a #DB, and at an interrupt of a PMU without a freeze bit. */
@@ -41,6 +43,9 @@ int vmx_arch_lbr_set_msr(struct kvm_vcpu *vcpu, u32 msr, u64 data);
 void vmx_arch_lbr_enter(struct kvm_vcpu *vcpu, bool owner);
 
 /* lbr.c */
+u32 vmx_lbr_msr(struct kvm_vcpu *vcpu, unsigned int i);
+void vmx_lbr_write(u32 msr, u64 value);
+bool vmx_lbr_is_recording(struct kvm_vcpu *vcpu);
 bool vmx_lbr_claim(struct kvm_vcpu *vcpu);
 bool vmx_lbr_review(struct kvm_vcpu *vcpu);
 void vmx_lbr_enter(struct kvm_vcpu *vcpu);

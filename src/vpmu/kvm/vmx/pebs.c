@@ -6,6 +6,8 @@
 #include <linux/module.h>
 #include <linux/perf_event.h>
 
+#include <asm/apic.h>
+
 #include "capabilities.h"
 #include "hooks.h"
 
@@ -45,6 +47,21 @@ static void reserve_pt(struct kvm_vcpu *vcpu)
 		vmx_pt_reserve(vcpu);
 }
 
+static u64 __ro_after_init mediated_capabilities;
+
+static u64 __init offer_older_lbr(u64 host_perf_cap)
+{
+#ifndef LACKS_enable_mediated_pmu
+	if (cpu_feature_enabled(X86_FEATURE_ARCH_LBR))
+		return 0;
+
+	x86_perf_get_lbr(&vmx_lbr_caps);
+	if (vmx_lbr_caps.nr && vmx_lbr_caps.nr <= VMX_MAX_NR_LBRS)
+		return host_perf_cap & PERF_CAP_LBR_FMT;
+#endif
+	return 0;
+}
+
 /* Each parameter ends up saying what is in effect. */
 void __init vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops)
 {
@@ -67,9 +84,7 @@ void __init vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops)
 	if (!enable_ept || boot_cpu_has(X86_FEATURE_HYPERVISOR))
 		kvm_pmu_cap.pebs_ept = false;
 
-	/* Both change who owns the hardware, on which all of this relies. */
-	if (enable_mediated_pmu ||
-	    (host_perf_cap & PERF_CAP_PEBS_FORMAT) == ARCH_PEBS_FORMAT) {
+	if ((host_perf_cap & PERF_CAP_PEBS_FORMAT) == ARCH_PEBS_FORMAT) {
 		adaptive_pebs = false;
 		arch_lbr = false;
 		guest_pt = false;
@@ -78,6 +93,13 @@ void __init vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops)
 	if (!vmx_pebs_supported() || host.version < 5 ||
 	    !(host_perf_cap & PERF_CAP_PEBS_BASELINE))
 		adaptive_pebs = false;
+
+	/* Stock KVM has neither PEBS nor LBR there, so both must be asked for. */
+	if (enable_mediated_pmu && adaptive_pebs)
+		mediated_capabilities = (host_perf_cap & PERF_CAP_PEBS_MASK) |
+					offer_older_lbr(host_perf_cap);
+	else if (enable_mediated_pmu)
+		kvm_pmu_cap.pebs_ept = false;
 
 	offcore &= adaptive_pebs && (extra_regs & EXTRA_OFFCORE_REGS);
 	frontend &= adaptive_pebs && (extra_regs & EXTRA_FRONTEND_REGS);
@@ -95,6 +117,8 @@ void __init vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops)
 		.pt = guest_pt,
 		.output_to_pt = guest_pt && adaptive_pebs &&
 				(host_perf_cap & PERF_CAP_OUTPUT_TO_PT),
+		.host_output_to_pt = host_perf_cap & PERF_CAP_OUTPUT_TO_PT,
+		.host_x2apic = x2apic_enabled(),
 		.pre_run = guest_pt ? reserve_pt : NULL,
 	};
 	if (guest_pt)
@@ -107,7 +131,8 @@ void __init vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops)
  */
 u64 vmx_pebs_added_capabilities(void)
 {
-	return (adaptive_pebs ? PERF_CAP_PEBS_BASELINE : 0) |
+	return mediated_capabilities |
+	       (adaptive_pebs ? PERF_CAP_PEBS_BASELINE : 0) |
 	       (topdown ? PERF_CAP_METRICS : 0) |
 	       (arch_lbr ? PERF_CAP_LBR_FMT : 0) |
 	       (kvm_pebs_caps.output_to_pt ? PERF_CAP_OUTPUT_TO_PT : 0);
@@ -172,6 +197,8 @@ void vmx_pebs_refresh(struct kvm_vcpu *vcpu)
 		pmu->global_status_rsvd &= ~GLOBAL_STATUS_TRACE_TOPAPMI;
 	if (arch_lbr)
 		vmx_arch_lbr_refresh(vcpu);
+	pmu->pebs.has.mediated = enable_mediated_pmu &&
+				 (pmu->pebs.has.pebs || intel_pmu_lbr_is_enabled(vcpu) || guest_pt);
 	if (to_vmx(vcpu)->lbr_desc.records.nr == VMX_MAX_NR_LBRS)
 		groups |= PEBS_LBR_GROUP | PEBS_LBR_DEPTH;
 	pmu->pebs_data_cfg_rsvd |= ~groups;

@@ -26,6 +26,7 @@ void vmx_extra_regs_refresh(struct kvm_pmu *pmu);
 bool vmx_extra_regs_is_valid_msr(struct kvm_pmu *pmu, u32 msr);
 u64 vmx_extra_regs_get_msr(struct kvm_pmu *pmu, u32 msr);
 int vmx_extra_regs_set_msr(struct kvm_pmu *pmu, u32 msr, u64 data);
+void vmx_extra_regs_load(struct kvm_pmu *pmu);
 void vmx_extra_regs_account(struct kvm_pmu *pmu, u64 counters);
 
 /* topdown.c */
@@ -36,9 +37,11 @@ void vmx_topdown_exit(struct kvm_pmu *pmu);
 /* pebs_entry.c */
 struct perf_guest_switch_msr *vmx_pebs_enter(struct kvm_vcpu *vcpu, int *nr);
 void vmx_pebs_exit(struct kvm_vcpu *vcpu);
+void vmx_pebs_take_count(struct kvm_pmc *pmc, u64 found, bool overflow);
 
 /* pebs_pt.c */
 struct kvm_pmc *vmx_pebs_pt_reloaded_pmc(struct kvm_pmu *pmu, u32 msr);
+void vmx_pebs_pt_load_reloads(struct kvm_pmu *pmu, u64 counters);
 void vmx_pebs_pt_enter(struct kvm_pmu *pmu, u64 counters);
 void vmx_pebs_pt_exit(struct kvm_pmu *pmu);
 

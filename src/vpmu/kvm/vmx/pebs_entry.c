@@ -18,20 +18,6 @@
 /* How long to wait before perf is asked again for a counter that it refused. */
 #define RETRY_JIFFIES	(HZ / 50)
 
-static u64 hardware_mask(void)
-{
-	return BIT_ULL(kvm_pmu_cap.bit_width_gp) - 1;
-}
-
-static bool pmc_is_adaptive(struct kvm_pmc *pmc)
-{
-	if (pmc_is_gp(pmc))
-		return pebs_gp_is_adaptive(pmc->eventsel);
-
-	return pebs_fixed_is_adaptive(pmc_to_pmu(pmc)->fixed_ctr_ctrl,
-				      pmc->idx - KVM_FIXED_PMC_BASE_IDX);
-}
-
 /* Those of @counters that have the hardware counter with their own index. */
 static u64 counters_in_place(struct kvm_pmu *pmu, u64 counters)
 {
@@ -158,7 +144,7 @@ static noinline void account(struct kvm_pmu *pmu, u64 withheld,
 static void load_counters(struct kvm_vcpu *vcpu, u64 counters)
 {
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
-	u64 mask = hardware_mask(), owed = 0, found;
+	u64 mask = pmc_hardware_mask(), owed = 0, found;
 	struct kvm_pmc *pmc;
 
 	pmu->pebs.running = counters;
@@ -301,12 +287,24 @@ static enum pebs_exit kind_of_exit(struct kvm_vcpu *vcpu)
 	}
 }
 
+/* After a VM exit, with the counter's value and its status bit in the hardware. */
+void vmx_pebs_take_count(struct kvm_pmc *pmc, u64 found, bool overflow)
+{
+	struct pebs_count *count = &pmc_to_pebs(pmc)->count;
+	u64 value = pebs_count_exit(count, pmc->counter, found, pmc_hardware_mask(),
+				    overflow, kind_of_exit(pmc->vcpu)) & pmc_bitmask(pmc);
+
+	if (count->owed && value > PEBS_LATE_LIMIT && value != pmc->counter)
+		pmc->vcpu->stat.pebs_record_lost++;
+	pmc->counter = value;
+}
+
 /* After an entry with ->running set. */
 void vmx_pebs_exit(struct kvm_vcpu *vcpu)
 {
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
 	u64 status = to_vmx(vcpu)->pebs.perf_status.value;
-	u64 counters = pmu->pebs.running, found, value;
+	u64 counters = pmu->pebs.running;
 	bool any_owed = false;
 	struct kvm_pmc *pmc;
 
@@ -322,14 +320,8 @@ void vmx_pebs_exit(struct kvm_vcpu *vcpu)
 		u64 bit = BIT_ULL(pmc->idx);
 		bool was_owed = count->owed;
 
-		found = native_read_pmc(pmc->perf_event->hw.event_base_rdpmc);
-		value = pebs_count_exit(count, pmc->counter, found, hardware_mask(),
-					status & bit, kind_of_exit(vcpu));
-		value &= pmc_bitmask(pmc);
-		if (count->owed && value > PEBS_LATE_LIMIT && value != pmc->counter)
-			vcpu->stat.pebs_record_lost++;
-		pmc->counter = value;
-
+		vmx_pebs_take_count(pmc, native_read_pmc(pmc->perf_event->hw.event_base_rdpmc),
+				    status & bit);
 		if (count->owed != was_owed)
 			__assign_bit(pmc->idx, (unsigned long *)&pmu->global_status,
 				     count->owed);

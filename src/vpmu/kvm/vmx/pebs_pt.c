@@ -52,15 +52,20 @@ static void set_output(struct kvm_pmu *pmu, u64 output)
 }
 
 /* Perf writes a reload value whenever it starts an event, so none is saved. */
-void vmx_pebs_pt_enter(struct kvm_pmu *pmu, u64 counters)
+void vmx_pebs_pt_load_reloads(struct kvm_pmu *pmu, u64 counters)
 {
-	u64 mask = BIT_ULL(kvm_pmu_cap.bit_width_gp) - 1;
+	u64 mask = pmc_hardware_mask();
 	struct kvm_pmc *pmc;
 
 	while ((pmc = kvm_next_pmc(pmu, &counters)))
 		wrmsrq(pmc_is_gp(pmc) ? MSR_RELOAD_PMC0 + pmc->idx :
 		       MSR_RELOAD_FIXED_CTR0 + pmc->idx - KVM_FIXED_PMC_BASE_IDX,
 		       pmc_to_pebs(pmc)->reload | (mask & ~pmc_bitmask(pmc)));
+}
+
+void vmx_pebs_pt_enter(struct kvm_pmu *pmu, u64 counters)
+{
+	vmx_pebs_pt_load_reloads(pmu, counters);
 	set_output(pmu, PEBS_ENABLE_TO_PT);
 }
 

@@ -5,6 +5,7 @@
 #include <asm/vmx.h>
 
 #include "lbr.h"
+#include "mediated.h"
 #include "pt.h"
 
 /* Our part of struct vcpu_vmx. */
@@ -13,6 +14,7 @@ struct vmx_pebs_state {
 	struct vmx_msr_entry perf_status;
 	struct vmx_pt pt;
 	struct vmx_lbr_state lbr;
+	struct vmx_mediated mediated;
 };
 
 #endif /* __KVM_X86_VMX_PEBS_STATE_H */

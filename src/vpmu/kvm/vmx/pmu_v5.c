@@ -48,19 +48,13 @@ static u64 global_in_use(struct kvm_pmu *pmu)
 	u64 in_use = pmu->pebs_enable ? GLOBAL_INUSE_PMI : 0;
 	u64 counters = ~pmu->global_ctrl_rsvd;
 	struct kvm_pmc *pmc;
-	bool used, pmi;
+	bool used;
 
 	while ((pmc = kvm_next_pmc(pmu, &counters))) {
-		if (pmc_is_gp(pmc)) {
-			used = pmc->eventsel & ARCH_PERFMON_EVENTSEL_EVENT;
-			pmi = pmc->eventsel & ARCH_PERFMON_EVENTSEL_INT;
-		} else {
-			used = pmc_is_locally_enabled(pmc);
-			pmi = fixed_ctrl_field(pmu->fixed_ctr_ctrl,
-					       pmc->idx - KVM_FIXED_PMC_BASE_IDX) &
-			      INTEL_FIXED_0_ENABLE_PMI;
-		}
-		in_use |= (used ? BIT_ULL(pmc->idx) : 0) | (pmi ? GLOBAL_INUSE_PMI : 0);
+		used = pmc_is_gp(pmc) ? pmc->eventsel & ARCH_PERFMON_EVENTSEL_EVENT :
+					pmc_is_locally_enabled(pmc);
+		in_use |= (used ? BIT_ULL(pmc->idx) : 0) |
+			  (pmc_interrupts(pmc) ? GLOBAL_INUSE_PMI : 0);
 	}
 	return in_use;
 }
