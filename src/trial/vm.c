@@ -34,7 +34,12 @@ enum {
     DS_RELOAD
 };
 
-#define HLT 0xf4
+/*
+ * The mediated PMU needs the kernel's APIC, with which HLT does not come back. This is the one port
+ * whose OUT KVM completes before it does.
+ */
+#define STOP 0xe6, 0x7e
+#define STOP_SIZE 2
 #define LOAD 0x8b, 0x04                             /* mov (%si), %ax */
 #define REPEAT(size) 0x66, 0x4d, 0x75, 252 - (size) /* dec %ebp; jnz over SIZE more bytes */
 
@@ -42,18 +47,18 @@ static const struct routine {
     enum vm_routine address;
     unsigned char code[16];
 } routines[] = {
-    { ROUTINE_WRMSR, { 0x0f, 0x30, HLT } },
-    { ROUTINE_RDMSR, { 0x0f, 0x32, HLT } },
-    { ROUTINE_FAULT, { HLT } },
-    { ROUTINE_LOADS, { LOAD, REPEAT(2), HLT } },
+    { ROUTINE_WRMSR, { 0x0f, 0x30, STOP } },
+    { ROUTINE_RDMSR, { 0x0f, 0x32, STOP } },
+    { ROUTINE_FAULT, { STOP } },
+    { ROUTINE_LOADS, { LOAD, REPEAT(2), STOP } },
     /* xor %eax, %eax; cpuid */
-    { ROUTINE_EXITS, { 0x66, 0x31, 0xc0, 0x0f, 0xa2, REPEAT(5), HLT } },
-    { ROUTINE_CPUID, { 0x0f, 0xa2, HLT } },
-    { ROUTINE_RDPMC, { 0x0f, 0x33, HLT } },
-    { ROUTINE_DEBUG, { 0xf1, HLT } },
+    { ROUTINE_EXITS, { 0x66, 0x31, 0xc0, 0x0f, 0xa2, REPEAT(5), STOP } },
+    { ROUTINE_CPUID, { 0x0f, 0xa2, STOP } },
+    { ROUTINE_RDPMC, { 0x0f, 0x33, STOP } },
+    { ROUTINE_DEBUG, { 0xf1, STOP } },
     /* clflush (%si), which is the loop's own line; the load; mfence */
-    { ROUTINE_MISSES, { 0x0f, 0xae, 0x3c, LOAD, 0x0f, 0xae, 0xf0, REPEAT(8), HLT } },
-    { ROUTINE_BRANCHES, { REPEAT(0), HLT } },
+    { ROUTINE_MISSES, { 0x0f, 0xae, 0x3c, LOAD, 0x0f, 0xae, 0xf0, REPEAT(8), STOP } },
+    { ROUTINE_BRANCHES, { REPEAT(0), STOP } },
 };
 
 static void fail(struct vm *vm, int error, const char *name)
@@ -143,6 +148,7 @@ void vm_create(struct vm *vm, size_t memory_size)
 
     vm->fd = VM_IOCTL(vm, kvm, KVM_CREATE_VM, NULL);
     VM_IOCTL(vm, fd, KVM_SET_TSS_ADDR, (void *)TSS_AT);
+    VM_IOCTL(vm, fd, KVM_ENABLE_CAP, (&(struct kvm_enable_cap){ .cap = KVM_CAP_SPLIT_IRQCHIP }));
     vm->memory = map(vm, memory_size, MAP_ANONYMOUS, -1);
     if (vm->memory)
         fill_memory(vm);
@@ -175,7 +181,7 @@ void vm_destroy(struct vm *vm)
 }
 
 /* A signal that stops the process interrupts it too. That is no failure, and uses no CPU time. */
-static void run_until_halted(struct vm *vm)
+static void run_until_stopped(struct vm *vm)
 {
     struct itimerval left;
 
@@ -186,7 +192,7 @@ static void run_until_halted(struct vm *vm)
                  !timerisset(&left.it_value))
             fail(vm, ETIMEDOUT, "KVM_RUN");
     }
-    if (!vm->error && vm->run->exit_reason != KVM_EXIT_HLT)
+    if (!vm->error && vm->run->exit_reason != KVM_EXIT_IO)
         fail(vm, EIO, "KVM_RUN");
 }
 
@@ -215,10 +221,10 @@ bool vm_execute(struct vm *vm, enum vm_routine routine, uint64_t argument, uint6
                              .rbp = argument };
 
     VM_IOCTL(vm, vcpu, KVM_SET_REGS, &regs);
-    run_until_halted(vm);
+    run_until_stopped(vm);
     VM_IOCTL(vm, vcpu, KVM_GET_REGS, &regs);
     *value = regs.rdx << 32 | (uint32_t)regs.rax;
-    return !vm->error && regs.rip != ROUTINE_FAULT + 1;
+    return !vm->error && regs.rip != ROUTINE_FAULT + STOP_SIZE;
 }
 
 void vm_run(struct vm *vm, enum vm_routine loop, uint64_t count)

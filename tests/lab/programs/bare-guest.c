@@ -25,6 +25,7 @@
  *   spin:N            N branches and no load      host-free:EVENT   counters left for the host
  *   race:N            N changes of counter 1, while another thread sets and lifts a filter
  *   statistics        KVM's for this vCPU         exits:N   the host's instructions for N VM exits
+ *   time-exits:N      the same by the TSC, so that the host needs no event
  */
 #include <err.h>
 #include <inttypes.h>
@@ -84,6 +85,7 @@ static void switch_vcpu(uint64_t id)
     if (vm.run == MAP_FAILED)
         err(EXIT_FAILURE, "mmap");
     VM_IOCTL(&vm, vcpu, KVM_SET_CPUID2, cpuid);
+    VM_IOCTL(&vm, vcpu, KVM_SET_MP_STATE, (&(struct kvm_mp_state){ KVM_MP_STATE_RUNNABLE }));
     vm_set_code_segment(&vm, 0, 0);
 }
 
@@ -309,6 +311,15 @@ static void count_exit_cost(uint64_t exits)
     printf("%f\n", (double)(after - before) / (double)exits);
 }
 
+static void time_exits(uint64_t exits)
+{
+    vm_run(&vm, ROUTINE_EXITS, 10);
+
+    uint64_t before = __builtin_ia32_rdtsc();
+    vm_run(&vm, ROUTINE_EXITS, exits);
+    printf("%f\n", (double)(__builtin_ia32_rdtsc() - before) / (double)exits);
+}
+
 static void move_to_cpu(uint64_t cpu)
 {
     cpu_set_t only;
@@ -371,6 +382,8 @@ static void vmm_step(const char *name, uint64_t first, uint64_t second)
         become_realtime();
     } else if (strcmp(name, "sleep") == 0) {
         usleep((useconds_t)first * 1000);
+    } else if (strcmp(name, "time-exits") == 0) {
+        time_exits(first);
     } else if (strcmp(name, "race") == 0) {
         race_with_filter(first);
     } else {
