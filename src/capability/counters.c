@@ -8,6 +8,9 @@ static void examine(struct findings *findings, const struct traits *host)
     if (host->kvm_pmu == STATE_YES) {
         /* An older KVM offers counters there, which stand still on one kind of core. */
         block_if(findings, host->intel == STATE_YES && host->hybrid == STATE_YES, REASON_HYBRID);
+        block_if(findings,
+                 host->mediated && facts_flag(host->facts, FACT_NMI_WATCHDOG) == STATE_YES,
+                 REASON_MEDIATED_WATCHDOG);
         return;
     }
 

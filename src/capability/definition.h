@@ -31,7 +31,7 @@ struct capability_definition {
 
     /* What can spoil one of its jobs in a guest that has it. */
     struct job_limit (*limit)(const struct traits *host, enum job job);
-    struct cure cures[3];
+    struct cure cures[4];
 
     const enum trial *proofs; /* of selftest, where the first that fails decides */
     trial_function *verify;

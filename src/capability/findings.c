@@ -40,11 +40,10 @@ void need_kernel(struct findings *findings, const struct traits *host)
         reasons_add(&findings->doubts, REASON_KERNEL_UNKNOWN);
 }
 
-void need_shared_pmu(struct findings *findings, const struct traits *host)
+void need_pmu_mode(struct findings *findings, const struct traits *host, bool ours_offer_it)
 {
     findings_inherit(findings);
-    block_if(findings, facts_flag(host->facts, FACT_MEDIATED_PMU) == STATE_YES,
-             REASON_MEDIATED_PMU);
+    block_if(findings, host->mediated && !ours_offer_it, REASON_MEDIATED_PMU);
 }
 
 struct reasons *predicted_no(struct findings *findings, const struct traits *host)

@@ -25,8 +25,8 @@ void need_fact(struct findings *findings, const struct traits *host, enum fact_i
 /* What every prediction needs: a kernel, and on a real host a sign that KVM runs at all. */
 void need_kernel(struct findings *findings, const struct traits *host);
 
-/* PEBS and LBR both need the ordinary virtual PMU. */
-void need_shared_pmu(struct findings *findings, const struct traits *host);
+/* On the mediated PMU, stock KVM has neither PEBS nor LBR. */
+void need_pmu_mode(struct findings *findings, const struct traits *host, bool ours_offer_it);
 
 /*
  * Where a "no" follows from a release number. A real host's kernel may have backports, and only

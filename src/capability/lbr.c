@@ -6,7 +6,7 @@
 static void examine_offer(struct findings *findings, const struct traits *host)
 {
     block_if(findings, host->arch_lbr == STATE_YES && host->kvm_lbr != STATE_YES, REASON_ARCH_LBR);
-    need_shared_pmu(findings, host);
+    need_pmu_mode(findings, host, host->our_module && host->kvm_lbr == STATE_YES);
     if (findings->blockers.count || host->kvm_lbr == STATE_YES)
         return;
 
@@ -76,6 +76,7 @@ const struct capability_definition capability_LBR = {
 .leaks = leaks,
 .cures = {
 { REASON_ARCH_LBR, can_run_modules, BY_FULL_PMU },
+{ REASON_MEDIATED_PMU, can_give_pebs, BY_FULL_PMU },
 { REASON_LBR_LEAK, .if_missing = BY_SETUP, .other_kernel = "Give the guests that you trust leaks='allow' in the policy. " MODULES_DO_NOT_FIT },
 },
 .proofs = PROVED_BY(TRIAL_LBR),

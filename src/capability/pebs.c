@@ -82,7 +82,7 @@ static void measure_pebs(struct findings *findings, const struct traits *host)
 static void examine(struct findings *findings, const struct traits *host)
 {
     examine_safety(findings, host);
-    need_shared_pmu(findings, host);
+    need_pmu_mode(findings, host, host->our_adaptive);
     if (findings->blockers.count) {
         const char *first;
 
@@ -180,6 +180,7 @@ const struct capability_definition capability_PEBS = {
 .cures = {
 { REASON_FEW_EVENTS, can_give_pebs, BY_FULL_PMU },
 { REASON_SHORT_PERIOD, can_give_pebs, BY_FULL_PMU },
+{ REASON_MEDIATED_PMU, can_give_pebs, BY_FULL_PMU },
 },
 .proofs = PROVED_BY(TRIAL_LOADS),
 .verify = try_in_guest,

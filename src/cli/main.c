@@ -40,6 +40,8 @@ static const struct option_definition {
     [OPTION_PACKAGES] = { "packages", "DIR", "look for pebsprobe's packages there first" },
     [OPTION_BUILD_ONLY] = { "build-only", "DIR", "only leave packages there, for other hosts" },
     [OPTION_QEMU] = { "qemu", "VERSION", "with --build-only: build from this QEMU" },
+    [OPTION_MEDIATED] = { "mediated", NULL,
+                          "use the mediated PMU, so that the host can sample too" },
     [OPTION_FOR] = { "for", "JOB", "the job, tool or capability to judge the hosts by" },
     [OPTION_ENABLE] = { "enable", NULL, "NAME [REQUEST...]: add these requests, or pebs" },
     [OPTION_REFRESH] = { "refresh", NULL, "[NAME]: decide again, on today's host" },
@@ -83,7 +85,7 @@ static const struct command {
       0, ANY_NUMBER, .module = "libvirt", .symbol = "module_domains" },
     { "setup", "", "sets this host up for all that its CPU can give",
       TAKES(JSON) | TAKES_SOURCE | TAKES(REQUEST) | TAKES(DRY_RUN) | TAKES(YES) | TAKES(UNDO) |
-          TAKES(PACKAGES) | TAKES(BUILD_ONLY) | TAKES(QEMU),
+          TAKES(PACKAGES) | TAKES(BUILD_ONLY) | TAKES(QEMU) | TAKES(MEDIATED),
       0, 0, .module = "libvirt", .symbol = "module_setup" },
     { "doctor", "[CHECK]", "whether this host is set up, and will stay so",
       TAKES(JSON) | TAKES(FROM), 0, 1, .module = "libvirt", .symbol = "module_doctor" },

@@ -114,8 +114,8 @@ int module_setup(const struct invocation *call)
     bool is_dry = call->option[OPTION_DRY_RUN], as_json = call->option[OPTION_JSON];
     CLEANUP(setup_run_clear)
     struct setup_run run = { { call->option[OPTION_UNDO], call->option[OPTION_REQUEST],
-                               call->option[OPTION_BUILD_ONLY], call->option[OPTION_KERNEL],
-                               call->option[OPTION_QEMU] } };
+                               call->option[OPTION_MEDIATED], call->option[OPTION_BUILD_ONLY],
+                               call->option[OPTION_KERNEL], call->option[OPTION_QEMU] } };
     AUTO_BUFFER plan = { 0 };
     struct error error;
 

@@ -7,6 +7,7 @@
 #include "verdict/verdict.h"
 
 #define RELOAD_KVM "modprobe -r kvm_intel kvm && modprobe kvm_intel    # with no guest running"
+#define WATCHDOG_OFF "echo kernel.nmi_watchdog=0 >/etc/sysctl.d/pebsprobe.conf && sysctl --system"
 #define SETUP "pebsprobe setup"
 #define AS_ROOT "sudo pebsprobe doctor"
 
@@ -225,10 +226,30 @@ static void check_watchdog(const struct host *host, struct check_result *result)
         SET_RESULT(result, STATE_UNKNOWN,
                    "The NMI watchdog is on and holds a counter, so a guest that uses all of its "
                    "counters reads zero from one.");
-        SET_FIX(result,
-                "echo kernel.nmi_watchdog=0 >/etc/sysctl.d/pebsprobe.conf && sysctl --system");
+        SET_FIX(result, WATCHDOG_OFF);
     } else {
         SET_RESULT(result, STATE_YES, "The NMI watchdog costs no guest a counter.");
+    }
+}
+
+static void check_mediated(const struct host *host, struct check_result *result)
+{
+    if (facts_flag(host->facts, FACT_MEDIATED_PMU) != STATE_YES) {
+        SET_RESULT(result, STATE_YES, "The mediated PMU is off.");
+    } else if (facts_flag(host->facts, FACT_NMI_WATCHDOG) == STATE_YES) {
+        SET_RESULT(result, STATE_NO,
+                   "The mediated PMU is on, and starts no guest while the NMI watchdog runs.");
+        SET_FIX(result, WATCHDOG_OFF);
+    } else if (host->setup->pmu_busy == STATE_YES) {
+        SET_RESULT(result, STATE_NO,
+                   "The mediated PMU starts no guest now, since an event of the host's would count "
+                   "in it. These hold perf events: %s.",
+                   host->setup->perf_users);
+        SET_FIX(result, "perf record -e cycles:H ...    # start it again, with that suffix");
+    } else {
+        SET_RESULT(
+            result, STATE_YES,
+            "The mediated PMU is on. While a guest runs, the host's events need the suffix H.");
     }
 }
 
@@ -325,6 +346,7 @@ static const struct check {
     { "selinux", check_selinux },
     { "qemu", check_qemu },
     { "watchdog", check_watchdog },
+    { "mediated", check_mediated },
     { "modules", check_modules },
     { "next-kernel", check_next_kernel },
     { "shutdown", check_shutdown },

@@ -6,7 +6,7 @@
 #include "doctor/setup.h"
 #include "host/facts.h"
 
-#define CHECK_COUNT 14
+#define CHECK_COUNT 15
 
 struct check_result {
     const char *id;

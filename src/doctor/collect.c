@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "doctor/collect.h"
 
+#include "host/perf-users.h"
+#include "host/probe.h"
+
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -161,6 +164,16 @@ static void collect_shutdown(struct setup *setup)
                                      unit_is_enabled("libvirt-guests.service"));
 }
 
+static void collect_pmu(const struct facts *facts, struct setup *setup)
+{
+    setup->pmu_busy = state_of(probe_pmu_is_busy(facts));
+    if (setup->pmu_busy == STATE_YES) {
+        const struct perf_users users = perf_users_find();
+
+        perf_users_describe(&users, setup->perf_users);
+    }
+}
+
 void setup_collect(const struct facts *facts, const char *bus_error, struct setup *setup)
 {
     struct error error = { 0 };
@@ -182,6 +195,7 @@ void setup_collect(const struct facts *facts, const char *bus_error, struct setu
     setup_collect_boot(setup);
     setup_collect_modules(facts, setup);
     collect_shutdown(setup);
+    collect_pmu(facts, setup);
     if (libvirt)
         setup_collect_guests(libvirt, facts, setup);
 }

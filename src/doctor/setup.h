@@ -46,6 +46,8 @@
     STATE(modules_loaded)                                                                         \
     STATE(                                                                                        \
         modules_current) /* the loaded ones are those that are installed, with today's options */ \
+    STATE(pmu_busy)      /* the mediated PMU refuses every guest */                               \
+    TEXT(perf_users)     /* looked for only then */                                               \
     STATE(kvm_in_use)                                                                             \
     TEXT(our_options)    /* those that setup has given kvm_intel */                               \
     TEXT(foreign_loader) /* another's install command for KVM in modprobe.d */                    \

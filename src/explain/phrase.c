@@ -28,6 +28,8 @@ static const struct phrase {
 
     /* QEMU */
     PHRASE("x86_64-cpu.pebs", REASON_NO_QEMU),
+    PHRASE("kvm_get_vcpu failed", REASON_MEDIATED_WATCHDOG, REASON_MEDIATED_BUSY),
+    PHRASE("Failed to enable mediated vPMU", REASON_MEDIATED_WATCHDOG, REASON_MEDIATED_BUSY),
     PHRASE("invtsc", REASON_CANNOT_SAVE),
     PHRASE("non-migratable CPU device", REASON_CANNOT_SAVE),
     PHRASE("PEBS does not fit here", REASON_OTHER_POOL),

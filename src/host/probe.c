@@ -243,3 +243,19 @@ uint64_t probe_memory_held(void)
     }
     return held;
 }
+
+bool probe_pmu_is_busy(const struct facts *facts)
+{
+    if (facts_flag(facts, FACT_MEDIATED_PMU) != STATE_YES)
+        return false;
+
+    AUTO_CLOSE int kvm = open(KVM_DEVICE, O_RDWR | O_CLOEXEC);
+    AUTO_CLOSE int vm = ioctl(kvm, KVM_CREATE_VM, 0);
+
+    /* Without the kernel's APIC, a guest gets no PMU. */
+    if (ioctl(vm, KVM_ENABLE_CAP, &(struct kvm_enable_cap){ .cap = KVM_CAP_SPLIT_IRQCHIP }) < 0)
+        return false;
+
+    AUTO_CLOSE int vcpu = ioctl(vm, KVM_CREATE_VCPU, 0);
+    return vcpu < 0 && errno == EBUSY;
+}

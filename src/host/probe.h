@@ -11,3 +11,6 @@ uint64_t probe_stamp(void);
 
 /* Bytes that the host cannot reclaim right now: locked pages and the pool of huge pages. */
 uint64_t probe_memory_held(void);
+
+/* Whether the mediated PMU would refuse a guest right now. With it on, this makes a vCPU. */
+bool probe_pmu_is_busy(const struct facts *facts);

@@ -69,6 +69,7 @@ static void read_kvm(struct traits *traits)
     traits->kvm_adaptive = facts_number_bit(facts, FACT_KVM_PERF_CAPABILITIES, PERF_CAP_BASELINE);
     traits->our_module = facts->item[FACT_MODULE_VERSION].number >= OUR_MODULE_VERSION;
     traits->our_adaptive = traits->our_module && facts_flag(facts, FACT_ADAPTIVE_PEBS) == STATE_YES;
+    traits->mediated = facts_flag(facts, FACT_MEDIATED_PMU) == STATE_YES;
     traits->our_pt = traits->our_module && facts_flag(facts, FACT_GUEST_PT) == STATE_YES;
 
     if (capabilities->read) {

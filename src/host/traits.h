@@ -31,6 +31,7 @@ struct traits {
 
     bool kvm_asked;
     enum state kvm_pmu, kvm_pebs, kvm_lbr, kvm_adaptive;
+    bool mediated;             /* KVM hands the whole PMU to a running guest */
     bool our_module;           /* pebsprobe's KVM is loaded */
     bool our_adaptive, our_pt; /* in effect in it */
 };

@@ -58,8 +58,12 @@ int context_load(const struct context_options *options, struct context *context,
         facts_without_modules(&facts);
     verdict_decide(&facts, &context->host);
     text_copy(context->name, sizeof(context->name), facts_text(&facts, FACT_HOSTNAME) ?: "");
-    if (options->use == CONTEXT_START)
+    if (options->use == CONTEXT_START) {
         context->host.memory_held = probe_memory_held();
+        /* The verdict itself tells of the watchdog. */
+        context->host.pmu_busy =
+            facts_flag(&facts, FACT_NMI_WATCHDOG) != STATE_YES && probe_pmu_is_busy(&facts);
+    }
     return 0;
 }
 

@@ -4,11 +4,18 @@
 #include "policy/rules-memory.h"
 #include "policy/rules.h"
 
+static void check_pmu(const struct inputs *inputs, struct reasons *obstacles)
+{
+    cpu_find_pmu_conflicts(inputs->guest, obstacles);
+    if (inputs->host->pmu_busy)
+        reasons_add(obstacles, REASON_MEDIATED_BUSY);
+}
+
 static void check_counters(const struct inputs *inputs, struct reasons *obstacles)
 {
     const struct guest *guest = inputs->guest;
 
-    cpu_find_pmu_conflicts(guest, obstacles);
+    check_pmu(inputs, obstacles);
     /* QEMU's named models have no PMU by default. */
     if (*guest->cpu_argument && guest->cpu != CPU_PASSTHROUGH && guest->pmu == STATE_UNKNOWN)
         reasons_add_detail(obstacles, REASON_QEMU_OVERRIDE, "%s lacks pmu=on", guest->cpu_argument);
@@ -41,7 +48,7 @@ static void check_pebs(const struct inputs *inputs, struct reasons *obstacles)
 {
     const char *saveable = inputs->by_property ? NULL : cpu_why_saveable(inputs);
 
-    cpu_find_pmu_conflicts(inputs->guest, obstacles);
+    check_pmu(inputs, obstacles);
     check_sidecars(inputs->guest, obstacles);
     if (inputs->by_property)
         check_pebs_property(inputs, obstacles);

@@ -7,6 +7,8 @@
 #include "host/emulator.h"
 #include "setup/planning.h"
 
+#define MEDIATED_OPTION " enable_mediated_pmu=1"
+
 static void plan_libvirt(const struct setup *setup, struct setup_plan *plan)
 {
     bool has_libvirt = setup->libvirt_installed == STATE_YES;
@@ -73,6 +75,46 @@ static bool plan_key(const struct setup_inputs *inputs, const char *release,
     return false;
 }
 
+/*
+ * It serves a host that samples for itself, and nothing tells beforehand whether one of its
+ * programs would then keep every guest from starting. So it is never turned on unasked.
+ */
+static bool plan_mediated(const struct setup_inputs *inputs, struct setup_plan *plan)
+{
+    const struct setup *setup = &inputs->setup;
+    bool is_there = kernel_at_least(kernel_parse(setup->next_kernel, NULL), 7, 0) == STATE_YES;
+
+    if (strstr(setup->our_options, MEDIATED_OPTION) ||
+        facts_flag(&inputs->facts, FACT_MEDIATED_PMU) == STATE_YES)
+        return true;
+    if (inputs->mediated && !is_there)
+        plan_add_note(plan, "no-mediated", STATE_NO,
+                      "The mediated PMU came in Linux 7.0, and %s boots next.", setup->next_kernel);
+    else if (!inputs->mediated && is_there)
+        plan_add_note(plan, "mediated", STATE_YES,
+                      "Guests get no precise samples while the host takes its own. If it does that "
+                      "all day, run 'pebsprobe setup --mediated'.");
+    return inputs->mediated && is_there;
+}
+
+/* Each stays on once it has been asked for. */
+static void plan_options(const struct setup_inputs *inputs, struct setup_plan *plan)
+{
+    bool with_pt = inputs->with_pt || strstr(inputs->setup.our_options, "guest_pt=1");
+    bool mediated = plan_mediated(inputs, plan);
+    static const char *const choices[2][2] = {
+        { "full_pmu=1", "full_pmu=1" MEDIATED_OPTION },
+        { "full_pmu=1 guest_pt=1", "full_pmu=1 guest_pt=1" MEDIATED_OPTION },
+    };
+    const char *options = choices[with_pt][mediated];
+
+    if (!text_equal(inputs->setup.our_options, options))
+        plan_add_step(
+            plan, "options", COMMAND("modules", "configure", LOADER_PATH, options),
+            "Have modprobe load them with %s, and the stock ones if ours fail.%s", options,
+            mediated ? " Turn the NMI watchdog off, beside which no guest would start." : "");
+}
+
 static void plan_modules(const struct setup_inputs *inputs, struct setup_plan *plan)
 {
     const struct setup *setup = &inputs->setup;
@@ -96,12 +138,7 @@ static void plan_modules(const struct setup_inputs *inputs, struct setup_plan *p
     if (!for_running && !for_next)
         return;
 
-    /* It stays on once it has been asked for. */
-    bool with_pt = inputs->with_pt || strstr(setup->our_options, "guest_pt=1");
-    const char *options = with_pt ? "full_pmu=1 guest_pt=1" : "full_pmu=1";
-    if (!text_equal(setup->our_options, options))
-        plan_add_step(plan, "options", COMMAND("modules", "configure", LOADER_PATH, options),
-                      "Have modprobe load them with %s, and the stock ones if ours fail.", options);
+    plan_options(inputs, plan);
 
     bool is_stale = plan->step_count > steps_before || setup->modules_current != STATE_YES;
     if (!is_stale || !plan_key(inputs, for_next ? next : running, plan))

@@ -47,7 +47,7 @@ struct setup_inputs {
     struct facts facts; /* of this system */
     struct setup setup;
     struct facts target; /* of the host whose CPU counts */
-    bool for_other_host, with_pt;
+    bool for_other_host, with_pt, mediated;
     struct misfit misfits[2];
     size_t misfit_count;
 };

@@ -18,6 +18,7 @@ void setup_run_plan(struct setup_run *run)
     const struct setup_options *options = &run->options;
 
     run->inputs.with_pt = options->with_pt;
+    run->inputs.mediated = options->mediated;
     if (options->undo)
         plan_undo(&run->inputs, &run->guests, &run->plan);
     else if (options->build_only)

@@ -7,7 +7,7 @@
 #include "setup/plan.h"
 
 struct setup_options {
-    bool undo, with_pt;
+    bool undo, with_pt, mediated;
     const char *build_only, *kernel, *qemu; /* as for plan_packages(), or NULL */
 };
 

@@ -33,6 +33,7 @@ struct verdict {
     enum state offers_pebs, offers_invtsc;
     uint64_t memory_total; /* 0 if not known */
     uint64_t memory_held;  /* it changes by the minute, so only a real start fills it in */
+    bool pmu_busy;         /* likewise: the mediated PMU refuses every guest */
     struct pool_key pool;
     struct emulator emulator;
 };

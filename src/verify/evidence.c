@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "verify/evidence.h"
 
+#include <errno.h>
+
 #include "base/text.h"
 #include "capability/pebs.h"
 #include "host/probe.h"
@@ -94,6 +96,9 @@ void evidence_collect(struct evidence *evidence)
 
     if (host.kvm_asked)
         measure(&session, try_halting, &evidence->guest);
+    evidence->pmu_busy = host.mediated && evidence->guest.error == EBUSY;
+    if (evidence->pmu_busy)
+        evidence->perf_users = perf_users_find();
     if (evidence->guest.ran && !evidence->guest.error && host.intel == STATE_YES)
         run_trials(&session, evidence);
     evidence->pebs_enabled = session.pebs_enabled;

@@ -10,6 +10,7 @@
 struct evidence {
     struct facts facts;
     struct verdict verdict;
+    bool pmu_busy;     /* the mediated PMU has refused the guest */
     bool pebs_enabled; /* in any of the guests */
 
     struct measurement guest; /* of one that only halts */

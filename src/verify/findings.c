@@ -106,12 +106,24 @@ static void judge_isolation(const struct measurement *measurement, enum reason_c
     }
 }
 
+static void blame_busy_pmu(const struct evidence *evidence, struct verify_finding *finding)
+{
+    finding->state = STATE_NO;
+    if (facts_flag(&evidence->facts, FACT_NMI_WATCHDOG) == STATE_YES)
+        reasons_add(&finding->reasons, REASON_MEDIATED_WATCHDOG);
+    else
+        reasons_add_detail(&finding->reasons, REASON_MEDIATED_BUSY, "%s",
+                           perf_users_describe(&evidence->perf_users, (char[256]){ 0 }));
+}
+
 static void judge_guest(const struct evidence *evidence, struct verify_finding *finding)
 {
     finding->counts = true;
     if (!evidence->guest.ran)
         reasons_add_detail(&finding->reasons, REASON_KVM_UNREAD, "%s",
                            evidence->facts.item[FACT_KVM_CPUID_1].text);
+    else if (evidence->pmu_busy)
+        blame_busy_pmu(evidence, finding);
     else if (!judge_error(&evidence->guest, finding))
         finding->state = STATE_YES;
 }

@@ -93,6 +93,25 @@ def test_pt_is_turned_on_only_when_asked_for_and_then_stays():
     assert plan(DONE | {"our_options": "full_pmu=1 guest_pt=1"}) == ("", "")
 
 
+def test_the_mediated_pmu_is_suggested_and_turned_on_only_when_asked_for():
+    newer = DONE | {"running_kernel": NEWER, "next_kernel": NEWER}
+    assert plan(newer) == ("", "mediated")
+    assert plan(newer, "--mediated") == ("options reload", "")
+    assert plan(newer | {"our_options": "full_pmu=1 enable_mediated_pmu=1"}) == ("", "")
+    assert plan(DONE, "--mediated", status=1) == ("", "no-mediated")
+
+
+def test_doctor_names_what_keeps_the_mediated_pmu_from_starting_guests():
+    def judge(watchdog, status, **state):
+        facts = {"kvm_intel.enable_mediated_pmu": "1", "nmi_watchdog": watchdog}
+        host = write_host(state | {"facts": facts})
+        return pebsprobe_json("doctor", "mediated", *host, status=status)["checks"][0]["message"]
+
+    assert "watchdog" in judge("1", 1, pmu_busy="yes")
+    assert "perf (7)" in judge("0", 1, pmu_busy="yes", perf_users="perf (7)")
+    assert "suffix H" in judge("0", 0, pmu_busy="no")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

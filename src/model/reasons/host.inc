@@ -78,10 +78,22 @@ REASON(PMU_DISABLED, "kvm-pmu-disabled",
        "when the host has no usable counters. Changing it means stopping all guests and "
        "reloading the KVM modules.")
 REASON(MEDIATED_PMU, "kvm-mediated-pmu",
-       "KVM's mediated PMU is on, and it has neither PEBS nor LBR.",
+       "KVM's mediated PMU is on, and by itself it has neither PEBS nor LBR.",
        "Load kvm_intel with enable_mediated_pmu=0.",
        "The mediated PMU of Linux 7.0 hands the counters to the guest directly. It is one "
-       "switch for the whole host.")
+       "switch for the whole host. pebsprobe's KVM modules add PEBS and LBR to it.")
+REASON(MEDIATED_WATCHDOG, "kvm-mediated-watchdog",
+       "KVM's mediated PMU is on, and starts no guest while the NMI watchdog runs.",
+       "Run 'sysctl kernel.nmi_watchdog=0', or load kvm_intel with enable_mediated_pmu=0.",
+       "A running guest has the whole PMU to itself, so the host can have no event that goes on "
+       "counting meanwhile. The watchdog is such an event. QEMU fails with 'Device or resource "
+       "busy', whether or not the guest asks for PEBS.")
+REASON(MEDIATED_BUSY, "kvm-mediated-busy",
+       "KVM's mediated PMU starts no guest now, since an event of the host's would count in it.",
+       "Stop that program, or give its events the suffix H, as in 'perf record -e cycles:H'.",
+       "Every hardware event on the host must have exclude_guest set. Linux does not tell which "
+       "process holds one that has not, so all that hold perf events are named. Once a guest runs, "
+       "it is such an event that is refused, with 'Operation not supported'.")
 REASON(EPT_OFF, "ept-disabled",
        "EPT is off, and guest PEBS is unsafe without it.",
        "Load kvm_intel with ept=1.",
