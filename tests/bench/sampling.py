@@ -7,33 +7,17 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lab/harness"))
 
+import costs  # noqa: E402
 import image  # noqa: E402
 import modules  # noqa: E402
 from figures import write_cell  # noqa: E402
-from machine import Host, Shell  # noqa: E402
-from steps import RAW_QEMU, lift_throttling, take  # noqa: E402
+from machine import Host  # noqa: E402
 
-NEVER = 1 << 40
-LOADS, ROUNDS = 4_000_000, 2000
 LIMITS = {"a sample that interrupts": 7, "a task switch out and in": None}
 ROWS = {
     "a sample that interrupts": "A PEBS sample that interrupts",
     "a task switch out and in": "A task switch out and back in, with PEBS running",
 }
-
-
-def costs(shell: Shell) -> list[float]:
-    lift_throttling(shell)
-    sampled, quiet = (take(shell, period, LOADS) for period in (2003, NEVER))
-    switching = take(shell, NEVER, 1, ROUNDS, "yield")
-    return [(sampled["ticks"] - quiet["ticks"]) / sampled["samples"], switching["ticks"] / ROUNDS]
-
-
-def guest_costs(host: Host, kvm: str, options: str = "") -> list[float]:
-    host.load_kvm(kvm, options)
-    result = costs(host.start_qemu(RAW_QEMU))
-    host.stop_qemu()
-    return result
 
 
 def write_row(what: str, bare: float, stock: float, ours: float) -> None:
@@ -46,9 +30,9 @@ def compare(profile: str, folder: Path) -> None:
     host = Host(folder, profile, extra=modules.add_to(image.Archive()))
     try:
         columns = [
-            costs(host),
-            guest_costs(host, "stock"),
-            guest_costs(host, "ours", "full_pmu=1"),
+            costs.sample_and_switch(host),
+            costs.in_guest(host, "stock")[:2],
+            costs.in_guest(host, "ours", "full_pmu=1")[:2],
         ]
     finally:
         host.close()

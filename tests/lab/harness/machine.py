@@ -155,6 +155,8 @@ class Host(Shell):
         linux=None,
         patience=PATIENCE,
         kernel_options="",
+        mediated=False,
+        skid=SKID,
     ):
         """extra is an image.Archive of further files; linux replaces Debian's kernel."""
         self.folder = folder
@@ -163,6 +165,9 @@ class Host(Shell):
         self.profile_name = profile
         self.profile = PROFILES[profile]
         self.kernel_options = f"{self.profile.kernel_options} {kernel_options}"
+        self.mediated = mediated
+        if mediated:
+            self.kernel_options += " nmi_watchdog=0"
         self.linux = linux or kernel(series)
         self.guest = Guest(self)
 
@@ -170,7 +175,7 @@ class Host(Shell):
         files.copy_tree(self.linux.modules, "/modules/stock")
         with socket.create_server(("127.0.0.1", 0)) as server:
             self.prepare(image.host(libvirt) + bytes(files), server.getsockname()[1])
-            settings = {"": self.profile.pmu, "_SIGNATURE": self.profile.signature, "_SKID": SKID}
+            settings = {"": self.profile.pmu, "_SIGNATURE": self.profile.signature, "_SKID": skid}
             settings["_STALE"] = self.profile.stale_address
             with open(folder / "emulator.log", "w") as log:
                 self.process = subprocess.Popen(
@@ -259,6 +264,8 @@ info: action=ignore
         self.port.close()
 
     def load_kvm(self, modules="stock", options=""):
+        if self.mediated:
+            options = f"enable_mediated_pmu=1 {options}"
         self.run(
             f"load-kvm {modules} '{self.profile.kvm_options}' "
             f"'{self.profile.kvm_intel_options} {options}'"

@@ -17,8 +17,8 @@ COMMANDLINE = """<commandline xmlns='http://libvirt.org/schemas/domain/qemu/1.0'
   <arg value='-trace'/><arg value='loadvm_postcopy_handle_run'/></commandline>"""
 
 
-def boot_host(boot, kvm, profile="icelake-sp", extra=None, **settings):
-    files = our_qemu.add_to(modules.add_to(extra or image.Archive()))
+def boot_host(boot, kvm, profile="icelake-sp", extra=None, add_modules=modules.add_to, **settings):
+    files = our_qemu.add_to(add_modules(extra or image.Archive()))
     return boot(profile, kvm, options_of(kvm), extra=files, **settings)
 
 

@@ -88,7 +88,8 @@ def records_have_the_size_asked_for(host):
             assert (records["sizes"], records["counters"], lost) == ([size, size], 1 << index, [])
 
     records, lost = sample(host, groups, *counter(0), *counter(32, adaptive=False), *enable(0, 32))
-    assert (records["sizes"], records["counters"], lost) == ([64, 64], 1, ["pebs_mixed_formats"])
+    both, one = ([32, 64], 1 << 32 | 1, []), ([64, 64], 1, ["pebs_mixed_formats"])
+    assert (records["sizes"], records["counters"], lost) == (both if host.mediated else one)
 
     # What was written while the guest had adaptive PEBS does not outlive it.
     basic = bare.without_adaptive(host)

@@ -57,11 +57,12 @@ def extra_registers_are_shared(host):
     both = [*one, step("host-count", second, CODE)]
     front = [step("host-count", FRONTEND_RETIRED, STARVED_2_CYCLES)]
     offcore = counting(first, OFFCORE0, READS)
+    missed = counting(FRONTEND_RETIRED, FRONTEND, FETCH_MISSED)
     for hosts, guests, expected in (
         (one, offcore, (10, [])),
-        (both, offcore, (0, ["offcore_withheld"])),
+        (both, offcore, (10, []) if host.mediated else (0, ["offcore_withheld"])),
         (front, counting(FRONTEND_RETIRED, FRONTEND, STARVED_2_CYCLES), (20, [])),
-        (front, counting(FRONTEND_RETIRED, FRONTEND, FETCH_MISSED), (0, ["frontend_withheld"])),
+        (front, missed, (10, []) if host.mediated else (0, ["frontend_withheld"])),
     ):
         assert count(host, *hosts, *guests) == expected
         steps = [*hosts, *guests, step("misses", MISSES), step("host-misses", MISSES)]
@@ -95,7 +96,11 @@ def the_metrics_are_the_guests_own(host):
     check_shares(measure(host, *restored, *TOPDOWN, loads), 24, (4.5, 6, 1, 0.5))
 
     hosts = [step("host-count", 0x400, 0), step("host-join", 0x8300)]
-    assert measure(host, *hosts, *TOPDOWN, loads) == (0, [0] * 4, ["topdown_withheld"])
+    beside = measure(host, *hosts, *TOPDOWN, loads)
+    if host.mediated:
+        check_shares(beside, 12, (9, 0, 2, 1))
+    else:
+        assert beside == (0, [0] * 4, ["topdown_withheld"])
     for steps in ([*hosts, *TOPDOWN, loads], [*TOPDOWN, loads, *hosts, loads]):
         slots, backend = bare.run(host, *steps, step("host-misses", 10 * MISSES))[-1]
         assert 160 * MISSES <= slots < 170 * MISSES and abs(backend / slots - 3 / 16) < 0.01

@@ -140,7 +140,10 @@ def records_go_to_the_guests_trace_alone(host):
     # With no trace they go nowhere, and the host's own go to its DS area as before.
     assert bare.sample(host, *precise) == (bare.sample(host)[0], [])
     found, _, lost = trace(host, "host-precise", *START, *precise)
-    assert (found, lost) == (WHOLE, ["pebs_host_in_use"])
+    if host.mediated:
+        assert (found["records"] > 0, found["foreign"], lost) == (True, 0, [])
+    else:
+        assert (found, lost) == (WHOLE, ["pebs_host_in_use"])
     assert bare.run(host, step("write", RELOAD0, 1 << 48), step("write", RELOAD0 + 8, 0)) == [
         False,
         False,

@@ -26,7 +26,7 @@ PROFILES = pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
 
 
 def start_domain(host):
-    assert host.run("cat /proc/sys/kernel/nmi_watchdog") == "1\n"
+    assert host.run("cat /proc/sys/kernel/nmi_watchdog") == ("0\n" if host.mediated else "1\n")
     host.run("start-libvirtd")
     define(host, domain().replace(" policy='require'", ""))
     return start(host)

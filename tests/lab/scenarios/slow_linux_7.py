@@ -37,16 +37,3 @@ def boot(boot):
 @pytest.fixture
 def with_modules():
     return backports.add_to
-
-
-def test_the_modules_stand_down_under_the_mediated_pmu(boot_ours):
-    host = boot_ours("sapphire-rapids", options="full_pmu=1 guest_pt=1")
-    assert host.run("uname -r").startswith(f"{backports.NEWEST}.")
-    switches = "cd /sys/module/kvm_intel/parameters; cat adaptive_pebs arch_lbr guest_pt topdown"
-    assert host.run(switches).split() == ["Y"] * 4
-
-    host.load_kvm("ours", "full_pmu=1 guest_pt=1 enable_mediated_pmu=1")
-    assert host.run("cat /sys/module/kvm_intel/parameters/enable_mediated_pmu") == "Y\n"
-    assert host.run(switches).split() == ["N"] * 4
-    assert "[kvm-mediated-pmu]" in host.run("pebsprobe check pebs", status=1)
-    assert host.kernel_complaints() == ""

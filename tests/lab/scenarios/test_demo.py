@@ -55,6 +55,11 @@ def test_adaptive_pebs_works_in_a_guest(boot_ours, profile):
 
     [row] = host.json("pebsprobe domains")["domains"]
     assert set(row["suppressed"].values()) == {0}
+    if not host.mediated:
+        check_loss_to_the_host(host, guest)
+
+
+def check_loss_to_the_host(host, guest):
     host.run("profile -a -e instructions:ppp -c 100000007 sleep 600 &")
     host.run("until pidof sleep; do usleep 10000; done")
     assert selftest(guest)["capabilities"]["pebs"]["reasons"][0]["id"] == "pebs-suppressed"
