@@ -101,7 +101,9 @@ def test_it_says_whether_a_power_cycle_is_needed(guest):
     guest.create()
     assert not change("--enable", "guest", "counters")["power_cycle"]
     assert change("--revert", "guest", "--dry-run")["power_cycle"]
-    assert "needs a power cycle" in pebsprobe("domains", "-c", TEST_DRIVER, "--revert", "guest").stdout
+    assert (
+        "needs a power cycle" in pebsprobe("domains", "-c", TEST_DRIVER, "--revert", "guest").stdout
+    )
     assert change("--enable", "guest", "counters")["power_cycle"]
     assert not change("--enable", "guest", "pebs")["power_cycle"]
 

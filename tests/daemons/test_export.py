@@ -56,7 +56,9 @@ def test_promtool_accepts_the_metrics(source):
 def test_the_alert_rules_fire_when_they_should():
     run(PROMTOOL, "test", "rules", DATA / "alerts-test.yml")
     alerts = re.findall(r"alert: (\w+)", (ROOT / "contrib/prometheus/alerts.yml").read_text())
-    assert set(re.findall(r"alertname: (\w+)", (DATA / "alerts-test.yml").read_text())) == set(alerts)
+    assert set(re.findall(r"alertname: (\w+)", (DATA / "alerts-test.yml").read_text())) == set(
+        alerts
+    )
 
 
 def test_node_exporter_serves_the_file():

@@ -101,7 +101,9 @@ def test_a_rule_for_every_name_leaves_doctor_and_command_lines_alone(libvirtd):
 
 def test_a_guest_above_the_limit_is_refused_or_degraded(test_driver):
     """It has 32 MiB, and QEMU takes 400."""
-    write_policy("<rule domain='g*' lock-limit='431M'/><rule lock-limit='1 TiB'/>", ICE_LAKE_MODULES)
+    write_policy(
+        "<rule domain='g*' lock-limit='431M'/><rule lock-limit='1 TiB'/>", ICE_LAKE_MODULES
+    )
     assert passes_schema(POLICY.read_text(), SCHEMAS / "policy.rng")
     with pytest.raises(libvirt.libvirtError, match="lock-exceeds-policy"):
         test_driver.defineXML(domain())

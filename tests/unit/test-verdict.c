@@ -145,7 +145,8 @@ TEST(switches_that_take_the_pmu_away)
         with_bits(fixture_offering(ICE_LAKE, 0), FACT_KVM_CPUID_A, EAX, UINT32_MAX, 0);
     struct facts watched = with_number(fixture_offering(ICE_LAKE, 0x2000), FACT_MEDIATED_PMU, 1);
     struct facts mediated = with_number(watched, FACT_NMI_WATCHDOG, 0);
-    struct facts ours = with_number(with_number(with_our_modules(ICE_LAKE), FACT_MEDIATED_PMU, 1), FACT_NMI_WATCHDOG, 0);
+    struct facts ours = with_number(with_number(with_our_modules(ICE_LAKE), FACT_MEDIATED_PMU, 1),
+                                    FACT_NMI_WATCHDOG, 0);
     struct facts hybrid = with_bits(off, FACT_CPUID_7, EDX, 0, CPUID_7_EDX_HYBRID);
     struct facts nested = with_bits(with_bits(off, FACT_CPUID_A, EAX, UINT32_MAX, 0), FACT_CPUID_1,
                                     ECX, 0, CPUID_1_ECX_HYPERVISOR);
@@ -157,7 +158,8 @@ TEST(switches_that_take_the_pmu_away)
     EXPECT_ANSWER(mediated, PEBS, "no measured kvm-mediated-pmu");
     EXPECT_ANSWER(mediated, LBR, "no measured kvm-mediated-pmu");
     EXPECT_ANSWER(ours, PEBS, "yes measured");
-    EXPECT_ANSWER(with_number(ours, FACT_NMI_WATCHDOG, 1), PEBS, "no measured kvm-mediated-watchdog");
+    EXPECT_ANSWER(with_number(ours, FACT_NMI_WATCHDOG, 1), PEBS,
+                  "no measured kvm-mediated-watchdog");
     EXPECT_ANSWER(hybrid, PEBS, "no measured hybrid-cpu");
     EXPECT_ANSWER(nested, COUNTERS, "no measured no-pmu");
     EXPECT_ANSWER(nested, PEBS, "no measured nested-host no-pmu");

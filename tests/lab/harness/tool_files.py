@@ -32,8 +32,11 @@ def add_packages(archive: Archive, *packages: str) -> None:
 
 
 def is_large_archive(path: Path) -> bool:
-    return path.stat().st_size > 1 << 20 and re.search(r"lto|san\.|\.a$", path.name) is not None \
+    return (
+        path.stat().st_size > 1 << 20
+        and re.search(r"lto|san\.|\.a$", path.name) is not None
         and path.name != "libgcc.a"
+    )
 
 
 def add_python(archive: Archive) -> None:
@@ -47,7 +50,9 @@ def add_python(archive: Archive) -> None:
 
 def perf_tests(archive: Archive) -> None:
     """Its scripts take more than busybox has, and some compile what they profile."""
-    add_packages(archive, "linux-perf", "coreutils", "dash", "grep", "bc", "binutils-x86-64-linux-gnu")
+    add_packages(
+        archive, "linux-perf", "coreutils", "dash", "grep", "bc", "binutils-x86-64-linux-gnu"
+    )
     add_packages(archive, "gcc-12", "cpp-12", "libgcc-12-dev", "libc6-dev", "linux-libc-dev")
     add_python(archive)
     archive.copy_programs("/bin/bash", image.LIBRARIES / "libgcc_s.so.1")

@@ -68,7 +68,9 @@ def test_a_guest_is_enabled_drained_and_reverted(boot_ours):
     assert drain() == ["live-migration"] * 2 and change("--refresh") == (False, False)
 
     host.run(f"mv {OURS} /usr/bin; mv pebsprobe-qemu /var/lib")
-    assert change("--refresh") == (True, True) and OURS in host.run("virsh dumpxml --inactive guest")
+    assert change("--refresh") == (True, True) and OURS in host.run(
+        "virsh dumpxml --inactive guest"
+    )
     host.run("virsh -q destroy guest")
     assert take(start(host), 1009, 100900)["right"] >= 99
     assert drain() == [None, "other-pool"] and change("--refresh") == (False, False)

@@ -47,7 +47,9 @@ def test_a_guest_keeps_its_samples_or_its_loss_is_counted(boot_ours, profile):
         host.run("until ls -l /proc/$(cat profiler)/fd | grep -q perf_event; do usleep 50000; done")
         host.run("usleep 300000")
         kept = take(guest, 100003, 100003 * SAMPLES + 50000)["right"]
-        host.run("pid=$(cat profiler); kill $pid && while [ -e /proc/$pid/fd/0 ]; do usleep 9999; done")
+        host.run(
+            "pid=$(cat profiler); kill $pid && while [ -e /proc/$pid/fd/0 ]; do usleep 9999; done"
+        )
 
         risen = [reason for reason, count in losses(host).items() if count > before[reason]]
         assert (kept, risen) == ((0, [cause]) if cause else (SAMPLES, [])), command

@@ -36,7 +36,9 @@ NO_TSC_FREQUENCY = "Failed to find TSC frequency"
 def start_guest(host, *more_requests):
     names = ("lbr", *more_requests) if host.profile.pmu == "skylake" else more_requests
     features = "".join(f"<feature policy='optional' name='{name}'/>" for name in names)
-    define(host, domain("optional").replace(">320<", ">950<").replace("</cpu>", f"{features}</cpu>"))
+    define(
+        host, domain("optional").replace(">320<", ">950<").replace("</cpu>", f"{features}</cpu>")
+    )
     return start(host)
 
 

@@ -109,9 +109,14 @@ def autofdo(shell):
         run("llvm-profgen-19", *options)
         tool_files.compile_branchy(folder / "new", f"-fprofile-sample-use={profile}")
         check_still_computes(folder / "new")
-        code = [run("objdump", "-dj.text", each).split(b"\n", 3)[3] for each in (program, folder / "new")]
+        code = [
+            run("objdump", "-dj.text", each).split(b"\n", 3)[3]
+            for each in (program, folder / "new")
+        ]
         assert code[0] != code[1]
-        weights = {name: int(n) for name, n in re.findall(r"(?m)^(\w+):(\d+):", profile.read_text())}
+        weights = {
+            name: int(n) for name, n in re.findall(r"(?m)^(\w+):(\d+):", profile.read_text())
+        }
     total = sum(weights.values())
     shares = {name: 100 * weights[name] / total for name in ("often", "choose", "seldom")}
     return Result(shares=shares, tolerance=2)
