@@ -28,12 +28,12 @@ struct verdict {
     bool unsafe;          /* KVM offers PEBS, and must not be believed */
     bool keeps_pmu_state; /* KVM does not clear the PEBS registers at a reset */
     bool may_build_qemu;  /* ours, from this distribution's */
+    bool pmu_busy;        /* at a real start: the mediated PMU refuses every guest */
 
     /* What migratable=off would pass on, whether or not that is safe. */
     enum state offers_pebs, offers_invtsc;
     uint64_t memory_total; /* 0 if not known */
     uint64_t memory_held;  /* it changes by the minute, so only a real start fills it in */
-    bool pmu_busy;         /* likewise: the mediated PMU refuses every guest */
     struct pool_key pool;
     struct emulator emulator;
 };

@@ -49,7 +49,8 @@ def guest(test_driver):
     "cpu",
     [
         "<cpu mode='host-model'>",
-        "<cpu mode='host-passthrough' migratable='on'><topology sockets='1' cores='1' threads='1'/>",
+        "<cpu mode='host-passthrough' migratable='on'>"
+        "<topology sockets='1' cores='1' threads='1'/>",
         "<cpu mode='custom' match='exact'><model>Icelake-Server-noTSX</model><feature name='ss'/>",
         None,
     ],

@@ -98,6 +98,7 @@ int main(int argc, char **argv)
         .sample_type = PERF_SAMPLE_IP | (argc > 7 ? strtoull(argv[7], NULL, 16) : 0),
         .disabled = 1,
         .exclude_kernel = 1,
+        .exclude_guest = 1,
         .wakeup_events = 1 << 30, /* or Linux would collect many records for each interrupt */
     };
     uint64_t count, ticks;

@@ -136,7 +136,8 @@ def test_a_guest_moves_while_it_records_and_changes_the_mode(boot):
             host.wait_until_kvm_is_unused()
             host.load_kvm("ours", f"full_pmu=1 enable_mediated_pmu={mode}")
             host.run("virsh -q restore saved && rm saved")
-            assert host.json("pebsprobe capture")["facts"]["kvm_intel.enable_mediated_pmu"] == mode
+            facts = host.json("pebsprobe capture")["facts"]
+            assert facts["kvm_intel.enable_mediated_pmu"] == hex(mode)
     with recorder.across("a live move"):
         host.run(migrate(HERE, PEER))
     assert host.kernel_complaints() == ""
