@@ -22,7 +22,8 @@ core_sources = files(
   'host/loss.c', 'host/machine.c', 'host/node-capture.c', 'host/perf-users.c', 'host/pool.c',
   'host/probe.c', 'host/series.c', 'host/traits.c',
   'model/job.c', 'model/platform-fix.c',
-  'platform/cmdline/command.c', 'platform/cmdline/huge-pages.c', 'platform/cmdline/rewrite.c',
+  'platform/cmdline/command.c', 'platform/cmdline/huge-pages.c',
+  'platform/cmdline/lock-limit.c', 'platform/cmdline/rewrite.c',
   'platform/kubevirt/vmi.c',
   'platform/proxmox/package.c', 'platform/proxmox/vm.c',
   'policy/cmdline.c', 'policy/decide-define.c', 'policy/decide-start.c', 'policy/decision-jobs.c',
@@ -94,7 +95,7 @@ import('pkgconfig').generate(
 
 cli = declare_dependency(
   dependencies: core,
-  link_with: static_library('cli', 'cli/cli.c', 'cli/host-facts.c', 'cli/module.c', dependencies: core),
+  link_with: static_library('cli', 'cli/cli.c', 'cli/host-facts.c', 'base/module.c', dependencies: core),
 )
 # ASan looks up the XDR functions that it wraps at startup, before the CLI has loaded libvirt.
 xdr_for_asan = []

@@ -56,3 +56,11 @@ int shell_split(char *text, const char ***ret)
     *ret = TAKE(words);
     return 0;
 }
+
+void shell_write_line(const char *const *words, struct buffer *out)
+{
+    for (; *words; words++) {
+        shell_quote(*words, out);
+        buffer_puts(out, words[1] ? " " : "\n");
+    }
+}

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/module.h"
 #include "config.h"
+#include "report/jobs.h"
 
 #define TAKES(name) (1U << OPTION_##name)
 #define TAKES_SOURCE (TAKES(FROM) | TAKES(KERNEL))
@@ -110,7 +111,6 @@ static const unsigned exclusive[] = {
 static int print_help(const struct command *only)
 {
     AUTO_BUFFER out = { 0 };
-    AUTO_BUFFER names = { 0 };
     char left[64];
 
     buffer_puts(
@@ -134,15 +134,7 @@ static int print_help(const struct command *only)
     }
     buffer_puts(&out, "  -h, --help           print this, or a command's own options\n"
                       "  --version            print the version\n\n");
-    buffer_puts(&names, "Capabilities:");
-    FOR_EACH(name, capability_names)
-        buffer_printf(&names, " %s", *name);
-    screen_wrap(&out, 0, 2, buffer_text(&names));
-    buffer_truncate(&names, 0);
-    buffer_puts(&names, "Jobs:");
-    FOR_EACH(job, job_definitions)
-        buffer_printf(&names, " %s", job->id);
-    screen_wrap(&out, 0, 2, buffer_text(&names));
+    jobs_write_names(&out);
     buffer_puts(
         &out, "Exit status: 0 yes or granted, 1 no or refused, 2 bad usage or input, 3 unknown\n");
     return cli_print(&out, EXIT_YES);

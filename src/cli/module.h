@@ -6,11 +6,9 @@
  * that needs more than libc and json-c lives in modules, which are loaded on demand.
  */
 
+#include "base/module.h"
 #include "cli/cli.h"
 #include "host/load.h"
-
-/* The symbol NAME of the module "pebsprobe-MODULE.so", or NULL. */
-void *module_symbol(const char *module, const char *name, struct error *error);
 
 /* What pebsprobe-xml.so exports. */
 EXPORT command_function module_translate, module_qemu, module_proxmox, module_kubevirt,
@@ -25,6 +23,3 @@ EXPORT void module_write_metrics(const struct invocation *call, const struct fac
 
 /* What pebsprobe-bus.so exports: this host's facts as pebsprobed has them. */
 EXPORT int module_ask_daemon(struct facts *facts, struct error *error);
-
-#define MODULE_FUNCTION(module, name, error) \
-    ((__typeof__(name) *)module_symbol(module, #name, error))

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "cli/module.h"
 #include "cli/planning.h"
 #include "platform/cmdline/huge-pages.h"
@@ -18,11 +17,9 @@ static int report(const struct proxmox_vm *vm, const struct decision *decision)
 static int print_json(const struct proxmox_vm *vm, const struct decision *decision,
                       const struct verdict *host, const char *args)
 {
-    struct json_builder json = decision_begin_json(decision, vm->whole.guest.name, host);
     AUTO_BUFFER out = { 0 };
 
-    json_add_string(&json, json.root, "args", args && !text_is_utf8(args) ? PRINTABLE(args) : args);
-    json_finish(&json, &out);
+    decision_write_args_json(decision, vm->whole.guest.name, host, args, &out);
     return cli_print(&out, decision->outcome == OUTCOME_REFUSED ? EXIT_NO : EXIT_YES);
 }
 

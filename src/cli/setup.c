@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/host-facts.h"
 #include "cli/module.h"
@@ -14,26 +13,12 @@
 #include "setup/scripts.h"
 #include "verify/last-run.h"
 
-/* Returns 1 if the file is the output of doctor, and so has the whole state of another host. */
-static int load_target(const char *path, struct setup_inputs *inputs, struct error *error)
-{
-    const char *name = file_display_name(path);
-    AUTO_BUFFER text = { 0 };
-
-    inputs->for_other_host = true;
-    int r = file_read(path, &text, error);
-    if (r == 0)
-        r = facts_parse(name, &text, NULL, cli_parse_cpudata, &inputs->target, error);
-    inputs->facts = inputs->target;
-    return r < 0 ? r : setup_parse(name, &text, &inputs->setup, error) == 0;
-}
-
 static int prepare(const struct invocation *call, struct setup_run *run, struct error *error)
 {
     const char *from = call->option[OPTION_FROM], *packages = call->option[OPTION_PACKAGES];
     struct setup_inputs *inputs = &run->inputs;
 
-    int r = from ? load_target(from, inputs, error) : 0;
+    int r = from ? setup_load_target(from, cli_parse_cpudata, inputs, error) : 0;
     if (r > 0 && !call->option[OPTION_DRY_RUN])
         return error_set(error, -EINVAL, "the output of doctor goes only with --dry-run");
     if (r > 0)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "report/decision-json.h"
 
+#include "base/text.h"
 #include "report/decision-text.h"
 #include "report/host-json.h"
 #include "report/jobs.h"
@@ -47,4 +48,25 @@ struct json_builder decision_begin_json(const struct decision *decision, const c
     if (decision->outcome != OUTCOME_NOT_REQUESTED)
         report_add_host(&json, json.root, verdict);
     return json;
+}
+
+void decision_write_command_json(const struct decision *decision, const char *name,
+                                 const struct verdict *verdict, const char *const *argv,
+                                 struct buffer *out)
+{
+    struct json_builder json = decision_begin_json(decision, name, verdict);
+    json_object *list = json_add_array(&json, json.root, "command");
+
+    for (; decision->outcome != OUTCOME_REFUSED && *argv; argv++)
+        json_add_string(&json, list, NULL, text_is_utf8(*argv) ? *argv : PRINTABLE(*argv));
+    json_finish(&json, out);
+}
+
+void decision_write_args_json(const struct decision *decision, const char *name,
+                              const struct verdict *verdict, const char *args, struct buffer *out)
+{
+    struct json_builder json = decision_begin_json(decision, name, verdict);
+
+    json_add_string(&json, json.root, "args", args && !text_is_utf8(args) ? PRINTABLE(args) : args);
+    json_finish(&json, out);
 }

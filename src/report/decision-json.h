@@ -12,3 +12,10 @@ struct json_builder decision_begin_json(const struct decision *decision, const c
 void report_add_requests(struct json_builder *json, json_object *parent,
                          const struct requests *requests,
                          const enum outcome outcomes[static CAPABILITY_COUNT]);
+
+/* That document with QEMU's command line, or with the line "args" of a Proxmox VM. */
+void decision_write_command_json(const struct decision *decision, const char *name,
+                                 const struct verdict *verdict, const char *const *argv,
+                                 struct buffer *out);
+void decision_write_args_json(const struct decision *decision, const char *name,
+                              const struct verdict *verdict, const char *args, struct buffer *out);

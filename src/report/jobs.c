@@ -2,6 +2,7 @@
 #include "report/jobs.h"
 
 #include "base/text.h"
+#include "report/screen.h"
 
 static void append_item(char *list, size_t size, const char *item)
 {
@@ -70,4 +71,19 @@ void report_add_jobs(struct json_builder *json, json_object *parent, const struc
                         works ? NULL : reason_definitions[jobs[job].reason].id);
         json_add_string(json, item, "fix", works ? NULL : jobs[job].fix);
     }
+}
+
+void jobs_write_names(struct buffer *out)
+{
+    AUTO_BUFFER names = { 0 };
+
+    buffer_puts(&names, "Capabilities:");
+    FOR_EACH(name, capability_names)
+        buffer_printf(&names, " %s", *name);
+    screen_wrap(out, 0, 2, buffer_text(&names));
+    buffer_truncate(&names, 0);
+    buffer_puts(&names, "Jobs:");
+    FOR_EACH(job, job_definitions)
+        buffer_printf(&names, " %s", job->id);
+    screen_wrap(out, 0, 2, buffer_text(&names));
 }

@@ -21,3 +21,6 @@ size_t jobs_group(const struct job_answer jobs[static JOB_COUNT],
 
 /* Adds the key "jobs", which is null if JOBS is. */
 void report_add_jobs(struct json_builder *json, json_object *parent, const struct job_answer *jobs);
+
+/* Those of all capabilities and jobs, for --help. */
+void jobs_write_names(struct buffer *out);

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "doctor/collect.h"
 #include "setup/guests.h"
@@ -11,6 +12,20 @@
 void setup_run_clear(struct setup_run *run)
 {
     connection_release(&run->connection);
+}
+
+int setup_load_target(const char *path, cpudata_parser *parse_cpudata, struct setup_inputs *inputs,
+                      struct error *error)
+{
+    const char *name = file_display_name(path);
+    AUTO_BUFFER text = { 0 };
+
+    inputs->for_other_host = true;
+    int r = file_read(path, &text, error);
+    if (r == 0)
+        r = facts_parse(name, &text, NULL, parse_cpudata, &inputs->target, error);
+    inputs->facts = inputs->target;
+    return r < 0 ? r : setup_parse(name, &text, &inputs->setup, error) == 0;
 }
 
 void setup_run_plan(struct setup_run *run)

@@ -4,6 +4,7 @@
 /* One run of `pebsprobe setup`: it collects, plans, and carries the plan out. */
 
 #include "domains/connection.h"
+#include "host/load.h"
 #include "setup/plan.h"
 
 struct setup_options {
@@ -20,6 +21,10 @@ struct setup_run {
 };
 
 void setup_run_clear(struct setup_run *run);
+
+/* Returns 1 if the file is the output of doctor, and so has the whole state of another host. */
+int setup_load_target(const char *path, cpudata_parser *parse_cpudata, struct setup_inputs *inputs,
+                      struct error *error);
 
 /* From the inputs alone, which may be another host's. */
 void setup_run_plan(struct setup_run *run);

@@ -8,7 +8,7 @@
 #define SIERRA_FOREST fixture_host("emulated-sierra-forest-6.12")
 
 /* Of the jobs that take only counters, the tools come last. */
-#define TOOLS " rr papi likwid bpftrace"
+#define TOOLS " rr papi bpftrace"
 
 static const char *working(const struct job_answer *jobs)
 {

@@ -131,7 +131,7 @@ def test_every_test_of_perf_that_passes_on_the_host_passes_in_a_guest(boot_ours,
         missing -= passing(tools.perf_test(guest, numbers))
     for name in missing:
         assert NO_TSC_FREQUENCY in guest.run(f"perf test -v {name.split()[0]}", status=None), name
-    assert wanted
+    assert outside and (wanted or part != "ordinary")
     assert promised(host, "perf-test") == "yes"
     assert guest.kernel_complaints() == host.kernel_complaints() == ""
     figure = f"passed {len(wanted)} / {len(wanted - missing)}, of {len(outside)}"

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cli/module.h"
+#include "base/module.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "base/macro.h"
 #include "config.h"
 
 void *module_symbol(const char *module, const char *name, struct error *error)
