@@ -124,7 +124,7 @@ def autofdo(shell):
 
 def perf_test(shell, numbers):
     """What each test and each of its parts comes to, by its number and name."""
-    shell.run("mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing")
+    shell.run("grep -q tracefs /proc/mounts || mount -t tracefs none /sys/kernel/tracing")
     # Busybox's shell prefers its own commands, whose options differ.
     shell.run("ln -sf /usr/bin/dash /bin/sh")
     output = ""
