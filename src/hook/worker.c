@@ -91,16 +91,22 @@ static int decide(struct task *task, const char *name)
     context_load(&(struct context_options){ defining ? CONTEXT_DEFINE : CONTEXT_START },
                  &task->context, &error);
 
-    int r = file_read("-", &xml, &error);
-    if (r < 0)
+    /* To claim its share of a lock limit takes root, and a copy of the XML that libvirt has
+     * written. */
+    bool has_limit = !defining && policy_has_lock_limit(&task->context.policy);
+    bool claims = has_limit && !starting;
+
+    if (claims && file_read("-", &xml, &error) < 0)
         return give_up(error.message);
-    if (!defining && policy_has_lock_limit(&task->context.policy))
-        r = lock_holders_collect(name, starting ? NULL : &xml, &holders);
+
+    int r = has_limit ? lock_holders_collect(name, claims ? &xml : NULL, &holders) : 0;
     if (r < 0)
         return give_up_at("count the guests' locked memory", r);
     r = confine_process();
     if (r < 0)
         return give_up_at("drop privileges", r);
+    if (!claims && file_read("-", &xml, &error) < 0)
+        return give_up(error.message);
 
     lock_holders_count(&holders, &task->context);
     task->domain.document.always_utf8 = true;

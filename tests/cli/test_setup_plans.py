@@ -57,7 +57,7 @@ def locked(state):
         (INSTALLED, 0, "reload", ""),
         (INSTALLED | {"apt_interrupted": "yes"}, 0, "resume reload", ""),
         ({"kvm_in_use": "yes"}, 3, "packages modules options qemu", "reboot"),
-        ({"next_kernel": NEWER}, 0, "packages modules modules options reload qemu", ""),
+        ({"next_kernel": NEWER}, 0, "packages modules modules options reload qemu", "mediated"),
         ({"running_kernel": ""}, 3, "packages modules options qemu", "reboot"),
         ({"running_kernel": UNFIT, "next_kernel": UNFIT}, 1, "packages qemu", "kernel-unfit"),
         ({"running_kernel": UNFIT}, 1, "packages modules options qemu", "kernel-unfit reboot"),

@@ -20,6 +20,7 @@ int main(int argc, char **argv)
             .sample_period = 100000007,
             .precise_ip = strtoul(argv[1], NULL, 10) & 3,
             .pinned = 1,
+            .exclude_guest = 1,
         };
         uint64_t count;
 
