@@ -61,7 +61,8 @@ static void stop_counters(struct kvm_pmu *pmu, u64 counters)
 		if (pmc_is_gp(pmc))
 			wrmsrq(MSR_P6_EVNTSEL0 + pmc->idx, 0);
 		else
-			fixed_ctrl &= ~intel_fixed_bits_by_idx(pmc->idx - KVM_FIXED_PMC_BASE_IDX, 0xf);
+			fixed_ctrl &= ~intel_fixed_bits_by_idx(pmc->idx - KVM_FIXED_PMC_BASE_IDX,
+							       0xf);
 	}
 	wrmsrq(MSR_CORE_PERF_FIXED_CTR_CTRL, fixed_ctrl);
 }
