@@ -4,9 +4,6 @@
 import re
 from contextlib import contextmanager
 
-import image
-import modules
-import our_qemu
 from steps import PRECISE_LOADS, define, domain, lift_throttling, start
 
 HERE = "qemu:///system"
@@ -15,11 +12,6 @@ NAMED = "<cpu mode='custom' check='none'><model>Icelake-Server</model>"
 COMMANDLINE = """<commandline xmlns='http://libvirt.org/schemas/domain/qemu/1.0'>
   <arg value='-trace'/><arg value='kvm_pebs_*'/>
   <arg value='-trace'/><arg value='loadvm_postcopy_handle_run'/></commandline>"""
-
-
-def boot_host(boot, kvm, profile="icelake-sp", extra=None, add_modules=modules.add_to, **settings):
-    files = our_qemu.add_to(add_modules(extra or image.Archive()))
-    return boot(profile, kvm, options_of(kvm), extra=files, **settings)
 
 
 def options_of(kvm):

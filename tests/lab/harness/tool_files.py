@@ -15,6 +15,8 @@ from image import Archive
 NOT_NEEDED = ("/usr/share/doc", "/usr/share/man", "/usr/share/locale", "/usr/share/info")
 BRANCHY = LAB / "programs/branchy.c"
 EVENT_LISTS = Path.home() / ".cache/pmu-events"
+METRICS_TEST = Path("/usr/lib/perf-core/tests/shell/stat_all_metrics.sh")
+BENCHMARK = "perf bench internals synthesize"
 
 
 def add_packages(archive: Archive, *packages: str) -> None:
@@ -58,6 +60,10 @@ def perf_tests(archive: Archive) -> None:
     archive.copy_programs("/bin/bash", image.LIBRARIES / "libgcc_s.so.1")
     for name in ("cc", "gcc", "as", "ld", "objdump", "readelf"):
         archive.copy(f"/usr/bin/{name}")
+    # A third of the metrics fall back on this benchmark, which would take hours in all.
+    script = METRICS_TEST.read_text()
+    assert BENCHMARK in script
+    archive.add(METRICS_TEST, script.replace(BENCHMARK, f"{BENCHMARK} -i 10").encode())
 
 
 def compile_branchy(output: Path, *options: str) -> None:

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 import image
 import modules
+import our_qemu
 import pytest
 from machine import Host
+from moving import options_of
 
 
 @pytest.fixture
@@ -33,5 +35,16 @@ def boot_ours(boot, with_modules):
     def start(profile, extra=None, options="full_pmu=1", **settings):
         files = with_modules(extra or image.Archive())
         return boot(profile, "ours", options, extra=files, **settings)
+
+    return start
+
+
+@pytest.fixture
+def boot_movable(boot, with_modules):
+    """The same with our QEMU as well, and either KVM."""
+
+    def start(kvm, profile="icelake-sp", extra=None, **settings):
+        files = our_qemu.add_to(with_modules(extra or image.Archive()))
+        return boot(profile, kvm, options_of(kvm), extra=files, **settings)
 
     return start

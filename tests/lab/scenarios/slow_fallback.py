@@ -24,8 +24,8 @@ def stop(host):
     host.wait_until_kvm_is_unused()
 
 
-def test_an_optional_guest_starts_with_what_is_left(boot):
-    host = moving.boot_host(boot, "ours", libvirt=True)
+def test_an_optional_guest_starts_with_what_is_left(boot_movable):
+    host = boot_movable("ours", libvirt=True)
     host.run("start-libvirtd")
     define(host, NAMED)
     stored = host.run("virsh dumpxml guest")

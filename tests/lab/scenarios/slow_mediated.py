@@ -8,6 +8,7 @@ import bare
 import costs
 import isolation_pt
 import pytest
+import slow_move
 from bare import step
 from figures import write_cell
 from isolation import every_check_holds
@@ -16,8 +17,13 @@ from isolation_lbr import (
     no_host_branches_appear,
     the_hosts_branches_are_unharmed,
 )
-from moving import HERE, NAMED, PEER, Recorder, boot_host, migrate, start_domain
+from moving import HERE, NAMED, PEER, Recorder, migrate, start_domain
 from slow_life import test_a_guest_profiles_like_the_host
+from slow_move import (
+    test_a_trace_and_its_records_move_too,
+    test_counts_and_branches_move_too,
+    test_what_is_owed_arrives_whole,
+)
 from slow_parity import test_a_guest_profiles_as_the_host_does
 from slow_smp import test_guests_keep_their_samples_on_two_cpus
 from steps import RAW_QEMU, define, domain, lift_throttling, sampler, start, take
@@ -28,8 +34,11 @@ from tracing import WITH_PT
 __all__ = [
     "test_a_guest_profiles_as_the_host_does",
     "test_a_guest_profiles_like_the_host",
+    "test_a_trace_and_its_records_move_too",
     "test_adaptive_pebs_works_in_a_guest",
+    "test_counts_and_branches_move_too",
     "test_guests_keep_their_samples_on_two_cpus",
+    "test_what_is_owed_arrives_whole",
 ]
 PROFILES = pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
 
@@ -126,8 +135,8 @@ def test_a_guest_traces_only_itself(boot_ours):
     assert host.kernel_complaints() == ""
 
 
-def test_a_guest_moves_while_it_records_and_changes_the_mode(boot):
-    host = boot_host(boot, "ours", add_modules=backports.add_to, libvirt=True, patience=900)
+def test_a_guest_moves_while_it_records_and_changes_the_mode(boot_movable):
+    host = boot_movable("ours", libvirt=True, patience=900)
     host.run("start-libvirtd && virsh -q version && start-peer")
     recorder = Recorder(start_domain(host, NAMED), "ours")
     for mode in (0, 1):
@@ -141,6 +150,18 @@ def test_a_guest_moves_while_it_records_and_changes_the_mode(boot):
     with recorder.across("a live move"):
         host.run(migrate(HERE, PEER))
     assert host.kernel_complaints() == ""
+
+
+def test_every_way_of_saving(boot_movable, tmp_path):
+    slow_move.test_saving(boot_movable, tmp_path, "ours", "<cpu mode='host-passthrough'>")
+
+
+def test_every_way_of_moving(boot_movable):
+    slow_move.test_live(boot_movable, "ours", "<cpu mode='host-model'>")
+
+
+def test_many_moves(boot_movable):
+    slow_move.test_many_moves_and_hidden_states(boot_movable, "ours")
 
 
 def test_an_event_that_is_rarer_than_exits_is_recorded(boot_ours):

@@ -9,7 +9,6 @@ from moving import (
     HERE,
     PEER,
     Recorder,
-    boot_host,
     libvirt_trace,
     migrate,
     options_of,
@@ -29,11 +28,11 @@ BOTH = pytest.mark.parametrize("kvm", ["stock", "ours"])
     ("kvm", "cpu"),
     [("stock", "<cpu mode='host-model'>"), ("ours", "<cpu mode='host-passthrough'>")],
 )
-def test_saving(boot, tmp_path, kvm, cpu):
+def test_saving(boot_movable, tmp_path, kvm, cpu):
     run("qemu-img", "create", "-f", "qcow2", tmp_path / "disk", "1M")
     files = image.Archive()
     files.copy(tmp_path / "disk", "/disk")
-    host = boot_host(boot, kvm, extra=files, libvirt=True)
+    host = boot_movable(kvm, extra=files, libvirt=True)
     host.run("start-libvirtd")
     recorder = Recorder(start_domain(host, cpu, DISK), kvm)
     print(kvm, cpu)
@@ -43,7 +42,9 @@ def test_saving(boot, tmp_path, kvm, cpu):
         other = "stock" if kvm == "ours" else "ours"
         reload(host, other)
         refusal = host.run("virsh -q restore saved", status=1)
-        assert "[other-pool]" in refusal and "adaptive PEBS" in refusal
+        # On the mediated PMU, stock KVM has no PEBS at all.
+        causes = ["[kvm-mediated-pmu]"] if host.mediated else ["[other-pool]", "adaptive PEBS"]
+        assert all(cause in refusal for cause in causes), refusal
         reload(host, kvm)
         host.run("virsh -q restore saved && rm saved")
     assert times_pebs_was_on(libvirt_trace(host, HERE)) == 2
@@ -95,8 +96,8 @@ def check_refusals(host):
     ("kvm", "cpu"),
     [("stock", "<cpu mode='host-passthrough'>"), ("ours", "<cpu mode='host-model'>")],
 )
-def test_live(boot, kvm, cpu):
-    host = boot_host(boot, kvm, libvirt=True, patience=900)
+def test_live(boot_movable, kvm, cpu):
+    host = boot_movable(kvm, libvirt=True, patience=900)
     host.run("start-libvirtd && virsh -q version && start-peer")
     recorder = Recorder(start_domain(host, cpu), kvm)
     print(kvm, cpu)
@@ -221,8 +222,8 @@ def check_an_owed_interrupt_freezes(moved):
         assert moved.field(PMU, GLOBAL_STATUS) == 1 << 62 | asked << 58
 
 
-def test_what_is_owed_arrives_whole(boot):
-    moved = SharedRamGuest(boot_host(boot, "ours"))
+def test_what_is_owed_arrives_whole(boot_movable):
+    moved = SharedRamGuest(boot_movable("ours"))
     # With so long a period, no vCPU is saved inside its handler.
     start_recording(moved.guest, f"taskset 1 {sampler(1 << 30, 1 << 40)}")
     counter = moved.save_with_pebs_on()
@@ -303,8 +304,8 @@ def count_topdown(shell):
 
 
 @pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
-def test_counts_and_branches_move_too(boot, profile):
-    host = boot_host(boot, "ours", profile)
+def test_counts_and_branches_move_too(boot_movable, profile):
+    host = boot_movable("ours", profile)
     moved = SharedRamGuest(host)
     check_counts(moved, count_with_extra_registers)
     check_counts(moved, count_topdown)
@@ -324,8 +325,8 @@ def sample_through_pt(shell):
     return Result({"samples": samples["hot_a"] + samples["hot_b"]})
 
 
-def test_a_trace_and_its_records_move_too(boot):
-    host = boot_host(boot, "ours", "sierra-forest")
+def test_a_trace_and_its_records_move_too(boot_movable):
+    host = boot_movable("ours", "sierra-forest")
     host.load_kvm("ours", WITH_PT)
     moved = SharedRamGuest(host, "-cpu host,pebs=true,intel-pt=on")
     check_counts(moved, sample_through_pt)
@@ -339,8 +340,8 @@ def test_a_trace_and_its_records_move_too(boot):
 
 
 @BOTH
-def test_many_moves_and_hidden_states(boot, kvm):
-    host = boot_host(boot, kvm)
+def test_many_moves_and_hidden_states(boot_movable, kvm):
+    host = boot_movable(kvm)
     # Stock KVM's LBR is hidden otherwise.
     set_policy(host, "<rule leaks='allow'/>")
     moved = SharedRamGuest(host)

@@ -9,7 +9,6 @@ from moving import (
     NAMED,
     PEER,
     Recorder,
-    boot_host,
     libvirt_trace,
     migrate,
     start_domain,
@@ -17,8 +16,8 @@ from moving import (
 )
 
 
-def test_a_guest_with_a_named_model_moves_while_it_records(boot):
-    host = boot_host(boot, "ours", libvirt=True)
+def test_a_guest_with_a_named_model_moves_while_it_records(boot_movable):
+    host = boot_movable("ours", libvirt=True)
     host.run("start-libvirtd && virsh -q version && start-peer")
     guest = start_domain(host, NAMED)
     assert "Icelake-Server</model>" in host.run("virsh -q dumpxml guest")
