@@ -11,6 +11,8 @@ static void examine(struct findings *findings, const struct traits *host)
         block_if(findings,
                  host->mediated && facts_flag(host->facts, FACT_NMI_WATCHDOG) == STATE_YES,
                  REASON_MEDIATED_WATCHDOG);
+        block_if(findings, host->mediated && traits_has_arch_pebs(host) && !host->our_module,
+                 REASON_MEDIATED_ARCH_PEBS);
         return;
     }
 
@@ -81,6 +83,7 @@ static void try_in_guest(struct session *session, struct measurement *measuremen
 const struct capability_definition capability_COUNTERS = {
     .examine = examine,
     .limit = limit,
+    .cures = { { REASON_MEDIATED_ARCH_PEBS, can_run_modules, .if_missing = BY_SETUP } },
     .proofs = PROVED_BY(TRIAL_COUNTING, TRIAL_SAMPLING),
     .verify = try_in_guest,
 };

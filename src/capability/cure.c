@@ -4,8 +4,7 @@
 /* Our modules stand down on the others. */
 bool can_run_modules(const struct traits *host)
 {
-    return host->nested != STATE_YES && host->hybrid != STATE_YES && host->pmu != STATE_NO &&
-           host->format != PEBS_FORMAT_ARCHITECTURAL;
+    return host->nested != STATE_YES && host->hybrid != STATE_YES && host->pmu != STATE_NO;
 }
 
 bool can_give_pebs(const struct traits *host)

@@ -12,6 +12,8 @@
 /* The fix with our modules loaded, and without. */
 #define BY_FULL_PMU "Load kvm_intel with full_pmu=1.", BY_SETUP
 #define BY_SETUP "Run 'pebsprobe setup', which installs our KVM modules."
+#define BY_MEDIATED_PMU \
+    "Run 'pebsprobe setup --mediated' on Linux 7.", "Run 'pebsprobe setup --mediated' on Linux 7."
 #define BY_GUEST_PT "Run 'pebsprobe setup --request pt'.", "Run 'pebsprobe setup --request pt'."
 
 struct cure {

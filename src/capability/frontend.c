@@ -27,8 +27,8 @@ static int count_frontend_misses(struct observation *observation)
         return -ENOENT;
     pmu_read_line("caps/pmu_name", pmu_name, sizeof(pmu_name));
 
-    bool redwood_cove =
-        text_after(pmu_name, "granite_rapids") || text_after(pmu_name, "meteorlake");
+    bool redwood_cove = text_after(pmu_name, "granite_rapids") ||
+                        text_after(pmu_name, "meteorlake") || text_after(pmu_name, "panthercove");
 
     return count_misses((struct perf_event_attr){ .type = PERF_TYPE_RAW,
                                                   .config = redwood_cove

@@ -6,8 +6,10 @@
 #include "trial/counting.h"
 #include "trial/pmu.h"
 
-#define OFFCORE_READS 0x10001
-#define OFFCORE_OWNERSHIP 0x10002
+#define OFFCORE_READS 1
+#define OFFCORE_OWNERSHIP 2
+#define OFFCORE_ANY_RESPONSE 0x10000
+#define OFFMODULE_ANY_RESPONSE (UINT64_C(1) << 62)
 
 static void examine(struct findings *findings, const struct traits *host)
 {
@@ -25,8 +27,8 @@ static bool has_known_offcore(const struct traits *host)
 /* For LLC-loads the kernel picks the off-core event and its value. */
 static int count_offcore_reads(struct observation *observation)
 {
-    /* Where the kernel lacks this file, the event's number means something else. */
-    if (!pmu_has_file("format/offcore_rsp"))
+    /* Where the kernel lacks both files, the event's number means something else. */
+    if (!pmu_has_file("format/offcore_rsp") && !pmu_has_file("format/offmodule_rsp"))
         return -ENOENT;
     return count_misses(
         (struct perf_event_attr){ .type = PERF_TYPE_HW_CACHE, .config = PERF_COUNT_HW_CACHE_LL },
@@ -46,11 +48,14 @@ const struct trial_definition trial_OFFCORE = {
 static void try_in_guest(struct session *session, struct measurement *measurement)
 {
     uint64_t event = traits_is_golden_cove(session->host) ? 0x012a : 0x01b7;
+    bool offmodule = traits_model_has(session->host, MODEL_OFFMODULE);
+    uint32_t msr = offmodule ? MSR_OFFMODULE_0 : MSR_OFFCORE_0;
+    uint64_t any_response = offmodule ? OFFMODULE_ANY_RESPONSE : OFFCORE_ANY_RESPONSE;
 
-    if (!vm_wrmsr(&session->vm, MSR_OFFCORE_0, OFFCORE_READS))
+    if (!vm_wrmsr(&session->vm, msr, any_response | OFFCORE_READS))
         return;
     measurement->seen = session_count(session, event, ROUTINE_MISSES, SESSION_MISSES);
-    vm_wrmsr(&session->vm, MSR_OFFCORE_0, OFFCORE_OWNERSHIP);
+    vm_wrmsr(&session->vm, msr, any_response | OFFCORE_OWNERSHIP);
     measurement_judge_misses(session_count(session, event, ROUTINE_MISSES, SESSION_MISSES),
                              measurement);
 }

@@ -60,7 +60,7 @@ static bool is_in_the_loop(const struct pebs_record *record)
 static void try_in_guest(struct session *session, struct measurement *measurement)
 {
     measurement->wanted = (1 + 3) * SESSION_ITERATIONS / SESSION_PERIOD;
-    vm_wrmsr(&session->vm, MSR_PEBS_DATA_CFG, GROUP_MEMORY | GROUP_GPRS);
+    session_choose_groups(session, GROUP_MEMORY | GROUP_GPRS);
     session_sample(session, 0, EVENT_LOADS | EVENT_ADAPTIVE, has_address_and_registers,
                    measurement);
     session_sample(session, FIRST_FIXED_COUNTER, EVENT_ADAPTIVE, is_in_the_loop, measurement);

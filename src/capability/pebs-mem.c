@@ -69,11 +69,11 @@ static bool record_has_latency(const struct pebs_record *record)
 static void try_in_guest(struct session *session, struct measurement *measurement)
 {
     uint64_t event = traits_is_atom(session->host) ? EVENT_LOAD_LATENCY_ATOM : EVENT_LOAD_LATENCY;
-    /* Golden Cove takes the event on any counter but the first, and wants a helper beside it. */
-    unsigned counter = traits_is_golden_cove(session->host);
+    /* Every core from Golden Cove on takes the event there. Golden Cove wants a helper too. */
+    unsigned counter = traits_is_golden_cove(session->host) ? 2 : 0;
 
     measurement->wanted = 10;
-    if (vm_wrmsr(&session->vm, MSR_PEBS_DATA_CFG, GROUP_MEMORY) &&
+    if (session_choose_groups(session, GROUP_MEMORY) &&
         vm_wrmsr(&session->vm, MSR_LOAD_LATENCY, 3) &&
         (counter == 0 || session_program(session, 0, EVENT_LOADS_AUX, 0)) &&
         session_program(session, counter, event | EVENT_ADAPTIVE, 13))

@@ -79,8 +79,6 @@ const struct trial_definition trial_PEBS_VIA_PT = {
 /* Nothing may go to the DS area. */
 static void try_in_guest(struct session *session, struct measurement *measurement)
 {
-    size_t words;
-
     session_start_trace(session);
     if (vm_wrmsr(&session->vm, MSR_RELOAD_PMC0, -(uint64_t)SESSION_PERIOD & COUNTER_MASK) &&
         session_program(session, 0, EVENT_LOADS, SESSION_PERIOD))
@@ -88,10 +86,9 @@ static void try_in_guest(struct session *session, struct measurement *measuremen
     vm_run(&session->vm, ROUTINE_LOADS, SESSION_ITERATIONS);
 
     struct trace_summary trace = session_stop_trace(session);
-    vm_take_records(&session->vm, &words);
     measurement->wanted = SESSION_ITERATIONS / SESSION_PERIOD;
     measurement->seen = trace.records;
-    measurement->right = words ? 0 : trace.right_records;
+    measurement->right = vm_take_records(&session->vm).count ? 0 : trace.right_records;
 }
 
 const struct capability_definition capability_PEBS_VIA_PT = {

@@ -11,7 +11,7 @@ static void examine_safety(struct findings *findings, const struct traits *host)
     block_if(findings, !bare_metal, REASON_NESTED);
     block_if(findings, bare_metal && host->pebs == STATE_NO, REASON_NO_PEBS);
     block_if(findings, host->class == CLASS_SKYLAKE, REASON_SKYLAKE_CLASS);
-    block_if(findings, host->format == PEBS_FORMAT_ARCHITECTURAL, REASON_ARCH_PEBS);
+    block_if(findings, traits_has_arch_pebs(host) && !host->our_adaptive, REASON_ARCH_PEBS);
     block_if(findings,
              !findings->blockers.count && host->pmu == STATE_YES && host->isolation == STATE_NO,
              REASON_NO_ISOLATION);
@@ -181,6 +181,7 @@ const struct capability_definition capability_PEBS = {
 { REASON_FEW_EVENTS, can_give_pebs, BY_FULL_PMU },
 { REASON_SHORT_PERIOD, can_give_pebs, BY_FULL_PMU },
 { REASON_MEDIATED_PMU, can_give_pebs, BY_FULL_PMU },
+{ REASON_ARCH_PEBS, can_give_pebs, BY_MEDIATED_PMU },
 },
 .proofs = PROVED_BY(TRIAL_LOADS),
 .verify = try_in_guest,

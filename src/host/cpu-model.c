@@ -85,6 +85,7 @@ static const struct cpu_model models[] = {
       { 0x01 },
       SINCE_LINUX_6(3),
       .format = 15,
+      .flags = MODEL_REDWOOD_COVE | MODEL_OFFMODULE,
       .qemu_models = { "DiamondRapids" } },
 
     { "Tremont",
@@ -122,6 +123,7 @@ static const struct cpu_model models[] = {
       { 0xdd },
       BY_FORMAT,
       .format = 15,
+      .flags = MODEL_FEW_EVENTS,
       .qemu_models = { "ClearwaterForest" } },
 };
 

@@ -19,6 +19,7 @@ enum {
     MODEL_SHORT_PERIOD_BUG = 1 << 3,   /* it is in KVM's vmx_pebs_pdist_cpu */
     MODEL_REDWOOD_COVE = 1 << 4,       /* its front-end event has another unit mask */
     MODEL_BASIC_INSTRUCTIONS = 1 << 5, /* Linux has instructions:pp without adaptive PEBS */
+    MODEL_OFFMODULE = 1 << 6,          /* its off-core events take other registers and values */
 };
 
 struct cpu_model {

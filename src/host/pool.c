@@ -73,7 +73,7 @@ bool pool_keys_differ(const struct pool_key *guest, const struct pool_key *host,
     const uint32_t *had = guest->value, *has = host->value;
     enum pool_field field = 0;
 
-    while (field < POOL_FIELD_COUNT && had[field] == has[field])
+    while (field < POOL_FIELD_COUNT && pool_value_fits(field, had[field], has[field]))
         field++;
     if (!guest->known || !host->known || field == POOL_FIELD_COUNT)
         return false;

@@ -35,8 +35,11 @@ enum cpuid_register {
 #define MSR_METRICS 0x329
 #define MSR_FIXED_CTRL 0x38d
 #define MSR_GLOBAL_CTRL 0x38f
+#define MSR_OFFMODULE_0 0x3e0
 #define MSR_PEBS_ENABLE 0x3f1
 #define MSR_PEBS_DATA_CFG 0x3f2
+#define MSR_PEBS_BASE 0x3f4
+#define MSR_PEBS_INDEX 0x3f5
 #define MSR_LOAD_LATENCY 0x3f6
 #define MSR_FRONTEND 0x3f7
 #define MSR_PT_OUTPUT_BASE 0x560
@@ -53,6 +56,7 @@ enum cpuid_register {
 
 /* Counters are numbered by their bits in GLOBAL_CTRL. */
 #define FIRST_FIXED_COUNTER 32
+#define MSR_CFG_C(counter) (0x1903 + 4 * (counter))
 #define COUNTER_MASK ((UINT64_C(1) << 48) - 1)
 
 #define MSR_PERF_CAPABILITIES 0x345

@@ -54,10 +54,6 @@ static void read_silicon(struct traits *traits)
     /* intel_ds_init(). The microcode exceptions in isolation_ucodes are all Skylake-class. */
     if (leaf_a->read)
         traits->isolation = state_of(CPUID_A_EAX_VERSION(leaf_a->leaf[EAX]) > 4);
-
-    traits->pebs = has_debug_store(&facts->item[FACT_CPUID_1]);
-    if (facts_number_bit(facts, FACT_MISC_ENABLE, MISC_ENABLE_NO_PEBS) == STATE_YES)
-        traits->pebs = STATE_NO;
 }
 
 static void read_kvm(struct traits *traits)
@@ -102,6 +98,15 @@ static void read_format(struct traits *traits)
     }
 }
 
+/* A CPU with architectural PEBS says that it has none of the older kind. */
+static enum state has_pebs(const struct traits *traits)
+{
+    if (!traits_has_arch_pebs(traits) &&
+        facts_number_bit(traits->facts, FACT_MISC_ENABLE, MISC_ENABLE_NO_PEBS) == STATE_YES)
+        return STATE_NO;
+    return has_debug_store(&traits->facts->item[FACT_CPUID_1]);
+}
+
 static enum host_class classify(const struct traits *traits)
 {
     const struct cpu_model *model = traits->model;
@@ -118,7 +123,7 @@ static enum host_class classify(const struct traits *traits)
     if ((model && model->silicon == SILICON_EPT_FRIENDLY) || format == 5 || format == 6)
         return CLASS_EPT_FRIENDLY;
     if (format == PEBS_FORMAT_ARCHITECTURAL)
-        return CLASS_UNKNOWN;
+        return traits->our_adaptive ? CLASS_EPT_FRIENDLY : CLASS_UNKNOWN;
     /* For a CPU or a format that is newer than our table, the kernel knows better. */
     bool vouched_for =
         traits->kvm_pebs == STATE_YES || facts_flag(traits->facts, FACT_PEBS_VMX) == STATE_YES;
@@ -138,6 +143,7 @@ struct traits traits_from_facts(const struct facts *facts)
     read_silicon(&traits);
     read_kvm(&traits);
     read_format(&traits);
+    traits.pebs = has_pebs(&traits);
     traits.class = classify(&traits);
     return traits;
 }

@@ -48,6 +48,11 @@ static inline bool traits_is_atom(const struct traits *traits)
     return traits_model_has(traits, MODEL_FEW_EVENTS);
 }
 
+static inline bool traits_has_arch_pebs(const struct traits *traits)
+{
+    return traits->format == PEBS_FORMAT_ARCHITECTURAL;
+}
+
 /* Or a later large core. */
 static inline bool traits_is_golden_cove(const struct traits *traits)
 {

@@ -82,6 +82,7 @@ static bool plan_key(const struct setup_inputs *inputs, const char *release,
 static bool plan_mediated(const struct setup_inputs *inputs, struct setup_plan *plan)
 {
     const struct setup *setup = &inputs->setup;
+    const struct traits cpu = traits_from_facts(&inputs->target);
     bool is_there = kernel_at_least(kernel_parse(setup->next_kernel, NULL), 7, 0) == STATE_YES;
 
     if (strstr(setup->our_options, MEDIATED_OPTION) ||
@@ -90,6 +91,10 @@ static bool plan_mediated(const struct setup_inputs *inputs, struct setup_plan *
     if (inputs->mediated && !is_there)
         plan_add_note(plan, "no-mediated", STATE_NO,
                       "The mediated PMU came in Linux 7.0, and %s boots next.", setup->next_kernel);
+    else if (!inputs->mediated && traits_has_arch_pebs(&cpu))
+        plan_add_note(plan, "needs-mediated", STATE_NO,
+                      "This CPU gives guests PEBS only on the mediated PMU of Linux 7. Run "
+                      "'pebsprobe setup --mediated' there.");
     else if (!inputs->mediated && is_there)
         plan_add_note(plan, "mediated", STATE_YES,
                       "Guests get no precise samples while the host takes its own. If it does that "

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #pragma once
 
-/* PEBS records of format 4 and later, as the guest of vm.h leaves them. */
+/* PEBS records of format 4 and later, and architectural ones, as the guest of vm.h leaves them. */
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,8 +23,17 @@ struct pebs_record {
     uint64_t foreign;                  /* words that cannot be the guest's */
 };
 
+struct pebs_buffer {
+    const uint64_t *words;
+    size_t count;
+    bool architectural;
+};
+
+/* The bits that ask for these groups in CFG_C. */
+uint64_t groups_for_arch_pebs(uint64_t groups);
+
 /* Reads one and moves past it. Returns false at the end, and at a record that does not fit. */
-bool pebs_record_next(const uint64_t **words, size_t *count, struct pebs_record *record);
+bool pebs_record_next(struct pebs_buffer *buffer, struct pebs_record *record);
 
 /* Whether the value of an LBR's FROM or TO register is an address outside the guest's code. */
 bool branch_is_foreign(uint64_t value);

@@ -8,6 +8,7 @@
 #define EVTSEL_ALL_RINGS_ENABLED 0x430000
 #define FIXED_ALL_RINGS UINT64_C(3)
 #define FIXED_ADAPTIVE (UINT64_C(1) << 32)
+#define CFG_C_ENABLE (UINT64_C(1) << 63)
 #define ARCH_LBR_ALL_BRANCHES 0x7f0007
 #define LBR_DEPTH_MAX 32
 #define PT_BRANCHES_TO_TABLE 0x210d
@@ -17,12 +18,27 @@ bool session_has(const struct session *session, enum capability capability)
     return capability_in(session->offered, capability);
 }
 
+bool session_choose_groups(struct session *session, uint64_t groups)
+{
+    session->groups = groups;
+    return session->vm.has_arch_pebs
+               ? vm_wrmsr(&session->vm, MSR_CFG_C(0), groups_for_arch_pebs(groups))
+               : vm_wrmsr(&session->vm, MSR_PEBS_DATA_CFG, groups);
+}
+
 bool session_program(struct session *session, unsigned counter, uint64_t event, uint64_t period)
 {
     struct vm *vm = &session->vm;
     unsigned fixed = counter - FIRST_FIXED_COUNTER;
 
-    vm_set_reload(vm, session->host->format, counter, period);
+    if (vm->has_arch_pebs) {
+        uint64_t groups = event & EVENT_ADAPTIVE ? groups_for_arch_pebs(session->groups) : 0;
+
+        vm_wrmsr(vm, MSR_CFG_C(counter), groups | (uint32_t)-period);
+        event &= ~EVENT_ADAPTIVE;
+    } else {
+        vm_set_reload(vm, session->host->format, counter, period);
+    }
     if (counter >= FIRST_FIXED_COUNTER)
         return vm_wrmsr(vm, MSR_FIXED_COUNTER0 + fixed, -period & COUNTER_MASK) &&
                vm_wrmsr(vm, MSR_FIXED_CTRL,
@@ -47,6 +63,15 @@ uint64_t session_count(struct session *session, uint64_t event, enum vm_routine 
     return count;
 }
 
+static void enable_arch_pebs(struct vm *vm, uint64_t counters)
+{
+    uint64_t value;
+
+    for (uint32_t counter = 0; counters >> counter; counter++)
+        if (counters >> counter & 1 && vm_rdmsr(vm, MSR_CFG_C(counter), &value))
+            vm_wrmsr(vm, MSR_CFG_C(counter), value | CFG_C_ENABLE);
+}
+
 void session_start_pebs(struct session *session, uint64_t counters, uint64_t precise)
 {
     struct vm *vm = &session->vm;
@@ -59,7 +84,10 @@ void session_start_pebs(struct session *session, uint64_t counters, uint64_t pre
         return;
     }
     session->pebs_enabled = true;
-    vm_wrmsr(vm, MSR_PEBS_ENABLE, precise);
+    if (vm->has_arch_pebs)
+        enable_arch_pebs(vm, precise);
+    else
+        vm_wrmsr(vm, MSR_PEBS_ENABLE, precise);
     vm_wrmsr(vm, MSR_GLOBAL_CTRL, counters);
 }
 
@@ -67,10 +95,9 @@ void session_read_records(struct session *session, bool (*is_right)(const struct
                           struct measurement *measurement)
 {
     struct pebs_record record;
-    size_t count;
 
-    for (const uint64_t *words = vm_take_records(&session->vm, &count);
-         pebs_record_next(&words, &count, &record);) {
+    for (struct pebs_buffer buffer = vm_take_records(&session->vm);
+         pebs_record_next(&buffer, &record);) {
         measurement->seen++;
         measurement->right += !is_right || is_right(&record);
         measurement->foreign += record.foreign;

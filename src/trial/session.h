@@ -20,6 +20,7 @@ struct session {
     struct vm vm;
     const struct traits *host;
     capability_set offered; /* what this host is measured to give safely */
+    uint64_t groups;        /* of the records of an adaptive event */
     bool pebs_enabled;
 };
 
@@ -38,6 +39,9 @@ typedef void trial_function(struct session *session, struct measurement *measure
 
 bool session_has(const struct session *session, enum capability capability);
 
+/* GROUPS has the bits of PEBS_DATA_CFG. Returns false if the guest may not ask for them. */
+bool session_choose_groups(struct session *session, uint64_t groups);
+
 /* These count in ring 0, and return false if the guest may not. */
 bool session_program(struct session *session, unsigned counter, uint64_t event, uint64_t period);
 uint64_t session_count(struct session *session, uint64_t event, enum vm_routine loop,
@@ -45,7 +49,7 @@ uint64_t session_count(struct session *session, uint64_t event, enum vm_routine 
 
 /*
  * The only way in which PEBS is turned on. It does nothing unless the verdict is a measured yes and
- * the guest's memory can be locked. COUNTERS is for GLOBAL_CTRL, and PRECISE for PEBS_ENABLE.
+ * the guest's memory can be locked. COUNTERS is for GLOBAL_CTRL, and PRECISE are those with PEBS.
  */
 void session_start_pebs(struct session *session, uint64_t counters, uint64_t precise);
 

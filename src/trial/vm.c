@@ -15,6 +15,8 @@
 #define TSS_AT 0xfffbd000UL
 #define VECTOR_DB 1
 #define VECTOR_GP 13
+#define PAGE_SHIFT 12
+#define PEBS_INDEX_OFFSET 0x7fffff0
 #define TOPA_END 1
 #define TOPA_STOP 0x10
 #define TOPA_128_KIB (5 << 6)
@@ -138,6 +140,15 @@ static void take_perf_capabilities(struct vm *vm)
 
     if (vm_access_msr(vm, vm->kvm, false, MSR_PERF_CAPABILITIES, &offered))
         vm_access_msr(vm, vm->vcpu, true, MSR_PERF_CAPABILITIES, &offered);
+    vm->has_arch_pebs = PERF_CAP_PEBS_FORMAT(offered) == PEBS_FORMAT_ARCHITECTURAL;
+}
+
+/* Its size is a power of two, so it is the upper half of the memory. */
+static void place_arch_pebs_buffer(struct vm *vm)
+{
+    uint64_t half = vm->memory_size / 2, order = (uint64_t)__builtin_ctzll(half) - PAGE_SHIFT;
+
+    vm_access_msr(vm, vm->vcpu, true, MSR_PEBS_BASE, &(uint64_t){ half | order });
 }
 
 void vm_create(struct vm *vm, size_t memory_size)
@@ -165,6 +176,8 @@ void vm_create(struct vm *vm, size_t memory_size)
     take_perf_capabilities(vm);
     vm_set_code_segment(vm, 0, 0);
     vm_access_msr(vm, vm->vcpu, true, MSR_DS_AREA, &(uint64_t){ DS_AT });
+    if (vm->has_arch_pebs)
+        place_arch_pebs_buffer(vm);
 }
 
 void vm_destroy(struct vm *vm)
@@ -268,17 +281,26 @@ void vm_set_reload(struct vm *vm, unsigned format, unsigned counter, uint64_t pe
         ds_area(vm)[DS_RELOAD + slot] = -period & COUNTER_MASK;
 }
 
-const uint64_t *vm_take_records(struct vm *vm, size_t *words)
+struct pebs_buffer vm_take_records(struct vm *vm)
 {
-    *words = 0;
-    if (vm->error)
-        return NULL;
+    uint64_t start = vm->has_arch_pebs ? vm->memory_size / 2 : BUFFER_AT, end = 0;
 
-    uint64_t *index = &ds_area(vm)[DS_INDEX];
-    if (*index >= BUFFER_AT && *index <= vm->memory_size)
-        *words = (*index - BUFFER_AT) / sizeof(uint64_t);
-    *index = BUFFER_AT;
-    return (const uint64_t *)(vm->memory + BUFFER_AT);
+    if (vm->error)
+        return (struct pebs_buffer){ 0 };
+
+    if (vm->has_arch_pebs) {
+        vm_access_msr(vm, vm->vcpu, false, MSR_PEBS_INDEX, &end);
+        vm_access_msr(vm, vm->vcpu, true, MSR_PEBS_INDEX, &(uint64_t){ 0 });
+        end = start + (end & PEBS_INDEX_OFFSET);
+    } else {
+        end = ds_area(vm)[DS_INDEX];
+        ds_area(vm)[DS_INDEX] = start;
+    }
+    return (struct pebs_buffer){
+        .words = (const uint64_t *)(vm->memory + start),
+        .count = end >= start && end <= vm->memory_size ? (end - start) / sizeof(uint64_t) : 0,
+        .architectural = vm->has_arch_pebs,
+    };
 }
 
 struct trace_summary vm_read_trace(struct vm *vm)

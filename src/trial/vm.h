@@ -12,6 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "trial/record.h"
 #include "trial/trace.h"
 
 /* Each is at this address. The loops repeat as often as vm_run() is told. */
@@ -43,12 +44,12 @@ struct vm {
     struct kvm_run *run;
     unsigned char *memory;
     size_t run_size, memory_size;
-    bool has_time_limit;
+    bool has_time_limit, has_arch_pebs;
     int error;          /* an errno */
     const char *failed; /* the call that it came from */
 };
 
-/* It is to be destroyed even if that fails. */
+/* MEMORY_SIZE is a power of two. It is to be destroyed even if that fails. */
 void vm_create(struct vm *vm, size_t memory_size);
 void vm_destroy(struct vm *vm);
 
@@ -78,7 +79,7 @@ bool vm_access_msr(struct vm *vm, int fd, bool write, uint32_t index, uint64_t *
 void vm_set_reload(struct vm *vm, unsigned format, unsigned counter, uint64_t period);
 
 /* The records since the last call, which stay valid until the guest runs again. */
-const uint64_t *vm_take_records(struct vm *vm, size_t *words);
+struct pebs_buffer vm_take_records(struct vm *vm);
 
 /* Where the trace has come to. The PEBS buffer must not have come as far as VM_TRACE. */
 struct trace_summary vm_read_trace(struct vm *vm);

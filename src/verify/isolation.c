@@ -38,10 +38,25 @@ static bool is_offered_adaptive(const struct session *session)
 static void read_registers(struct session *session, struct measurement *measurement)
 {
     static const uint32_t registers[] = {
-        MSR_PMC0,         MSR_EVTSEL0,   MSR_FIXED_COUNTER0, MSR_FIXED_COUNTER0 + 1,
-        MSR_FIXED_CTRL,   MSR_DEBUGCTL,  MSR_PEBS_ENABLE,    MSR_PEBS_DATA_CFG,
-        MSR_LOAD_LATENCY, MSR_OFFCORE_0, MSR_OFFCORE_1,      MSR_FRONTEND,
-        MSR_SLOTS,        MSR_METRICS,   MSR_ARCH_LBR_CTL,
+        MSR_PMC0,
+        MSR_EVTSEL0,
+        MSR_FIXED_COUNTER0,
+        MSR_FIXED_COUNTER0 + 1,
+        MSR_FIXED_CTRL,
+        MSR_DEBUGCTL,
+        MSR_PEBS_ENABLE,
+        MSR_PEBS_DATA_CFG,
+        MSR_LOAD_LATENCY,
+        MSR_OFFCORE_0,
+        MSR_OFFCORE_1,
+        MSR_FRONTEND,
+        MSR_SLOTS,
+        MSR_METRICS,
+        MSR_ARCH_LBR_CTL,
+        MSR_OFFMODULE_0,
+        MSR_PEBS_INDEX,
+        MSR_CFG_C(0),
+        MSR_CFG_C(FIRST_FIXED_COUNTER),
     };
     uint64_t value;
 
@@ -95,13 +110,13 @@ static void ask_for_branch_group(struct session *session, struct measurement *me
     if (!vm_access_msr(&session->vm, session->vm.vcpu, true, MSR_PERF_CAPABILITIES, &capabilities))
         return;
     measurement->seen++;
-    measurement->foreign += vm_wrmsr(&session->vm, MSR_PEBS_DATA_CFG, GROUP_32_LBRS);
+    measurement->foreign += session_choose_groups(session, GROUP_32_LBRS);
 }
 
 static void sample(struct session *session, uint64_t groups, uint64_t event, enum vm_routine loop,
                    struct measurement *measurement)
 {
-    if (vm_wrmsr(&session->vm, MSR_PEBS_DATA_CFG, groups) &&
+    if (session_choose_groups(session, groups) &&
         session_program(session, 0, event | EVENT_ADAPTIVE, PERIOD))
         session_start_pebs(session, 1, 1);
     vm_run(&session->vm, loop, SAMPLES * PERIOD);

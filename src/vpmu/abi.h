@@ -90,5 +90,12 @@ static inline const char *pool_field_name(enum pool_field field)
 /* POOL_COUNTERS and POOL_FIXED_COUNTERS are EAX and EDX of leaf 0xA. */
 #define POOL_EXTRA_OFFCORE		1U
 #define POOL_EXTRA_FRONTEND		2U
+#define POOL_TIMED_RECORDS		0x20000U
+
+/* A guest that has not seen the bit for timed records ignores their retire latency. */
+static inline int pool_value_fits(enum pool_field field, unsigned int had, unsigned int has)
+{
+	return had == has || (field == POOL_CAPABILITIES && (had | POOL_TIMED_RECORDS) == has);
+}
 
 #endif /* PEBSPROBE_ABI_H */

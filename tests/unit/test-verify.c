@@ -86,14 +86,41 @@ TEST(a_record_is_read_only_within_its_buffer_and_its_own_size)
     struct pebs_record record;
 
     for (size_t size = 0; size <= ARRAY_SIZE(buffer); size++) {
-        const uint64_t *words = buffer;
-        size_t left = size;
+        struct pebs_buffer part = { .words = buffer, .count = size };
 
-        CU_ASSERT(pebs_record_next(&words, &left, &record) == (size == ARRAY_SIZE(buffer)));
+        CU_ASSERT(pebs_record_next(&part, &record) == (size == ARRAY_SIZE(buffer)));
     }
     CU_ASSERT(record.address == VM_DATA && record.latency == 5 && record.foreign == 1);
 
     buffer[0] |= GROUP_GPRS;
-    CU_ASSERT(
-        !pebs_record_next(&(const uint64_t *){ buffer }, &(size_t){ ARRAY_SIZE(buffer) }, &record));
+    CU_ASSERT(!pebs_record_next(
+        &(struct pebs_buffer){ .words = buffer, .count = ARRAY_SIZE(buffer) }, &record));
+}
+
+TEST(an_architectural_record_is_read_across_its_fragments)
+{
+    enum {
+        PADDING = 16,
+        LAST = PADDING + 2,
+        END = LAST + 2 + 6 + 3
+    };
+    uint64_t buffer[END] = {
+        [0] = 1ULL << 63 | 1ULL << 62 | 1ULL << 31 | PADDING * 8,
+        [2] = ROUTINE_LOADS,
+        [8] = VM_DATA,
+        [14] = 5,
+        [PADDING] = 16,
+        [LAST] = 1ULL << 40 | (END - LAST) * 8,
+        [LAST + 8] = 0xffffffff81000000,
+    };
+    struct pebs_record record;
+
+    for (size_t size = 0; size <= END; size++)
+        CU_ASSERT(pebs_record_next(&(struct pebs_buffer){ buffer, size, true }, &record) ==
+                  (size == END));
+    CU_ASSERT(record.ip == ROUTINE_LOADS && record.address == VM_DATA && record.latency == 5);
+    CU_ASSERT(record.groups == (GROUP_MEMORY | GROUP_LBR) && record.foreign == 1);
+
+    buffer[PADDING] = 0;
+    CU_ASSERT(!pebs_record_next(&(struct pebs_buffer){ buffer, END, true }, &record));
 }

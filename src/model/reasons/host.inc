@@ -33,10 +33,11 @@ REASON(SKYLAKE_CLASS, "skylake-class",
        "guest can also aim its buffer at an address with no memory behind it, which no host "
        "can prevent. Plain sampling, and LBR where KVM offers it, remain safe.")
 REASON(ARCH_PEBS, "arch-pebs",
-       "The CPU has architectural PEBS (format 15), which KVM cannot give a guest.",
-       "Use a Xeon from Ice Lake to Granite Rapids, or sample from the host.",
-       "Architectural PEBS replaces the DS area. KVM has no code for it as of Linux 7.2, yet "
-       "can advertise PEBS on such a CPU.")
+       "The CPU has architectural PEBS (format 15), which stock KVM cannot give a guest.",
+       "Run 'pebsprobe setup --mediated' on Linux 7, or sample from the host.",
+       "Architectural PEBS replaces the DS area with a buffer at a physical address. KVM has no "
+       "code for it as of Linux 7.3. Our modules give it on the mediated PMU, and only if the CPU "
+       "has the VMX control 'PEBS uses guest physical addresses'. The guest needs Linux 7 too.")
 REASON(NO_ISOLATION, "no-pebs-isolation",
        "The PMU cannot keep host and guest PEBS apart.",
        "Run the guest on a bare-metal Ice Lake or later Xeon.",
@@ -82,6 +83,13 @@ REASON(MEDIATED_PMU, "kvm-mediated-pmu",
        "Load kvm_intel with enable_mediated_pmu=0.",
        "The mediated PMU of Linux 7.0 hands the counters to the guest directly. It is one "
        "switch for the whole host. pebsprobe's KVM modules add PEBS and LBR to it.")
+REASON(MEDIATED_ARCH_PEBS, "kvm-mediated-arch-pebs",
+       "On this CPU, KVM's mediated PMU leaves the host's PEBS settings in a guest's counters.",
+       "Run 'pebsprobe setup', or load kvm_intel with enable_mediated_pmu=0.",
+       "With architectural PEBS each counter has a register that says whether it writes records "
+       "and to what it is reloaded. As of Linux 7.3, perf leaves it set and KVM does not clear it. "
+       "Once the host has sampled precisely, a guest gets wrong counts and no samples. "
+       "pebsprobe's KVM modules exchange these registers.")
 REASON(MEDIATED_WATCHDOG, "kvm-mediated-watchdog",
        "KVM's mediated PMU is on, and starts no guest while the NMI watchdog runs.",
        "Run 'sysctl kernel.nmi_watchdog=0', or load kvm_intel with enable_mediated_pmu=0.",
@@ -131,13 +139,13 @@ REASON(NO_OFFCORE, "kvm-no-offcore",
        "they fit, and how.",
        "The OCR events, and LLC-loads in perf stat -d, need MSR 0x1A6 or 0x1A7. In a guest "
        "without them they are 'not supported'. The modules know these registers on the Xeons from "
-       "Ice Lake to Granite Rapids, and on Sierra Forest.")
+       "Ice Lake to Diamond Rapids, and on Sierra Forest.")
 REASON(NO_FRONTEND, "kvm-no-frontend",
        "KVM does not offer front-end events.",
        "Give the host pebsprobe's KVM modules; 'pebsprobe check frontend' there tells whether "
        "they fit, and how.",
        "The FRONTEND_RETIRED events need MSR 0x3F7. In a guest without it they are 'not "
-       "supported'. The Xeons from Ice Lake to Granite Rapids have it, and Sierra Forest does not.")
+       "supported'. The Xeons from Ice Lake to Diamond Rapids have it, and Sierra Forest does not.")
 REASON(NO_TOPDOWN, "kvm-no-topdown",
        "KVM does not offer the top-down metrics.",
        "Give the host pebsprobe's KVM modules; 'pebsprobe check topdown' there tells whether "

@@ -28,7 +28,25 @@
 #define PERF_CAP_LBR_FMT			PMU_CAP_LBR_FMT
 #endif
 #ifndef PERF_CAP_PEBS_TIMING_INFO
-#define PERF_CAP_PEBS_TIMING_INFO		0
+#define PERF_CAP_PEBS_TIMING_INFO		BIT_ULL(17)
+#endif
+#ifndef MSR_IA32_PMC_V6_GP0_CFG_C
+#define MSR_IA32_PMC_V6_GP0_CFG_C		0x1903
+#define MSR_IA32_PMC_V6_FX0_CFG_C		0x1983
+#endif
+#ifndef MSR_IA32_PMC_V6_STEP
+#define MSR_IA32_PMC_V6_STEP			4
+#endif
+#ifndef MSR_IA32_PEBS_BASE
+#define MSR_IA32_PEBS_BASE			0x3f4
+#define MSR_IA32_PEBS_INDEX			0x3f5
+#define GLOBAL_STATUS_ARCH_PEBS_THRESHOLD	BIT_ULL(54)
+#define ARCH_PERFMON_PEBS_CAP_LEAF		4
+#define ARCH_PERFMON_PEBS_COUNTER_LEAF		5
+#define ARCH_PEBS_LBR				GENMASK_ULL(41, 40)
+#endif
+#ifndef MSR_OMR_0
+#define MSR_OMR_0				0x3e0
 #endif
 #ifndef kvm_x86_call
 #define kvm_x86_call(operation)			static_call(kvm_x86_##operation)

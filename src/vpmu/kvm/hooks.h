@@ -19,6 +19,8 @@ static inline void kvm_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 asked,
 		kvm_pmu_v5_adjust_cpuid(vcpu, eax, ecx, edx);
 	if (vcpu_to_pmu(vcpu)->pebs.has.arch_lbr)
 		kvm_arch_lbr_adjust_cpuid(function, index, eax, ebx, ecx, edx);
+	if (vcpu_to_pmu(vcpu)->pebs.has.arch_pebs)
+		kvm_arch_pebs_adjust_cpuid(vcpu, asked, index, eax, ebx, ecx, edx);
 	if (!kvm_pebs_caps.pt)
 		return;
 
@@ -72,7 +74,8 @@ static inline void kvm_pebs_await_host_pmi(struct kvm_vcpu *vcpu)
 
 	for (waited = 0; waited < PMI_WAIT_MICROSECONDS; waited++) {
 		rdmsrq(MSR_CORE_PERF_GLOBAL_STATUS, status);
-		if (!(status & (GLOBAL_STATUS_BUFFER_OVF | (GLOBAL_CTRL_METRICS - 1))))
+		if (!(status & (GLOBAL_STATUS_BUFFER_OVF | GLOBAL_STATUS_ARCH_PEBS_THRESHOLD |
+				(GLOBAL_CTRL_METRICS - 1))))
 			break;
 		udelay(1);
 	}
@@ -90,24 +93,39 @@ void kvm_pmu_check_for_reset(struct kvm_vcpu *vcpu);
 	MSR_RELOAD_FIXED_CTR0 + 2,						\
 	MSR_RELOAD_PMC0, MSR_RELOAD_PMC0 + 1, MSR_RELOAD_PMC0 + 2,		\
 	MSR_RELOAD_PMC0 + 3, MSR_RELOAD_PMC0 + 4, MSR_RELOAD_PMC0 + 5,		\
-	MSR_RELOAD_PMC0 + 6, MSR_RELOAD_PMC0 + 7
+	MSR_RELOAD_PMC0 + 6, MSR_RELOAD_PMC0 + 7,				\
+	MSR_OMR_0, MSR_OMR_0 + 1, MSR_OMR_0 + 2, MSR_OMR_0 + 3,			\
+	MSR_IA32_PEBS_BASE, MSR_IA32_PEBS_INDEX,				\
+	MSR_GP_CFG_C(0), MSR_GP_CFG_C(1), MSR_GP_CFG_C(2), MSR_GP_CFG_C(3),	\
+	MSR_GP_CFG_C(4), MSR_GP_CFG_C(5), MSR_GP_CFG_C(6), MSR_GP_CFG_C(7),	\
+	MSR_FIXED_CFG_C(0), MSR_FIXED_CFG_C(1), MSR_FIXED_CFG_C(2),		\
+	MSR_FIXED_CFG_C(3)
 
 bool kvm_pebs_lacks_msr(u32 msr);
 
-/* A guest that sees the metrics' bit uses them, so it must have all they need. */
+/*
+ * A guest that sees a bit uses it, so it must have all that this needs.  Beside
+ * architectural PEBS, Linux takes the baseline to promise the counters' snapshots.
+ */
 static inline u64 kvm_pebs_perf_capabilities(struct kvm_vcpu *vcpu, struct msr_data *msr)
 {
-	if (msr->host_initiated || vcpu_to_pmu(vcpu)->pebs.has.topdown)
-		return vcpu->arch.perf_capabilities;
+	struct kvm_pmu_features *has = &vcpu_to_pmu(vcpu)->pebs.has;
+	u64 hidden = has->topdown ? 0 : PERF_CAP_METRICS;
 
-	return vcpu->arch.perf_capabilities & ~PERF_CAP_METRICS;
+	if (kvm_pebs_caps.arch_pebs)
+		hidden |= has->arch_pebs ? PERF_CAP_PEBS_BASELINE : PERF_CAP_PEBS_MASK;
+
+	return vcpu->arch.perf_capabilities & ~(msr->host_initiated ? 0 : hidden);
 }
 
-/* The DS area would otherwise promise BTS, which KVM does not have. */
+/* The DS area would otherwise promise BTS, which KVM does not have, and PEBS of its own kind. */
 static inline u64 kvm_pebs_misc_enable(struct kvm_vcpu *vcpu, struct msr_data *msr)
 {
-	return msr->host_initiated && vcpu_to_pmu(vcpu)->pebs.has.pebs ?
-	       MSR_IA32_MISC_ENABLE_BTS_UNAVAIL : 0;
+	if (!msr->host_initiated || !vcpu_to_pmu(vcpu)->pebs.has.pebs)
+		return 0;
+
+	return MSR_IA32_MISC_ENABLE_BTS_UNAVAIL |
+	       (kvm_pebs_caps.arch_pebs ? MSR_IA32_MISC_ENABLE_PEBS_UNAVAIL : 0);
 }
 
 static inline void kvm_pebs_pre_run(struct kvm_vcpu *vcpu)

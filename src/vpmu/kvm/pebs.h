@@ -29,6 +29,10 @@
 #define GLOBAL_CTRL_SLOTS	BIT_ULL(INTEL_PMC_IDX_FIXED_SLOTS)
 #define GLOBAL_CTRL_METRICS	BIT_ULL(48)
 #define PERF_CAP_METRICS	BIT_ULL(PERF_CAP_METRICS_IDX)
+#define PERF_CAP_ARCH_PEBS	PERF_CAP_PEBS_FORMAT	/* the format with all bits set */
+#define EVENTSEL_UMASK2		GENMASK_ULL(47, 40)
+#define MSR_GP_CFG_C(n)		(MSR_IA32_PMC_V6_GP0_CFG_C + MSR_IA32_PMC_V6_STEP * (n))
+#define MSR_FIXED_CFG_C(n)	(MSR_IA32_PMC_V6_FX0_CFG_C + MSR_IA32_PMC_V6_STEP * (n))
 #define FIXED_CTRL_ANYTHREAD	0x4444ULL
 #define MSR_X2APIC_LVTPC	(APIC_BASE_MSR + (APIC_LVTPC >> 4))
 
@@ -39,6 +43,8 @@
 struct kvm_pebs_caps {
 	bool latency;
 	bool offcore;
+	/* Its registers are the four of Panther Cove. */
+	bool offmodule;
 	bool frontend;
 	bool topdown;
 	bool arch_lbr;
@@ -47,6 +53,12 @@ struct kvm_pebs_caps {
 	bool output_to_pt;
 	/* The hardware has it, whether or not guests can. */
 	bool host_output_to_pt;
+	bool arch_pebs;
+	/* The groups of CFG_C that guests can have. */
+	u64 arch_pebs_groups;
+	/* On the mediated PMU, the hardware's counters with architectural PEBS, and with CFG_B. */
+	u64 host_arch_pebs;
+	u64 host_auto_reload;
 	/* Linux does not export apic_read() and apic_eoi(). */
 	bool host_x2apic;
 
@@ -85,6 +97,13 @@ static inline enum extra_msr pmc_extra_reg(struct kvm_pmc *pmc)
 static inline bool pmc_has_extra_reg(struct kvm_pmc *pmc)
 {
 	return pmc_to_pmu(pmc)->pebs.with_extra_reg & BIT_ULL(pmc->idx);
+}
+
+/* A PMU event filter sees neither an extra register nor the second unit mask. */
+static inline bool pmc_evades_filter(struct kvm_pmc *pmc)
+{
+	return pmc_has_extra_reg(pmc) ||
+	       (pmc_to_pmu(pmc)->pebs.has.arch_pebs && (pmc->eventsel & EVENTSEL_UMASK2));
 }
 
 static inline bool pmc_is_pebs(struct kvm_pmc *pmc)
@@ -140,13 +159,16 @@ static inline bool pmc_is_frozen(struct kvm_pmc *pmc)
 	return pmc_to_pmu(pmc)->global_status & GLOBAL_STATUS_COUNTERS_FROZEN;
 }
 
+/* Its place in an array of KVM_PEBS_NR_COUNTERS. */
+static inline int pmc_ordinal(struct kvm_pmc *pmc)
+{
+	return pmc_is_gp(pmc) ? pmc->idx :
+	       pmc->idx + KVM_MAX_NR_GP_COUNTERS - KVM_FIXED_PMC_BASE_IDX;
+}
+
 static inline struct kvm_pebs_counter *pmc_to_pebs(struct kvm_pmc *pmc)
 {
-	int i = pmc->idx;
-
-	if (pmc_is_fixed(pmc))
-		i += KVM_MAX_NR_GP_COUNTERS - KVM_FIXED_PMC_BASE_IDX;
-	return &pmc_to_pmu(pmc)->pebs.counters[i];
+	return &pmc_to_pmu(pmc)->pebs.counters[pmc_ordinal(pmc)];
 }
 
 /*
@@ -167,7 +189,14 @@ static inline struct kvm_pmc *kvm_next_pmc(struct kvm_pmu *pmu, u64 *mask)
 
 static inline bool kvm_pebs_records_branches(struct kvm_pmu *pmu)
 {
-	return pmu->pebs_enable && (pmu->pebs.data_cfg & PEBS_LBR_GROUP);
+	return (pmu->pebs_enable && (pmu->pebs.data_cfg & PEBS_LBR_GROUP)) ||
+	       (pmu->pebs.with_branches & pmu->pebs.programmed);
+}
+
+/* Those of CFG_C that the vCPU may ask for. */
+static inline u64 kvm_arch_pebs_groups(struct kvm_pmu *pmu)
+{
+	return kvm_pebs_caps.arch_pebs_groups & ~(pmu->pebs.has.arch_lbr ? 0 : ARCH_PEBS_LBR);
 }
 
 /* Whether the guest expects groups in its records that it has not set up again. */
@@ -235,6 +264,8 @@ void kvm_pmu_review(struct kvm_pmu *pmu);
 void kvm_pmu_v5_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx);
 void kvm_arch_lbr_adjust_cpuid(u32 function, u32 index, u32 *eax, u32 *ebx,
 			       u32 *ecx, u32 *edx);
+void kvm_arch_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 function, u32 index,
+				u32 *eax, u32 *ebx, u32 *ecx, u32 *edx);
 void kvm_pt_adjust_cpuid(struct kvm_vcpu *vcpu, u32 index, u32 *eax, u32 *ecx);
 void kvm_pt_adjust_clock_cpuid(struct kvm_vcpu *vcpu, u32 function, u32 *eax,
 			       u32 *ebx, u32 *ecx, u32 *edx);

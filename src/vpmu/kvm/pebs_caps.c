@@ -9,7 +9,7 @@
 struct kvm_pebs_caps kvm_pebs_caps __read_mostly;
 EXPORT_SYMBOL_FOR_KVM_INTERNAL(kvm_pebs_caps);
 
-/* Whether @msr is one of KVM_PEBS_MSRS_TO_SAVE, and is not offered. */
+/* Whether @msr is to be left out of those that userspace saves. */
 bool kvm_pebs_lacks_msr(u32 msr)
 {
 	switch (msr) {
@@ -17,7 +17,19 @@ bool kvm_pebs_lacks_msr(u32 msr)
 		return !kvm_pebs_caps.latency;
 	case MSR_OFFCORE_RSP_0:
 	case MSR_OFFCORE_RSP_1:
-		return !kvm_pebs_caps.offcore;
+		return !kvm_pebs_caps.offcore || kvm_pebs_caps.offmodule;
+	case MSR_OMR_0 ... MSR_OMR_0 + 3:
+		return !kvm_pebs_caps.offcore || !kvm_pebs_caps.offmodule;
+	case MSR_IA32_PEBS_ENABLE:
+	case MSR_PEBS_DATA_CFG:
+		return kvm_pebs_caps.arch_pebs;
+	case MSR_IA32_PEBS_BASE:
+	case MSR_IA32_PEBS_INDEX:
+	case MSR_GP_CFG_C(0) ... MSR_GP_CFG_C(7):
+	case MSR_FIXED_CFG_C(0) ... MSR_FIXED_CFG_C(2):
+		return !kvm_pebs_caps.arch_pebs;
+	case MSR_FIXED_CFG_C(KVM_SLOTS_COUNTER):
+		return !kvm_pebs_caps.arch_pebs || !kvm_pebs_caps.topdown;
 	case MSR_PEBS_FRONTEND:
 		return !kvm_pebs_caps.frontend;
 	case MSR_ARCH_LBR_CTL:

@@ -10,6 +10,11 @@
 
 #include "hooks.h"
 
+/* Of leaf 0x23. */
+#define EXT_EVENTS_SUBLEAF	3
+#define EXT_OFFER_SUBLEAVES	0x3b
+#define EXT_OFFER_SELECTORS	0x3	/* the second unit mask, and EQ */
+
 /* Leaf 0xA. */
 void kvm_pmu_v5_adjust_cpuid(struct kvm_vcpu *vcpu, u32 *eax, u32 *ecx, u32 *edx)
 {
@@ -47,6 +52,51 @@ void kvm_arch_lbr_adjust_cpuid(u32 function, u32 index, u32 *eax, u32 *ebx,
 	*ebx &= GENMASK(2, 0);
 	*ecx &= GENMASK(2, 0);
 	*edx = 0;
+}
+
+/* Neither the counters' snapshots nor their automatic reload, which are not switched. */
+void kvm_arch_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 function, u32 index,
+				u32 *eax, u32 *ebx, u32 *ecx, u32 *edx)
+{
+	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
+	u32 general = BIT(pmu->nr_arch_gp_counters) - 1;
+	u32 fixed = BIT(pmu->nr_arch_fixed_counters) - 1;
+
+	if (function == 7 && index == 0)
+		*eax = max(*eax, 1U);
+	if (function == 7 && index == 1)
+		*eax |= __feature_bit(X86_FEATURE_ARCH_PERFMON_EXT);
+	if (function != ARCH_PERFMON_EXT_LEAF)
+		return;
+
+	cpuid_count(ARCH_PERFMON_EXT_LEAF, index, eax, ebx, ecx, edx);
+	switch (index) {
+	case 0:
+		*eax &= EXT_OFFER_SUBLEAVES;
+		*ebx &= EXT_OFFER_SELECTORS;
+		break;
+	case ARCH_PERFMON_NUM_COUNTER_LEAF:
+		*eax &= general;
+		*ebx &= fixed;
+		break;
+	case EXT_EVENTS_SUBLEAF:
+		break;
+	case ARCH_PERFMON_PEBS_CAP_LEAF:
+		*eax = 0;
+		*ebx = upper_32_bits(kvm_arch_pebs_groups(pmu));
+		break;
+	case ARCH_PERFMON_PEBS_COUNTER_LEAF:
+		*eax &= general;
+		*ebx &= general;
+		*ecx &= fixed;
+		*edx &= fixed;
+		break;
+	default:
+		*eax = 0;
+		*ebx = 0;
+		*ecx = 0;
+		*edx = 0;
+	}
 }
 
 /* Leaf 0x14 of KVM_GET_SUPPORTED_CPUID. */

@@ -9,7 +9,7 @@ enum {
     DEBUGCTL_FREEZE_COUNTERS = 1 << 12,
     PDIST_MIN_PERIOD = 128
 };
-const Bit64u EVTSEL_EDGE = BIT(18), EVTSEL_INVERT = BIT(23);
+const Bit64u EVTSEL_EDGE = BIT(18), EVTSEL_INVERT = BIT(23), EVTSEL_EQUAL = BIT(36);
 
 static void deliver_interrupt()
 {
@@ -49,7 +49,7 @@ void pmu_load_counter(unsigned n, Bit64u value)
 {
     bool prepared = value <= COUNT_MASK + 1 - PDIST_MIN_PERIOD;
     bool pdist = n == FIXED0 || n == 0 || (n == 1 && pmu.generation->core == CRESTMONT);
-    bool at_once = pmu.generation->core >= GOLDEN_COVE ? pdist && prepared : n == FIXED0;
+    bool at_once = pmu.generation->core >= CRESTMONT ? pdist && prepared : n == FIXED0;
 
     pmu.count[n] = value;
     pmu.armed &= ~BIT(n);
@@ -61,7 +61,8 @@ static unsigned apply_modifiers(unsigned n, unsigned occurrences)
 {
     Bit64u evtsel = pmu.evtsel[n];
     unsigned mask = evtsel >> 24 & 0xff;
-    bool met = mask ? (occurrences >= mask) != bool(evtsel & EVTSEL_INVERT) : occurrences > 0;
+    bool reached = evtsel & EVTSEL_EQUAL ? occurrences == mask : occurrences >= mask;
+    bool met = mask ? reached != bool(evtsel & EVTSEL_INVERT) : occurrences > 0;
     bool was_met = pmu.condition_met >> n & 1;
 
     pmu.condition_met = (pmu.condition_met & ~BIT(n)) | Bit64u(met) << n;
@@ -103,15 +104,19 @@ static __attribute__((noinline)) void count_events()
         return;
 
     // Before format 4 the upper enable bits belong to load latency, not to the fixed counters.
-    Bit64u precise = pmu.pebs_enable &
-                     (pmu.generation->adaptive() ? ~BX_CONST64(0) : pmu.generation->general_mask());
+    Bit64u precise = pmu.generation->format() < 4 ? pmu.pebs_enable & pmu.generation->general_mask()
+                                                  : pmu.pebs_enable;
     Bit64u due = counted & (pmu.armed | (overflowed & precise & pmu.at_once));
 
     pmu.status |= overflowed;
     pmu.armed |= overflowed & precise;
     if (overflowed & ~precise & pmu.interrupting)
         pmu_raise_interrupt();
-    if (due)
+    if (overflowed && pmu.generation->architectural_pebs())
+        arch_reload_counters(overflowed);
+    if (due && pmu.generation->architectural_pebs())
+        arch_pebs_record(due);
+    else if (due)
         pebs_record(due);
 }
 

@@ -4,8 +4,14 @@
 
 static const Bit64u *offcore_register(unsigned code, unsigned umask)
 {
-    bool golden_cove = pmu.generation->core == GOLDEN_COVE;
+    bool golden_cove = pmu.generation->core >= GOLDEN_COVE;
 
+    if (pmu.generation->core == PANTHER_COVE) { // a bit of the mask for each off-module register
+        bool takes_one = (code == 0x2a || code == 0x4f || code == 0xd6) && umask <= 8;
+
+        return takes_one && __builtin_popcount(umask) == 1 ? &pmu.offcore[__builtin_ctz(umask)]
+                                                           : nullptr;
+    }
     if (pmu.generation->core == CRESTMONT)
         return code == 0xb7 && (umask == 1 || umask == 2) ? &pmu.offcore[umask - 1] : nullptr;
     if (umask == 1 && code == (golden_cove ? 0x2a : 0xb7))
@@ -17,7 +23,8 @@ static const Bit64u *offcore_register(unsigned code, unsigned umask)
 // response" and the suppliers beyond the last cache match.
 static unsigned offcore_events(Bit64u value)
 {
-    if (!(value & (BIT(16) | 15 * BIT(26))))
+    if (!(value & (pmu.generation->core == PANTHER_COVE ? BIT(62) | 0xfffff * BIT(36)
+                                                        : BIT(16) | 15 * BIT(26))))
         return 0;
     return (value & 1 ? PMU_LOAD_MISS : 0) | (value & 2 ? PMU_STORE_MISS : 0) |
            (value & 4 ? PMU_FETCH_MISS : 0);
@@ -83,9 +90,11 @@ static bool can_count(unsigned n, unsigned code, unsigned umask)
 {
     if (pmu.generation->core == CRESTMONT)
         return code != 0xcd && (code != 0xd0 || umask != 5 || n < 2);
+    if (pmu.generation->core == PANTHER_COVE)
+        return code == 0xcd ? (umask == 2) == (n < 2) : (code & 0xf0) != 0xd0 || n < 4;
     if (code == 0x03 || (code >= 0xd0 && code <= 0xdf) || offcore_register(code, umask))
         return n < 4;
-    if (code == 0xcd && pmu.generation->core == GOLDEN_COVE)
+    if (code == 0xcd && pmu.generation->core >= GOLDEN_COVE)
         return umask == 2 ? n == 0 : n > 0;
     return true;
 }
@@ -95,7 +104,7 @@ unsigned events_of(unsigned n, Bit64u evtsel)
 {
     unsigned code = evtsel & 0xff, umask = evtsel >> 8 & 0xff;
 
-    if (!can_count(n, code, umask))
+    if (!can_count(n, code, umask) || evtsel >> 40) // a second mask
         return 0;
     if (const Bit64u *value = offcore_register(code, umask))
         return offcore_events(*value);
@@ -103,7 +112,7 @@ unsigned events_of(unsigned n, Bit64u evtsel)
     switch (code) {
     case 0x0e: // uops that are issued, which Golden Cove has moved
     case 0xae:
-        return umask == 1 && (code == 0xae) == (pmu.generation->core == GOLDEN_COVE) ? PMU_INSN : 0;
+        return umask == 1 && (code == 0xae) == (pmu.generation->core >= GOLDEN_COVE) ? PMU_INSN : 0;
     case 0x24: // the second level's demand reads, which are the first level's misses
         return umask == 0xe1 ? PMU_LOAD_MISS : 0;
     case 0x2e: // references to the last-level cache, and its misses: there is one level only
@@ -123,7 +132,9 @@ unsigned events_of(unsigned n, Bit64u evtsel)
     case 0xc5:
         return umask == 0 ? PMU_MISPREDICTED : 0;
     case 0xc6:
-        return umask == 1 ? frontend_events(pmu.frontend) : 0;
+        return umask == (pmu.generation->core >= REDWOOD_COVE ? 3 : 1)
+                   ? frontend_events(pmu.frontend)
+                   : 0;
     case 0xcd:
         return umask == 1 ? PMU_LOAD : umask == 2 ? PMU_STORE : 0;
     case 0xd0:

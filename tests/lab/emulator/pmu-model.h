@@ -5,7 +5,7 @@
 // the SDM and what Linux's driver expects. This header is shared by its parts.
 //
 // Environment:
-//   BOCHS_PMU            skylake, icelake, sapphire or sierra
+//   BOCHS_PMU            skylake, icelake, sapphire, granite, diamond or sierra
 //   BOCHS_PMU_SIGNATURE  replaces CPUID.1:EAX
 //   BOCHS_PMU_SKID       instructions between an overflow and its interrupt (default 0)
 //   BOCHS_PMU_STALE      if 1, the record of an event with no data address has the last one
@@ -40,14 +40,16 @@ enum {
 const Bit64u COUNT_MASK = BIT(48) - 1;
 const Bit64u ENABLE_METRICS = BIT(48);
 const Bit64u PEBS_INTERRUPT_EACH = BIT(60), PEBS_TO_PT = BIT(61);
-const Bit64u STATUS_TOPA = BIT(55);
+const Bit64u STATUS_THRESHOLD = BIT(54), STATUS_TOPA = BIT(55);
 const Bit64u STATUS_LBR_FROZEN = BIT(58), STATUS_COUNTERS_FROZEN = BIT(59), STATUS_BUFFER = BIT(62);
 
 enum pmu_core {
     SKYLAKE,
     SUNNY_COVE,
+    CRESTMONT,
     GOLDEN_COVE,
-    CRESTMONT
+    REDWOOD_COVE,
+    PANTHER_COVE
 };
 
 struct pmu_generation {
@@ -74,9 +76,17 @@ struct pmu_generation {
     {
         return capabilities & BIT(14);
     }
+    bool timed() const
+    {
+        return capabilities & BIT(17);
+    }
+    bool architectural_pebs() const
+    {
+        return format() == 15;
+    }
     unsigned metrics() const
     {
-        return !(capabilities & BIT(15)) ? 0 : core == GOLDEN_COVE ? METRICS : METRICS / 2;
+        return !(capabilities & BIT(15)) ? 0 : core >= GOLDEN_COVE ? METRICS : METRICS / 2;
     }
     Bit64u general_mask() const
     {
@@ -129,11 +139,13 @@ struct pmu_state {
     const pmu_generation *generation;
     Bit64u count[64], evtsel[8], fixed_ctrl, ctrl, status, debugctl;
     Bit64u pebs_enable, data_cfg, latency_threshold, ds_area;
-    Bit64u misc_enable, offcore[2], frontend, reload[64];
-    Bit64u metric_slots[METRICS]; // those of each kind, out of fixed counter 3's
-    Bit64u armed;                 // PEBS counters that overflowed and still owe a record
-    Bit64u at_once;               // those that will record the event that overflows them
-    Bit64u condition_met;         // in the last cycle, for edge detection
+    Bit64u misc_enable, offcore[4], frontend, reload[64];
+    Bit64u pebs_base, pebs_index, pebs_config[64]; // of architectural PEBS
+    Bit64u reload_causes[64];                      // the counters whose overflow reloads each
+    Bit64u metric_slots[METRICS];                  // those of each kind, out of fixed counter 3's
+    Bit64u armed;         // PEBS counters that overflowed and still owe a record
+    Bit64u at_once;       // those that will record the event that overflows them
+    Bit64u condition_met; // in the last cycle, for edge detection
     bool recording;   // accessing memory for PEBS or PT; still set if a fault or VM exit left it
     unsigned latency; // of the instruction's load
     Bit64u skid, skid_left;
@@ -168,7 +180,20 @@ void topdown_count(unsigned events);
 Bit64u topdown_read();
 void topdown_write(Bit64u value);
 
+// The parts of a record that every format has. Those that write return the end.
+Bit64u pebs_data_address();
+Bit64u pebs_data_source();
+Bit64u pebs_retire_latency();
+Bit64u *pebs_copy_registers(Bit64u *out);
+Bit64u *pebs_copy_xmm(Bit64u *out);
+
 void pebs_record(Bit64u counters);
+
+void arch_pebs_record(Bit64u counters);
+void arch_reload_counters(Bit64u overflowed);
+void arch_pebs_cpuid(Bit32u subleaf, Bit32u registers[4]);
+int arch_pebs_rdmsr(Bit32u index, Bit64u *value);
+int arch_pebs_wrmsr(Bit32u index, Bit64u value);
 
 inline bool pt_is_triggered()
 {

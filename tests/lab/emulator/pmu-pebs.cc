@@ -22,28 +22,65 @@ enum {
 enum {
     SOURCE_UNKNOWN = 0,
     SOURCE_L1 = 1,
-    SOURCE_LOCAL_DRAM = 0xa
+    SOURCE_LOCAL_DRAM = 0xa,
+    PANTHER_COVE_L1 = 2,
+    PANTHER_COVE_LOCAL_DRAM = 0x108
 };
+
+static bool has_accessed_memory()
+{
+    return pmu_insn.events & (PMU_LOAD | PMU_STORE);
+}
+
+Bit64u pebs_data_address()
+{
+    return has_accessed_memory() || pmu.leaves_address ? pmu_insn.data_address : 0;
+}
 
 // On Golden Cove the latency event "doesn't function quite right" unless mem-loads-aux is running:
 // intel_pmu_hw_config().
-static Bit64u data_source()
+Bit64u pebs_data_source()
 {
-    if (pmu.generation->core == GOLDEN_COVE && (pmu.by_latency & pmu_insn.counters) &&
-        !(pmu.loads_aux & pmu_insn.counters))
+    if (!has_accessed_memory() ||
+        (pmu.generation->core == GOLDEN_COVE && (pmu.by_latency & pmu_insn.counters) &&
+         !(pmu.loads_aux & pmu_insn.counters)))
         return SOURCE_UNKNOWN;
+    if (pmu.generation->core == PANTHER_COVE)
+        return pmu.latency == MISS_LATENCY ? PANTHER_COVE_LOCAL_DRAM : PANTHER_COVE_L1;
     return pmu.latency == MISS_LATENCY ? SOURCE_LOCAL_DRAM : SOURCE_L1;
+}
+
+// The cycles since the instruction before it retired.
+Bit64u pebs_retire_latency()
+{
+    return pmu.latency ? pmu.latency : 1;
+}
+
+// The state after the instruction.
+Bit64u *pebs_copy_registers(Bit64u *out)
+{
+    *out++ = CPU->read_eflags();
+    *out++ = RIP;
+    for (unsigned n = 0; n < 16; n++)
+        *out++ = BX_READ_64BIT_REG(n);
+    return out;
+}
+
+Bit64u *pebs_copy_xmm(Bit64u *out)
+{
+    for (unsigned n = 0; n < 32; n++)
+        *out++ = BX_READ_XMM_REG(n / 2).xmm64u(n % 2);
+    return out;
 }
 
 static Bit64u *add_memory(Bit64u *out)
 {
-    bool accessed = pmu_insn.events & (PMU_LOAD | PMU_STORE);
     Bit64u latency = pmu.latency;
 
-    *out++ = accessed || pmu.leaves_address ? pmu_insn.data_address : 0;
-    *out++ = accessed ? data_source() : 0;
-    *out++ = pmu.generation->core >= GOLDEN_COVE ? latency << 32 | latency
-                                                 : latency; // the cache's; the instruction's
+    *out++ = pebs_data_address();
+    *out++ = pebs_data_source();
+    *out++ = pmu.generation->core >= CRESTMONT ? latency << 32 | latency
+                                               : latency; // the cache's; the instruction's
     return out;
 }
 
@@ -74,18 +111,15 @@ static Bit64u *build_format_4(Bit64u *record, Bit64u counters)
         out = add_memory(out);
         *out++ = 0; // TSX
     }
-    if (groups & GROUP_GPRS) { // the state after the instruction
-        *out++ = CPU->read_eflags();
-        *out++ = RIP;
-        for (unsigned n = 0; n < 16; n++)
-            *out++ = BX_READ_64BIT_REG(n);
-    }
+    if (groups & GROUP_GPRS)
+        out = pebs_copy_registers(out);
     if (groups & GROUP_XMM)
-        for (unsigned n = 0; n < 32; n++)
-            *out++ = BX_READ_XMM_REG(n / 2).xmm64u(n % 2);
+        out = pebs_copy_xmm(out);
     if (groups & GROUP_LBR) // whoever's branches they are, and whether or not LBR is on
         out = lbr_copy(out, (groups >> 24) % LBR_DEPTH + 1);
     record[0] = Bit64u(8 * (out - record)) << 48 | groups;
+    if (pmu.generation->timed())
+        record[0] |= pebs_retire_latency() << 32;
     return out;
 }
 

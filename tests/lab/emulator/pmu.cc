@@ -18,6 +18,7 @@ enum {
     MSR_STATUS_RESET = 0x390,
     MSR_STATUS_SET = 0x391,
     MSR_IN_USE = 0x392,
+    MSR_OFFMODULE0 = 0x3e0,
     MSR_PEBS_ENABLE = 0x3f1,
     MSR_DATA_CFG = 0x3f2,
     MSR_LATENCY = 0x3f6,
@@ -26,6 +27,8 @@ enum {
     MSR_DS_AREA = 0x600,
     MSR_RELOAD_FIXED0 = 0x1309,
     MSR_RELOAD_PMC0 = 0x14c1,
+    MSR_V6_PMC0 = 0x1900,
+    MSR_V6_FIXED0 = 0x1980,
 };
 
 // Skylake's capabilities are a real i7-6700K's. The others are constructed.
@@ -33,6 +36,8 @@ static const pmu_generation generations[] = {
     { "skylake", 4, 4, 3, 0x33c5, SKYLAKE, 0x3fffff8fff, 0x7fff17, 0 },
     { "icelake", 5, 8, 4, 0xe4c5, SUNNY_COVE, 0x3fffffbfff, 0x7fff17, 0x1fff },
     { "sapphire", 5, 8, 4, 0xe4ff, GOLDEN_COVE, 0x3fffffffff, 0x7fff1f, 0x3f },
+    { "granite", 5, 8, 4, 0x2e5ff, REDWOOD_COVE, 0x3fffffffff, 0x7fff1f, 0x3f },
+    { "diamond", 6, 8, 4, 0xafff, PANTHER_COVE, 0x40ffffff0000ffff, 0x7fff1f, 0x3f },
     { "sierra", 5, 8, 3, 0x165ff, CRESTMONT, 0x800ff3ffffffffff, 0, 0x3f },
 };
 
@@ -111,7 +116,7 @@ const pmu_generation &pmu_chosen_generation()
     for (const pmu_generation &generation : generations)
         if (name && strcmp(name, generation.name) == 0)
             return generation;
-    fputs("Set BOCHS_PMU to skylake, icelake, sapphire or sierra.\n", stderr);
+    fputs("Set BOCHS_PMU to a generation of pmu-model.h.\n", stderr);
     exit(EXIT_FAILURE);
 }
 
@@ -126,12 +131,35 @@ void pmu_reset(unsigned cpu)
     pmu.leaves_address = setting("BOCHS_PMU_STALE");
     signature = setting("BOCHS_PMU_SIGNATURE");
     pmu.misc_enable = 0x40881; // a PMU and PEBS, and no BTS
+    if (pmu.generation->architectural_pebs())
+        pmu.misc_enable |= BIT(12); // no PEBS of the older kind, as on a real Panther Lake
     pmu.ctrl = pmu.generation->general_mask();
     decode();
 }
 
+// Leaf 0x23 as on a real Granite Rapids, and the leaves around it, which Bochs lacks.
+static void extension_cpuid(Bit32u leaf, Bit32u subleaf, Bit32u registers[4])
+{
+    static const Bit32u values[][2] = { { 0xb, 0 }, { 0xff, 0xf }, { 0, 0 }, { 0xdff, 0 } };
+
+    if (leaf == 0)
+        registers[0] = 0x24;
+    if (leaf == 7 && subleaf == 1)
+        registers[0] |= BIT(8);
+    if (leaf == 0xa)
+        registers[0] = (registers[0] & ~0xff) | pmu.generation->version;
+    if (leaf > 0x20 && leaf <= 0x24)
+        memset(registers, 0, 4 * sizeof(*registers));
+    if (leaf == 0x23 && subleaf < 4)
+        memcpy(registers, values[subleaf], sizeof(values[0]));
+    if (leaf == 0x23 && pmu.generation->architectural_pebs())
+        arch_pebs_cpuid(subleaf, registers);
+}
+
 void pmu_cpuid(Bit32u leaf, Bit32u subleaf, Bit32u registers[4])
 {
+    if (pmu.generation->core >= REDWOOD_COVE)
+        extension_cpuid(leaf, subleaf, registers);
     if (leaf == 1 && signature)
         registers[0] = signature;
     if (leaf == 7 && subleaf == 0) {
@@ -149,6 +177,18 @@ void pmu_cpuid(Bit32u leaf, Bit32u subleaf, Bit32u registers[4])
         registers[1] = 7; // filters by ring and by kind, and a call stack
         registers[2] = 4; // the kind is recorded
     }
+}
+
+// From version 6, each counter has four numbers in a row. The first two are older registers.
+static Bit32u resolve_alias(Bit32u index)
+{
+    Bit32u general = index - MSR_V6_PMC0, fixed = index - MSR_V6_FIXED0;
+
+    if (pmu.generation->version < 6)
+        return index;
+    if (general / 4 < pmu.generation->general && general % 4 < 2)
+        return (general % 4 ? MSR_EVTSEL0 : MSR_FULL_PMC0) + general / 4;
+    return fixed / 4 < pmu.generation->fixed && fixed % 4 == 0 ? MSR_FIXED0 + fixed / 4 : index;
 }
 
 static int counter_of(Bit32u index)
@@ -170,7 +210,15 @@ static plain_register register_of(Bit32u index)
     const Bit64u all = ~BX_CONST64(0);
 
     if (index - MSR_EVTSEL0 < has.general)
-        return { &pmu.evtsel[index - MSR_EVTSEL0], 0xffffffff | (has.adaptive() ? BIT(34) : 0) };
+        return { &pmu.evtsel[index - MSR_EVTSEL0],
+                 0xffffffff | (has.adaptive() ? BIT(34) : 0) |
+                     (has.version >= 6 ? BIT(36) | 0xff * BIT(40) : 0) };
+    if (has.core == PANTHER_COVE && index - MSR_OFFMODULE0 < 4)
+        return { &pmu.offcore[index - MSR_OFFMODULE0], has.offcore_bits };
+    // These are gone, so they fault.
+    if (has.architectural_pebs() && (index == MSR_PEBS_ENABLE || index == MSR_DATA_CFG ||
+                                     index == MSR_OFFCORE0 || index == MSR_OFFCORE1))
+        return { nullptr, 0 };
     if (has.pebs_to_pt() && index - MSR_RELOAD_PMC0 < has.general)
         return { &pmu.reload[index - MSR_RELOAD_PMC0], COUNT_MASK };
     if (has.pebs_to_pt() && index - MSR_RELOAD_FIXED0 < has.fixed)
@@ -179,7 +227,8 @@ static plain_register register_of(Bit32u index)
     case MSR_FIXED_CTRL:
         return { &pmu.fixed_ctrl, has.adaptive()
                                       ? 0x11110000bbbb & (BIT(4 * has.fixed) - 1) * (1 + BIT(32))
-                                      : 0xfff };
+                                  : has.architectural_pebs() ? 0xbbbb
+                                                             : 0xfff };
     case MSR_CTRL:
         return { &pmu.ctrl, has.control_mask() };
     case MSR_PEBS_ENABLE:
@@ -220,6 +269,8 @@ static Bit64u in_use()
 
 int pmu_rdmsr(Bit32u index, Bit64u *value)
 {
+    index = resolve_alias(index);
+
     const plain_register plain = register_of(index);
     int n = counter_of(index);
 
@@ -237,13 +288,15 @@ int pmu_rdmsr(Bit32u index, Bit64u *value)
         *value = 0;
     else if (index == MSR_IN_USE)
         *value = in_use();
-    else if (pt_rdmsr(index, value) < 0)
+    else if (arch_pebs_rdmsr(index, value) < 0 && pt_rdmsr(index, value) < 0)
         return lbr_rdmsr(index, value);
     return 1;
 }
 
 int pmu_wrmsr(Bit32u index, Bit64u value)
 {
+    index = resolve_alias(index);
+
     const plain_register plain = register_of(index);
     int n = counter_of(index);
 
@@ -265,8 +318,9 @@ int pmu_wrmsr(Bit32u index, Bit64u value)
     } else if (index == MSR_METRICS && pmu.generation->metrics()) {
         topdown_write(value);
     } else if (index == MSR_STATUS_RESET || index == MSR_STATUS_SET) {
-        // Beside the counters: PT's bit 55, and bits 58 to 62. Bit 63 can only be cleared.
-        Bit64u defined = pmu.generation->control_mask() | STATUS_TOPA | 31 * BIT(58);
+        // Beside the counters: bits 54, 55 and 58 to 62. Bit 63 can only be cleared.
+        Bit64u defined = pmu.generation->control_mask() | STATUS_TOPA | 31 * BIT(58) |
+                         (pmu.generation->architectural_pebs() ? STATUS_THRESHOLD : 0);
 
         if (value & ~defined & ~(index == MSR_STATUS_RESET ? BIT(63) : 0))
             return 0;
@@ -274,6 +328,10 @@ int pmu_wrmsr(Bit32u index, Bit64u value)
         pmu_update_running();
     } else if (index == MSR_CAPABILITIES || index == MSR_STATUS) {
         return 0;
+    } else if (int done = arch_pebs_wrmsr(index, value); done >= 0) {
+        pmu.armed &= pmu.pebs_enable;
+        decode();
+        return done;
     } else {
         int result = pt_wrmsr(index, value);
 

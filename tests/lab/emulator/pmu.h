@@ -39,6 +39,9 @@ const Bit64u PMU_TRACING = BX_CONST64(1) << 62, PMU_SKIDDING = BX_CONST64(1) << 
 const Bit32u PMU_PT_CONCEAL_GUEST = 1 << 19, PMU_PT_CONCEAL_ENTRY = 1 << 17,
              PMU_PT_CONCEAL_EXIT = 1 << 24;
 
+// The tertiary control "PEBS uses guest physical addresses".
+const Bit64u PMU_PEBS_USES_GPA = 1 << 12;
+
 // The CPU that is executing. One thread runs them all in turn.
 #if BX_SUPPORT_SMP
 const unsigned PMU_CPUS = 2;
@@ -67,6 +70,7 @@ void pmu_lbr_record(unsigned kind, Bit64u from, Bit64u to);
 bool pmu_has_architectural_lbr();
 bool pmu_lbr_control_is_valid(Bit64u value);
 void pmu_debug_exception();
+bool pmu_has_architectural_pebs();
 bool pmu_has_pt();
 bool pmu_pt_control_is_valid(Bit64u ctl);
 bool pmu_pt_allows_vmentry();

@@ -10,6 +10,8 @@ from machine import Host
 COLUMNS = {
     "icelake-sp": "Ice Lake-SP",
     "sapphire-rapids": "Sapphire Rapids",
+    "granite-rapids": "Granite Rapids",
+    "diamond-rapids": "Diamond Rapids",
     "sierra-forest": "Sierra Forest",
     "skylake-sp": "Skylake-SP",
 }
@@ -47,7 +49,7 @@ def write_cell(page: str, row: str, column: str, text: str) -> str:
 
 
 def note(host: Host, row: str, text: str, page: str = "lab.md") -> None:
-    """Prints a figure. The manual has those from Linux 6.12."""
+    """Prints a figure. The manual has those from Linux 6.12, where that knows the CPU."""
     print(f"{host.profile_name}: {row}: {text}")
-    if host.linux.release.startswith("6.12."):
+    if host.linux.release.startswith("6.12.") or host.profile.arch_pebs:
         write_cell(page, row, COLUMNS[host.profile_name], text)

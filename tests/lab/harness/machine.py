@@ -41,7 +41,21 @@ class Profile:
     @property
     def golden_cove(self) -> bool:
         """It has architectural LBR, and other numbers for the off-core events."""
-        return self.pmu == "sapphire"
+        return self.pmu in ("sapphire", "granite", "diamond")
+
+    @property
+    def redwood_cove(self) -> bool:
+        """Its records have the retire latency, and its front-end event another number."""
+        return self.pmu in ("granite", "diamond")
+
+    @property
+    def arch_pebs(self) -> bool:
+        return self.pmu == "diamond"
+
+
+def like_sapphire_rapids(pmu: str, signature: int = 0) -> Profile:
+    """Bochs has AMX but no XFD."""
+    return Profile("sapphire_rapids", pmu, signature, kernel_options="clearcpuid=amx_tile")
 
 
 PROFILES = {
@@ -52,11 +66,11 @@ PROFILES = {
     ),
     "icelake-sp-stale": Profile("corei7_icelake_u", "icelake", 0x606A6, stale_address=1),
     "icelake-client": Profile("corei7_icelake_u", "icelake"),
-    # Bochs has AMX but no XFD.
-    "sapphire-rapids": Profile("sapphire_rapids", "sapphire", kernel_options="clearcpuid=amx_tile"),
-    "sierra-forest": Profile(
-        "sapphire_rapids", "sierra", 0xA06F3, kernel_options="clearcpuid=amx_tile"
-    ),
+    "sapphire-rapids": like_sapphire_rapids("sapphire"),
+    "emerald-rapids": like_sapphire_rapids("sapphire", 0xC06F2),
+    "granite-rapids": like_sapphire_rapids("granite", 0xA06D1),
+    "diamond-rapids": like_sapphire_rapids("diamond", 0x400F10),
+    "sierra-forest": like_sapphire_rapids("sierra", 0xA06F3),
     "skylake-sp": Profile("corei7_skylake_x", "skylake"),
 }
 

@@ -42,7 +42,6 @@
 #include "trial/vm.h"
 
 #define MEMORY_SIZE (8 * MIB)
-#define RECORD_FORMAT 4
 #define MAX_VCPUS 2
 #define SMI_HANDLER 0x38000
 #define SMM_SLOT (1 << 16)
@@ -56,6 +55,14 @@ static int checked(int result, const char *what)
     if (result < 0)
         err(EXIT_FAILURE, "%s", what);
     return result;
+}
+
+static unsigned record_format(void)
+{
+    uint64_t capabilities = 0;
+
+    vm_access_msr(&vm, vm.kvm, false, MSR_PERF_CAPABILITIES, &capabilities);
+    return PERF_CAP_PEBS_FORMAT(capabilities);
 }
 
 static void reset(void)
@@ -144,10 +151,9 @@ struct tally {
 static void examine_records(struct tally *tally)
 {
     struct pebs_record record;
-    size_t left;
+    struct pebs_buffer buffer = vm_take_records(&vm);
 
-    for (const uint64_t *words = vm_take_records(&vm, &left);
-         pebs_record_next(&words, &left, &record);) {
+    while (pebs_record_next(&buffer, &record)) {
         tally->smallest =
             tally->records++ && tally->smallest < record.size ? tally->smallest : record.size;
         tally->largest = tally->largest > record.size ? tally->largest : record.size;
@@ -156,7 +162,7 @@ static void examine_records(struct tally *tally)
         tally->foreign += record.foreign;
         tally->branches += record.loop_branches;
     }
-    if (left)
+    if (buffer.count)
         errx(EXIT_FAILURE, "a record of the wrong size");
 }
 
@@ -223,12 +229,26 @@ static void scramble(uint64_t seed, uint64_t steps)
         { 0x30c, 0, 0 },
         { 0x329, 0, 0xff },
     };
+    static const __typeof__(targets[0]) architectural[] = {
+        { 0x1901, 0x4381d0, 0 },
+        { 0x1905, 0x4301c4, 1ULL << 40 },
+        { 0x1903, 0x80000000fffffe0d, 0x6002030000000000 },
+        { 0x1907, 0xfffffe0d, 0xe002030000000000 },
+        { 0x1983, 0xfffffe0d, 0xe002030000000000 },
+        { 0x1900, 0xffffffffff00, 0 },
+        { 0x1980, 0xffffffffff00, 0 },
+        { 0x3e0, 0, 0x4000000000000007 },
+    };
     struct tally tally = { 0 };
 
     for (unsigned i = 0; i < 12; i++)
-        vm_set_reload(&vm, RECORD_FORMAT, i, 499);
+        vm_set_reload(&vm, record_format(), i, 499);
     while (steps-- > 0) {
         __typeof__(targets[0]) *target = &targets[next_random(&seed) % ARRAY_SIZE(targets)];
+
+        if (vm.has_arch_pebs && next_random(&seed) % 2)
+            target = &architectural[next_random(&seed) % ARRAY_SIZE(architectural)];
+
         uint64_t value = target->always | (target->sometimes & next_random(&seed));
 
         if (next_random(&seed) % 8 == 0)
@@ -411,7 +431,7 @@ static void step(char *word)
         else
             puts("null");
     } else if (strcmp(name, "reload") == 0) {
-        vm_set_reload(&vm, RECORD_FORMAT, (unsigned)first, second);
+        vm_set_reload(&vm, record_format(), (unsigned)first, second);
     } else if (strcmp(name, "deny") == 0) {
         deny(first);
     } else if (strcmp(name, "loads") == 0) {

@@ -6,6 +6,7 @@
  * no other load meanwhile, so the right results are known. EVENT and SAMPLE_TYPE are hexadecimal,
  * and a negative PERIOD is a frequency. After each round it sleeps for PAUSE nanoseconds, or with
  * "yield" lets another task run. With SAMPLE_TYPE 8, a right sample has the load's address too.
+ * With 1000000, it has the retire latency of a load that hits the cache.
  */
 #include <err.h>
 #include <inttypes.h>
@@ -25,6 +26,7 @@
 
 #define PAGE 4096UL
 #define RING_PAGES 256
+#define HIT_LATENCY 5 /* of the model */
 
 extern const char the_load[];
 static const char cell[8];
@@ -59,7 +61,7 @@ static void start_other_task(void)
         sched_yield();
 }
 
-static void print_samples(const struct perf_event_mmap_page *ring, bool with_address)
+static void print_samples(const struct perf_event_mmap_page *ring, uint64_t fields)
 {
     const char *data = (const char *)ring + PAGE;
     unsigned samples = 0, right = 0, throttled = 0;
@@ -67,12 +69,17 @@ static void print_samples(const struct perf_event_mmap_page *ring, bool with_add
     for (uint64_t at = 0; at < ring->data_head;) {
         const struct {
             struct perf_event_header header;
-            const char *ip, *address;
+            const char *ip;
+            union {
+                const char *address;
+                union perf_sample_weight weight;
+            };
         } *record = (const void *)(data + at);
 
         samples += record->header.type == PERF_RECORD_SAMPLE;
         right += record->header.type == PERF_RECORD_SAMPLE && record->ip == the_load &&
-                 (!with_address || record->address == cell);
+                 (fields != PERF_SAMPLE_ADDR || record->address == cell) &&
+                 (fields != PERF_SAMPLE_WEIGHT_STRUCT || record->weight.var3_w == HIT_LATENCY);
         throttled += record->header.type == PERF_RECORD_THROTTLE;
         at += record->header.size;
     }
@@ -123,7 +130,7 @@ int main(int argc, char **argv)
 
     printf("{\"count\": %" PRIu64 ", \"ticks\": %" PRIu64 ", \"nanoseconds\": %" PRIu64 ", ", count,
            ticks, nanoseconds() - start);
-    print_samples(ring, attributes.sample_type == (PERF_SAMPLE_IP | PERF_SAMPLE_ADDR));
+    print_samples(ring, attributes.sample_type - PERF_SAMPLE_IP);
     puts("}");
     return EXIT_SUCCESS;
 }

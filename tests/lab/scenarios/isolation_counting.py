@@ -11,20 +11,34 @@ from bare import (
     METRICS,
     OFFCORE0,
     OFFCORE1,
+    OFFMODULE0,
     PMC0,
     SLOTS,
     step,
 )
 
 MISSES = 10000
-READS, OWNERSHIP, CODE = 0x10001, 0x10002, 0x10004
-FRONTEND_RETIRED, FETCH_MISSED, STARVED_2_CYCLES = 0x01C6, 0x12, 0x206
+READS, OWNERSHIP, CODE = 1, 2, 4
+FETCH_MISSED, STARVED_2_CYCLES = 0x12, 0x206
 TOPDOWN = [step("write", FIXED_CTRL, 0x1000), step("write", GLOBAL_CTRL, 1 << 48 | 1 << 35)]
 READ_TOPDOWN = [step("rdpmc", 1 << 30 | 3), step("rdpmc", 1 << 29), step("read", METRICS)]
 
 
 def offcore_events(host):
-    return (0x012A, 0x012B) if host.profile.golden_cove else (0x01B7, 0x01BB)
+    """Each with its register."""
+    if host.profile.arch_pebs:
+        return {0x2A | 0x100 << n: OFFMODULE0 + n for n in range(4)}
+    first, second = (0x012A, 0x012B) if host.profile.golden_cove else (0x01B7, 0x01BB)
+    return {first: OFFCORE0, second: OFFCORE1}
+
+
+def requests(host):
+    """Values for reads, for ownership and for code, whoever answers."""
+    return [kind | 1 << (62 if host.profile.arch_pebs else 16) for kind in (READS, OWNERSHIP, CODE)]
+
+
+def frontend_event(host):
+    return 0x03C6 if host.profile.redwood_cove else 0x01C6
 
 
 def counting(event, register, value):
@@ -41,35 +55,38 @@ def count(host, *steps):
 
 
 def counts_follow_the_value(host):
-    for event, register in zip(offcore_events(host), (OFFCORE0, OFFCORE1), strict=True):
-        for value, thousands in ((READS, 10), (OWNERSHIP, 0), (READS | CODE, 20), (1, 0)):
+    reads, ownership, code = requests(host)
+    for event, register in offcore_events(host).items():
+        for value, thousands in ((reads, 10), (ownership, 0), (reads | code, 20), (READS, 0)):
             assert count(host, *counting(event, register, value)) == (thousands, [])
         # A new value takes effect on a counter that is running.
-        running = [*counting(event, register, READS), step("misses", MISSES)]
-        assert count(host, *running, step("write", register, READS | CODE)) == (30, [])
+        running = [*counting(event, register, reads), step("misses", MISSES)]
+        assert count(host, *running, step("write", register, reads | code)) == (30, [])
     for value, thousands in ((FETCH_MISSED, 10), (STARVED_2_CYCLES, 20), (0x11, 0)):
-        assert count(host, *counting(FRONTEND_RETIRED, FRONTEND, value)) == (thousands, [])
+        assert count(host, *counting(frontend_event(host), FRONTEND, value)) == (thousands, [])
 
 
 def extra_registers_are_shared(host):
-    first, second = offcore_events(host)
-    one = [step("host-count", first, READS | CODE)]
-    both = [*one, step("host-count", second, CODE)]
-    front = [step("host-count", FRONTEND_RETIRED, STARVED_2_CYCLES)]
-    offcore = counting(first, OFFCORE0, READS)
-    missed = counting(FRONTEND_RETIRED, FRONTEND, FETCH_MISSED)
+    events, frontend = offcore_events(host), frontend_event(host)
+    first, second, *_ = events
+    reads, _, code = requests(host)
+    one = [step("host-count", first, reads | code)]
+    both = [*one, step("host-count", second, code)]
+    front = [step("host-count", frontend, STARVED_2_CYCLES)]
+    offcore = counting(first, events[first], reads)
+    missed = counting(frontend, FRONTEND, FETCH_MISSED)
     for hosts, guests, expected in (
         (one, offcore, (10, [])),
         (both, offcore, (10, []) if host.mediated else (0, ["offcore_withheld"])),
-        (front, counting(FRONTEND_RETIRED, FRONTEND, STARVED_2_CYCLES), (20, [])),
+        (front, counting(frontend, FRONTEND, STARVED_2_CYCLES), (20, [])),
         (front, missed, (10, []) if host.mediated else (0, ["frontend_withheld"])),
     ):
         assert count(host, *hosts, *guests) == expected
         steps = [*hosts, *guests, step("misses", MISSES), step("host-misses", MISSES)]
         assert 2 * MISSES <= bare.run(host, *steps)[-1][0] < 2.2 * MISSES
 
-    reads = [step("read", register) for register in (OFFCORE0, OFFCORE1, FRONTEND)]
-    assert bare.run(host, *both, *front, *reads) == [0, 0, 0]
+    looks = [step("read", register) for register in (*events.values(), FRONTEND)]
+    assert set(bare.run(host, *both, *front, *looks)) == {0}
 
 
 def measure(host, *steps):
@@ -109,8 +126,8 @@ def the_metrics_are_the_guests_own(host):
 def a_filter_denies_what_it_cannot_see(host):
     deny = step("deny", ALL_LOADS)
     for steps, statistic in (
-        (counting(offcore_events(host)[0], OFFCORE0, READS), "offcore_withheld"),
-        (counting(FRONTEND_RETIRED, FRONTEND, FETCH_MISSED), "frontend_withheld"),
+        (counting(*min(offcore_events(host).items()), requests(host)[0]), "offcore_withheld"),
+        (counting(frontend_event(host), FRONTEND, FETCH_MISSED), "frontend_withheld"),
     ):
         assert count(host, deny, *steps) == count(host, *steps, deny) == (0, [statistic])
 

@@ -105,17 +105,24 @@ def multiplexing(shell):
     return Result({"fewest": min(counts.values()), "most": max(counts.values())}, tolerance=3)
 
 
+def pmu_name(shell):
+    return shell.run("cat /sys/bus/event_source/devices/cpu/caps/pmu_name").strip()
+
+
 def offcore(shell):
-    event = "0x2a" if "sapphire" in shell.run("cat /sys/devices/cpu/caps/pmu_name") else "0xb7"
+    core = pmu_name(shell)
+    event = "0x2a" if core.endswith(("rapids", "cove")) else "0xb7"
+    values = (1 << 62 | 1, 1 << 32 | 1) if core == "panthercove" else (0x10001, 0x3F803C0001)
     reads, hits = (
-        f"cpu/event={event},umask=1,offcore_rsp={value},name={name}/u"
-        for name, value in (("reads", 0x10001), ("hits", 0x3F803C0001))
+        f"cpu/event={event},umask=1,config1={value:#x},name={name}/u"
+        for name, value in zip(("reads", "hits"), values, strict=True)
     )
     return Result(stat(shell, f"-e {reads},{hits} workload stores 100"))
 
 
 def frontend(shell):
-    shell.run(f"profile -e cpu/event=0xc6,umask=1,frontend=0x500206/upp -c 4001 {SPLIT}")
+    mask = 3 if pmu_name(shell) in ("granite_rapids", "panthercove") else 1
+    shell.run(f"profile -e cpu/event=0xc6,umask={mask},frontend=0x500206/upp -c 4001 {SPLIT}")
     samples = script(shell, "ip,sym")
     branches = {f"{loop + 12:x}" for loop in shell.json("workload labels")["loads"]}
     on_branch = percent(samples, lambda words: words[0] in branches)

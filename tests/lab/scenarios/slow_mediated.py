@@ -6,6 +6,7 @@ from functools import partial
 import backports
 import bare
 import costs
+import installed
 import isolation_pt
 import pytest
 import slow_move
@@ -25,6 +26,7 @@ from slow_move import (
     test_what_is_owed_arrives_whole,
 )
 from slow_parity import test_a_guest_profiles_as_the_host_does
+from slow_setup import set_up
 from slow_smp import test_guests_keep_their_samples_on_two_cpus
 from steps import RAW_QEMU, define, domain, lift_throttling, sampler, start, take
 from test_demo import test_adaptive_pebs_works_in_a_guest
@@ -217,3 +219,24 @@ def test_it_says_first_what_keeps_guests_from_starting(boot_ours):
         host.load_kvm(kvm)
         assert bare.run(host, "offer")[0]["capabilities"] == 0x2000
         assert "[kvm-mediated-pmu]" in host.run("pebsprobe check pebs", status=1)
+
+
+def test_setup_turns_the_mode_on_and_the_watchdog_off(boot):
+    files = installed.archive(backports.kernel(), backports.ours())
+    host = boot("icelake-sp", libvirt=True, extra=files, mediated=False)
+    host.run("depmod; start-libvirtd")
+
+    def mode_and_watchdog():
+        switches = "/sys/module/kvm_intel/parameters/enable_mediated_pmu"
+        return host.run(f"cat {switches} /proc/sys/kernel/nmi_watchdog").split()
+
+    assert mode_and_watchdog() == ["N", "1"]
+    assert set_up(host, "--mediated") == ["options", "reload", "verify"]
+    assert set_up(host) == ["verify"]
+    assert mode_and_watchdog() == ["Y", "0"]
+    define(host, domain())
+    assert take(start(host), 10007, 1_000_000)["right"] == 99
+    host.run("virsh destroy guest")
+    set_up(host, "--undo")
+    assert mode_and_watchdog()[0] == "N"
+    assert host.kernel_complaints() == ""

@@ -11,7 +11,12 @@ from recipes import AT_DEFAULT_RATE, AT_SHORT_PERIODS
 from steps import define, domain, lift_throttling, start
 from tracing import WITH_PT
 
-TABLES = {"icelake-sp": "icelakex", "sapphire-rapids": "sapphirerapids"}
+XEONS = ["icelake-sp", "sapphire-rapids"]
+TABLES = {
+    "icelake-sp": "icelakex",
+    "sapphire-rapids": "sapphirerapids",
+    "granite-rapids": "graniterapids",
+}
 # The tables give these a fixed counter's number. Perf puts the general event in its place.
 FIXED = {"INST_RETIRED.ANY": 0xC0, "CPU_CLK_UNHALTED.THREAD": 0x3C}
 FIELDS = {"EventCode": 0, "UMask": 8, "EdgeDetect": 18, "Invert": 23, "CounterMask": 24}
@@ -19,6 +24,10 @@ FIELDS = {"EventCode": 0, "UMask": 8, "EdgeDetect": 18, "Invert": 23, "CounterMa
 
 def core_events(profile):
     """By name, a line for open-events."""
+    if profile == "diamond-rapids":
+        # Intel has published no list for it. Its off-core events take other values.
+        events = core_events("granite-rapids")
+        return {name: line for name, line in events.items() if not name.startswith("OCR.")}
     folder = modules.debian() / "source/tools/perf/pmu-events/arch/x86" / TABLES[profile]
     files = [file for file in sorted(folder.glob("*.json")) if "metric" not in file.name]
     events = {}
@@ -108,7 +117,7 @@ def check_jobs(host, outside, title):
     return found
 
 
-@pytest.mark.parametrize("profile", [*TABLES, "skylake-sp"])
+@pytest.mark.parametrize("profile", [*XEONS, "skylake-sp"])
 def test_the_table_of_jobs_is_what_a_guest_gets(boot_ours, profile):
     host = boot_ours(profile, options=WITH_PT, libvirt=True)
     host.run("start-libvirtd")

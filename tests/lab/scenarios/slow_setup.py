@@ -4,6 +4,8 @@
 import json
 
 import installed
+import modules
+from cache import kernel
 from steps import define, domain, selftest, start, states
 
 
@@ -14,7 +16,7 @@ def set_up(host, options="", status=0):
 
 
 def test_a_host_is_set_up_and_taken_back(boot):
-    host = boot("icelake-sp", libvirt=True, extra=installed.archive())
+    host = boot("icelake-sp", libvirt=True, extra=installed.archive(kernel("6.12"), modules.ours()))
     host.run("depmod; start-libvirtd")
     stock = states(host.json("pebsprobe host"))
 

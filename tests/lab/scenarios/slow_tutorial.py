@@ -5,7 +5,8 @@ import os
 import re
 
 import installed
-from cache import ROOT
+import modules
+from cache import ROOT, kernel
 from steps import define, domain, start
 
 TUTORIAL = ROOT / "docs/tutorial.md"
@@ -24,7 +25,7 @@ def trimmed(output):
 def test_the_commands_print_what_the_tutorial_shows(boot):
     """UPDATE_FIXTURES=1 writes their output into it."""
     text = TUTORIAL.read_text()
-    host = boot("icelake-sp", libvirt=True, extra=installed.archive())
+    host = boot("icelake-sp", libvirt=True, extra=installed.archive(kernel("6.12"), modules.ours()))
     host.run("depmod; start-libvirtd")
     verified = VERIFIED.search(trimmed(host.run("pebsprobe setup --yes")))[0]
 

@@ -14,6 +14,8 @@ CASES = {
     ("icelake-sp", "6.1"): None,
     ("sapphire-rapids", "6.12"): None,
     ("sapphire-rapids", "6.1"): "kernel-too-old",
+    ("emerald-rapids", "6.12"): None,
+    ("granite-rapids", "6.12"): None,
     ("sierra-forest", "6.12"): "few-pebs-events",
     ("skylake-sp", "6.12"): "skylake-class",
     ("icelake-client", "6.12"): "skylake-class",
@@ -25,6 +27,8 @@ LACKING = {
     "skylake": ["topdown", "pt", "pebs-via-pt"],
     "icelake": ["pebs-via-pt"],
     "sapphire": ["pebs-via-pt"],
+    "granite": ["pebs-via-pt"],
+    "diamond": ["pebs-via-pt"],
     "sierra": ["frontend", "topdown"],
 }
 NO_PT = ["pt", "pebs-via-pt"]
@@ -32,14 +36,16 @@ NO_PT = ["pt", "pebs-via-pt"]
 
 @pytest.mark.parametrize(("profile", "series"), CASES)
 def test_the_verdict_is_what_a_guest_finds(boot, profile, series):
-    host = boot(profile, series=series)
+    check_verdict(boot(profile, series=series), CASES[profile, series], series)
+
+
+def check_verdict(host, reason_id, series):
+    profile = host.profile_name
     report = host.json("pebsprobe host")
     pebs = report["capabilities"]["pebs"]
     assert {answer["basis"] for answer in report["capabilities"].values()} == {"measured"}
-    assert [reason["id"] for reason in pebs["reasons"]] == list(
-        filter(None, [CASES[profile, series]])
-    )
-    if CASES[profile, series] == "kernel-too-old":
+    assert [reason["id"] for reason in pebs["reasons"]] == list(filter(None, [reason_id]))
+    if reason_id == "kernel-too-old":
         assert host.linux.release in pebs["reasons"][0]["message"]
     keep_capture(host, f"emulated-{profile}-{series}.json")
 
@@ -66,7 +72,7 @@ def test_the_verdict_is_what_a_guest_finds(boot, profile, series):
         refusal = host.run(
             "pebsprobe qemu -- qemu-system-x86_64 -enable-kvm -cpu host,pebs=on", status=1
         )
-        assert f"[{CASES[profile, series]}]" in refusal
+        assert f"[{reason_id}]" in refusal
         found["pebs"] = "no"
     # An LBR that leaks works all the same, for a guest that is given it.
     leaks = [reason["id"] for reason in report["capabilities"]["lbr"]["reasons"]] == [
@@ -83,13 +89,15 @@ def test_the_verdict_is_what_a_guest_finds(boot, profile, series):
     [
         ("icelake-sp", "full_pmu=1", NO_PT),
         ("sapphire-rapids", "full_pmu=1 guest_pt=1", ["pebs-via-pt"]),
+        ("emerald-rapids", "full_pmu=1", NO_PT),
+        ("granite-rapids", "full_pmu=1 guest_pt=1", ["pebs-via-pt"]),
         ("sierra-forest", "full_pmu=1 guest_pt=1", ["frontend", "topdown"]),
         ("icelake-sp", "adaptive_pebs=1 offcore=1", ["frontend", "topdown", *NO_PT]),
         ("sapphire-rapids", "adaptive_pebs=1 frontend=1 topdown=1", ["lbr", "offcore", *NO_PT]),
     ],
 )
-def test_the_verdict_on_our_modules_is_what_a_guest_finds(boot, profile, options, missing):
-    host = boot(profile, "ours", options, extra=modules.add_to(Archive()))
+def test_the_verdict_on_our_modules_is_what_a_guest_finds(boot_ours, profile, options, missing):
+    host = boot_ours(profile, options=options)
     promised = states(host.json("pebsprobe host"))
     assert {name for name, state in promised.items() if state != "yes"} == set(missing)
     assert states(selftest(host.start_qemu(RAW_QEMU))) == promised

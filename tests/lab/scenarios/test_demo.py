@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 import re
 
-import pytest
 from figures import note
+from marks import on_profiles
 from steps import (
     PRECISE_LOADS,
     define,
@@ -14,12 +14,13 @@ from steps import (
     share,
     start,
     states,
+    take,
 )
 
+WEIGHTS = 1 << 24  # the retire latency is the third
 
-@pytest.mark.parametrize(
-    "profile", ["icelake-sp", pytest.param("sapphire-rapids", marks=pytest.mark.slow)]
-)
+
+@on_profiles("icelake-sp", slow=["sapphire-rapids", "granite-rapids"])
 def test_adaptive_pebs_works_in_a_guest(boot_ours, profile):
     # An interrupt comes 52 instructions late, so only a record can have the right address.
     host = boot_ours(profile, libvirt=True)
@@ -51,6 +52,9 @@ def test_adaptive_pebs_works_in_a_guest(boot_ours, profile):
         assert report["tests"][name]["right"] >= report["tests"][name]["seen"] - 1 >= 40, name
 
     check_perf_mem(guest, labels)
+    for shell in (host, guest):
+        timed = take(shell, 10007, 1_000_000, fields=WEIGHTS)
+        assert (timed["samples"], timed["right"]) == (99, 99 * host.profile.redwood_cove)
     assert guest.kernel_complaints() == host.kernel_complaints() == ""
 
     [row] = host.json("pebsprobe domains")["domains"]

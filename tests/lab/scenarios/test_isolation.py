@@ -11,10 +11,13 @@ from isolation_lbr import (
     the_hosts_branches_are_unharmed,
     ways_to_host_branches,
 )
+from marks import on_profiles
 from tracing import WITH_PT
 
+PROFILES = on_profiles("icelake-sp", "sapphire-rapids", slow=["granite-rapids"])
 
-@pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
+
+@PROFILES
 def test_a_hostile_guest_gets_nothing_of_the_hosts(boot_ours, profile):
     host = boot_ours(profile)
     every_check_holds(host)
@@ -29,7 +32,7 @@ def test_a_hostile_guest_gets_nothing_of_the_hosts(boot_ours, profile):
     assert "[kvm-adaptive-leak]" in host.run("pebsprobe check pebs", status=1)
 
 
-@pytest.mark.parametrize("profile", ["icelake-sp", "sapphire-rapids"])
+@PROFILES
 def test_a_guest_reads_only_its_own_branches(boot_ours, profile):
     host = boot_ours(profile, cpus=2)
     ways = ways_to_host_branches(host)

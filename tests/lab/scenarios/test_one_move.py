@@ -4,6 +4,7 @@
 import our_qemu
 from cache import run
 from figures import note
+from marks import on_profiles
 from moving import (
     HERE,
     NAMED,
@@ -16,8 +17,9 @@ from moving import (
 )
 
 
-def test_a_guest_with_a_named_model_moves_while_it_records(boot_movable):
-    host = boot_movable("ours", libvirt=True)
+@on_profiles("icelake-sp", slow=["granite-rapids"])
+def test_a_guest_with_a_named_model_moves_while_it_records(boot_movable, profile):
+    host = boot_movable("ours", profile, libvirt=True)
     host.run("start-libvirtd && virsh -q version && start-peer")
     guest = start_domain(host, NAMED)
     assert "Icelake-Server</model>" in host.run("virsh -q dumpxml guest")

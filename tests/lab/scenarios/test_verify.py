@@ -3,8 +3,8 @@
 
 from contextlib import contextmanager
 
-import pytest
 from bare import ALL_LOADS, step
+from marks import on_profiles
 
 
 def verify(host, user=""):
@@ -37,7 +37,9 @@ def writes_to_pebs_enable(host):
     host.run(f"echo >{trace}/trace; echo 1 >{trace}/events/kvm/kvm_msr/enable")
     said = host.json("pebsprobe verify")["pebs_enabled"]
     host.run(f"echo 0 >{trace}/events/kvm/kvm_msr/enable; grep -q msr_write {trace}/trace")
-    writes = int(host.run(f"grep -c 'msr_write 3f1' {trace}/trace", status=None))
+    writes = int(
+        host.run(f"grep -cE 'msr_write (3f1|19.3 = 0x[8-f].{{15}})' {trace}/trace", status=None)
+    )
     assert said == (writes > 0)
     return writes
 
@@ -77,9 +79,7 @@ def check_stock_kvm(host):
         assert verify(host) == ((0, {}) if moved else (1, {"pebs": ["loss-cross-mapped"]}))
 
 
-@pytest.mark.parametrize(
-    "profile", ["icelake-sp", pytest.param("sapphire-rapids", marks=pytest.mark.slow)]
-)
+@on_profiles("icelake-sp", slow=["sapphire-rapids", "granite-rapids"])
 def test_it_proves_a_sound_host_and_names_what_is_wrong(boot_ours, profile):
     host = boot_ours(profile)
     check_our_modules(host)

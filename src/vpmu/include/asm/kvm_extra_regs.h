@@ -13,6 +13,8 @@ enum extra_msr {
 	EXTRA_OFFCORE_0,
 	EXTRA_OFFCORE_1,
 	EXTRA_FRONTEND,
+	EXTRA_OFFCORE_2,
+	EXTRA_OFFCORE_3,
 	NR_EXTRA_REGS,
 };
 
@@ -22,11 +24,13 @@ enum extra_core {
 	EXTRA_SUNNY_COVE,
 	EXTRA_GOLDEN_COVE,
 	EXTRA_REDWOOD_COVE,
+	EXTRA_PANTHER_COVE,
 	EXTRA_CRESTMONT,
 };
 
 struct extra_reg_rule {
-	__u64 bits;			/* none if the core lacks the register */
+	__u32 msr;			/* 0 if the core lacks the register */
+	__u64 bits;
 	__u16 events[MAX_EXTRA_EVENTS];	/* unit mask and event select */
 };
 
@@ -35,23 +39,30 @@ static inline const struct extra_reg_rule *extra_reg_rule(enum extra_core core,
 {
 	static const struct extra_reg_rule rules[][NR_EXTRA_REGS] = {
 		[EXTRA_SUNNY_COVE] = {
-			{ 0x3fffffbfff, { 0x01b7 } },
-			{ 0x3fffffbfff, { 0x01bb } },
-			{ 0x7fff17, { 0x01c6 } },
+			{ 0x1a6, 0x3fffffbfff, { 0x01b7 } },
+			{ 0x1a7, 0x3fffffbfff, { 0x01bb } },
+			{ 0x3f7, 0x7fff17, { 0x01c6 } },
 		},
 		[EXTRA_GOLDEN_COVE] = {
-			{ 0x3fffffffff, { 0x012a } },
-			{ 0x3fffffffff, { 0x012b } },
-			{ 0x7fff1f, { 0x01c6, 0x40ad, 0x04c2 } },
+			{ 0x1a6, 0x3fffffffff, { 0x012a } },
+			{ 0x1a7, 0x3fffffffff, { 0x012b } },
+			{ 0x3f7, 0x7fff1f, { 0x01c6, 0x40ad, 0x04c2 } },
 		},
 		[EXTRA_REDWOOD_COVE] = {
-			{ 0x3fffffffff, { 0x012a } },
-			{ 0x3fffffffff, { 0x012b } },
-			{ 0x7fff1f, { 0x02c6, 0x03c6, 0x40ad, 0x04c2 } },
+			{ 0x1a6, 0x3fffffffff, { 0x012a } },
+			{ 0x1a7, 0x3fffffffff, { 0x012b } },
+			{ 0x3f7, 0x7fff1f, { 0x02c6, 0x03c6, 0x40ad, 0x04c2 } },
+		},
+		[EXTRA_PANTHER_COVE] = {
+			{ 0x3e0, 0x40ffffff0000ffff, { 0x012a, 0x014f, 0x01d6 } },
+			{ 0x3e1, 0x40ffffff0000ffff, { 0x022a, 0x024f, 0x02d6 } },
+			{ 0x3f7, 0x7fff1f, { 0x02c6, 0x03c6, 0x40ad, 0x04c2 } },
+			{ 0x3e2, 0x40ffffff0000ffff, { 0x042a, 0x044f, 0x04d6 } },
+			{ 0x3e3, 0x40ffffff0000ffff, { 0x082a, 0x084f, 0x08d6 } },
 		},
 		[EXTRA_CRESTMONT] = {
-			{ 0x800ff3ffffffffff, { 0x01b7 } },
-			{ 0x000ff3ffffffffff, { 0x02b7 } },
+			{ 0x1a6, 0x800ff3ffffffffff, { 0x01b7 } },
+			{ 0x1a7, 0x000ff3ffffffffff, { 0x02b7 } },
 		},
 	};
 

@@ -16,6 +16,7 @@
 
 /* The slots counter comes on top of those that every vCPU may have. */
 #define KVM_SLOTS_COUNTER	KVM_MAX_NR_FIXED_COUNTERS
+#define KVM_PEBS_NR_COUNTERS	(KVM_MAX_NR_GP_COUNTERS + KVM_SLOTS_COUNTER + 1)
 
 /* For struct kvm_vcpu_stat, and for the table that describes it. */
 #define KVM_PEBS_STAT_FIELD(name, code)	u64 name;
@@ -27,6 +28,8 @@ struct kvm_pmu_features {
 	bool pebs;
 	/* Adaptive PEBS brings version 5 of the PMU. */
 	bool version_5;
+	/* Architectural PEBS brings version 6 too. */
+	bool arch_pebs;
 	bool arch_lbr;
 	bool topdown;
 	bool output_to_pt;
@@ -49,6 +52,12 @@ struct kvm_pebs {
 	struct topdown topdown;
 	/* Bits that the guest has set in DEBUGCTL, and the hardware lacks. */
 	u64 debugctl;
+
+	/* Of architectural PEBS.  pebs_enable then has the counters whose CFG_C enables it. */
+	u64 base;
+	u64 index;
+	/* Counters whose CFG_C asks for the LBRs. */
+	u64 with_branches;
 
 	/* The copy of DATA_CFG in the guest's kernel, which outlives a reset. */
 	u64 cached_data_cfg;
@@ -83,10 +92,11 @@ struct kvm_pebs {
 	struct kvm_pebs_counter {
 		struct pebs_count count;
 		u64 reload;	/* for output to PT */
+		u64 cfg_c;	/* of architectural PEBS */
 		/* In jiffies: when perf last failed to give it its counter. */
 		unsigned long refused_at;
 		bool refused;
-	} counters[KVM_MAX_NR_GP_COUNTERS + KVM_SLOTS_COUNTER + 1];
+	} counters[KVM_PEBS_NR_COUNTERS];
 };
 
 #endif /* _ASM_X86_KVM_PEBS_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The off-core response and front-end registers.
+ * The off-core response and front-end registers.  Panther Cove has four of the
+ * first kind, and calls them off-module response.
  *
  * A guest's value is only stored, and goes to perf with the event that takes
  * it.  So the host's events and the guest's share the hardware's registers by
@@ -23,42 +24,49 @@ static const struct x86_cpu_id known_cores[] __initconst = {
 	X86_MATCH_VFM(INTEL_GRANITERAPIDS_D, EXTRA_REDWOOD_COVE),
 	X86_MATCH_VFM(INTEL_ATOM_CRESTMONT_X, EXTRA_CRESTMONT),
 	X86_MATCH_VFM(INTEL_ATOM_CRESTMONT, EXTRA_CRESTMONT),
+#ifdef CONFIG_PERF_GUEST_MEDIATED_PMU
+	X86_MATCH_VFM(INTEL_DIAMONDRAPIDS_X, EXTRA_PANTHER_COVE),
+	X86_MATCH_VFM(INTEL_ATOM_DARKMONT_X, EXTRA_CRESTMONT),
+#endif
 	{}
 };
 
 static enum extra_core __ro_after_init host_core;
+static unsigned int __ro_after_init host_regs;
+
+static u32 msr_of_extra_reg(enum extra_msr reg)
+{
+	return extra_reg_rule(host_core, reg)->msr;
+}
 
 /* Returns the registers that this CPU is known to have. */
 unsigned int __init vmx_extra_regs_setup(void)
 {
 	const struct x86_cpu_id *id = x86_match_cpu(known_cores);
+	enum extra_msr reg;
 
 	if (!id)
 		return 0;
 
 	host_core = id->driver_data;
-	return EXTRA_OFFCORE_REGS |
-	       (extra_reg_rule(host_core, EXTRA_FRONTEND)->bits ? EXTRA_FRONTEND_REGS : 0);
+	for (reg = 0; reg < NR_EXTRA_REGS; reg++)
+		if (msr_of_extra_reg(reg))
+			host_regs |= BIT(reg);
+	return host_regs;
 }
 
 void vmx_extra_regs_refresh(struct kvm_pmu *pmu)
 {
 	pmu->pebs.has.core = host_core;
-	pmu->pebs.has.extra_regs = (kvm_pebs_caps.offcore ? EXTRA_OFFCORE_REGS : 0) |
+	pmu->pebs.has.extra_regs = (kvm_pebs_caps.offcore ? host_regs & EXTRA_OFFCORE_REGS : 0) |
 				   (kvm_pebs_caps.frontend ? EXTRA_FRONTEND_REGS : 0);
 }
-
-static const u32 extra_msrs[NR_EXTRA_REGS] = {
-	[EXTRA_OFFCORE_0] = MSR_OFFCORE_RSP_0,
-	[EXTRA_OFFCORE_1] = MSR_OFFCORE_RSP_1,
-	[EXTRA_FRONTEND] = MSR_PEBS_FRONTEND,
-};
 
 static enum extra_msr extra_reg_of_msr(u32 msr)
 {
 	enum extra_msr reg = 0;
 
-	while (reg < NR_EXTRA_REGS && extra_msrs[reg] != msr)
+	while (reg < NR_EXTRA_REGS && msr_of_extra_reg(reg) != msr)
 		reg++;
 	return reg;
 }
@@ -118,5 +126,5 @@ void vmx_extra_regs_load(struct kvm_pmu *pmu)
 	if (kvm_pmu_has_filter(pmu))
 		vmx_extra_regs_account(pmu, counters & pmu->global_ctrl);
 	while ((pmc = kvm_next_pmc(pmu, &counters)))
-		wrmsrq(extra_msrs[pmc_extra_reg(pmc)], pmc_config1(pmc));
+		wrmsrq(msr_of_extra_reg(pmc_extra_reg(pmc)), pmc_config1(pmc));
 }

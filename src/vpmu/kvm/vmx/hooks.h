@@ -40,11 +40,17 @@ static inline void vmx_pebs_deliver_pmi(struct kvm_vcpu *vcpu)
 		vmx_arch_lbr_stop(vcpu_to_lbr_state(vcpu));
 }
 
-/* Returns whether the vCPU gets the LBRs without a perf event. */
-static inline bool vmx_pebs_mediated_lbr_wanted(struct kvm_vcpu *vcpu)
+/* Architectural PEBS has neither. */
+static inline bool vmx_pebs_is_replaced_msr(u32 msr)
+{
+	return kvm_pebs_caps.arch_pebs && (msr == MSR_IA32_PEBS_ENABLE || msr == MSR_PEBS_DATA_CFG);
+}
+
+/* The mediated PMU gives the LBRs at its next load, without a perf event. */
+static inline int vmx_pebs_mediated_request_lbr(struct kvm_vcpu *vcpu)
 {
 	vcpu_to_mediated(vcpu)->idle = false;
-	return enable_mediated_pmu;
+	return 0;
 }
 
 static inline void vmx_pebs_mediated_put(struct kvm_vcpu *vcpu)

@@ -20,6 +20,8 @@
 static void intercept_counters(struct kvm_vcpu *vcpu, bool set)
 {
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
+	u64 counters = ~(pmu->global_ctrl_rsvd | GLOBAL_CTRL_SLOTS | GLOBAL_CTRL_METRICS);
+	struct kvm_pmc *pmc;
 	int i;
 
 	for (i = 0; i < pmu->nr_arch_gp_counters; i++) {
@@ -31,6 +33,8 @@ static void intercept_counters(struct kvm_vcpu *vcpu, bool set)
 		vmx_set_intercept_for_msr(vcpu, MSR_CORE_PERF_FIXED_CTR0 + i, MSR_TYPE_RW,
 					  set || i >= pmu->nr_arch_fixed_counters ||
 					  i == KVM_SLOTS_COUNTER);
+	while (pmu_has_arch_pebs(pmu) && (pmc = kvm_next_pmc(pmu, &counters)))
+		vmx_set_intercept_for_msr(vcpu, pmc_v6_msr(pmc, PMC_CTR), MSR_TYPE_RW, set);
 	vmx_set_intercept_for_msr(vcpu, MSR_CORE_PERF_GLOBAL_STATUS, MSR_TYPE_R,
 				  set || kvm_need_perf_global_ctrl_intercept(vcpu));
 
@@ -47,9 +51,10 @@ static noinline void set_direct(struct kvm_vcpu *vcpu, u8 direct)
 
 	if (changed & DIRECT_COUNTERS)
 		intercept_counters(vcpu, !(direct & DIRECT_COUNTERS));
-	if (changed & DIRECT_PEBS_ENABLE)
-		vmx_set_intercept_for_msr(vcpu, MSR_IA32_PEBS_ENABLE, MSR_TYPE_RW,
-					  !(direct & DIRECT_PEBS_ENABLE));
+	if (changed & DIRECT_PEBS)
+		vmx_set_intercept_for_msr(vcpu, pmu_has_arch_pebs(vcpu_to_pmu(vcpu)) ?
+					  MSR_IA32_PEBS_INDEX : MSR_IA32_PEBS_ENABLE,
+					  MSR_TYPE_RW, !(direct & DIRECT_PEBS));
 	if ((changed & DIRECT_LBR) && intel_pmu_lbr_is_enabled(vcpu))
 		for (i = 0; (msr = vmx_lbr_msr(vcpu, i)); i++)
 			vmx_set_intercept_for_msr(vcpu, msr, MSR_TYPE_RW, !(direct & DIRECT_LBR));
@@ -78,20 +83,7 @@ static void load_topdown(struct kvm_pmu *pmu)
 	}
 	if (kvm_pmu_has_filter(pmu))
 		pmu_to_vcpu(pmu)->stat.topdown_withheld++;
-
-	wrmsrq(MSR_CORE_PERF_FIXED_CTR3, 0);
-	wrmsrq(MSR_PERF_METRICS, 0);
-	pmu->pebs.topdown_loaded = true;
-}
-
-static void put_topdown(struct kvm_pmu *pmu)
-{
-	struct kvm_pmc *pmc = &pmu->fixed_counters[KVM_SLOTS_COUNTER];
-	u64 slots = pmc_read_hardware(pmc);
-
-	topdown_add(&pmu->pebs.topdown, slots, native_read_pmc(INTEL_PMC_FIXED_RDPMC_METRICS));
-	wrmsrq(MSR_CORE_PERF_FIXED_CTR3, (pmc->counter + slots) & pmc_bitmask(pmc));
-	pmu->pebs.topdown_loaded = false;
+	vmx_topdown_start(pmu);
 }
 
 /* For a guest that has programmed a counter.  Returns whether RDPMC must exit. */
@@ -105,13 +97,15 @@ static bool load_for_counting(struct kvm_vcpu *vcpu, u8 *direct)
 		vmx_extra_regs_load(pmu);
 	if (pmu->pebs.has.topdown)
 		load_topdown(pmu);
-	if (pmu->pebs.has.pebs && (pmu->ds_area || pmu->pebs_enable || pmu->pebs.may_owe))
+	if (kvm_pebs_caps.host_arch_pebs)
+		vmx_mediated_arch_pebs_load(vcpu);
+	else if (pmu->pebs.has.pebs && (pmu->ds_area || pmu->pebs_enable || pmu->pebs.may_owe))
 		vmx_mediated_pebs_load(vcpu);
 
 	state->fast = pmu->pebs.has.version_5 && !restricted &&
 		      !pmu->pebs.may_owe && !pmu->pebs.output;
-	if (state->fast && pebs_enable_can_be_direct(vcpu))
-		*direct |= DIRECT_PEBS_ENABLE;
+	if (state->fast && (pmu_has_arch_pebs(pmu) || pebs_enable_can_be_direct(vcpu)))
+		*direct |= DIRECT_PEBS;
 	/* The hardware's value is not the guest's then. */
 	if (pmu->pebs.may_owe)
 		*direct &= ~DIRECT_COUNTERS;
@@ -155,7 +149,8 @@ static bool raises_pmi(struct kvm_pmu *pmu, u64 status)
 		if (pmc_interrupts(pmc))
 			return true;
 
-	return status & (GLOBAL_STATUS_BUFFER_OVF | GLOBAL_STATUS_TRACE_TOPAPMI);
+	return status & (GLOBAL_STATUS_BUFFER_OVF | GLOBAL_STATUS_ARCH_PEBS_THRESHOLD |
+			 GLOBAL_STATUS_TRACE_TOPAPMI);
 }
 
 static bool lvtpc_is_masked(void)
@@ -191,10 +186,12 @@ void vmx_mediated_put(struct kvm_vcpu *vcpu)
 	u64 status, unsettled;
 
 	rdmsrq(MSR_CORE_PERF_GLOBAL_STATUS, status);
-	if (state->pebs_loaded)
+	if (state->pebs_loaded && kvm_pebs_caps.host_arch_pebs)
+		vmx_mediated_arch_pebs_put(vcpu, status);
+	else if (state->pebs_loaded)
 		vmx_mediated_pebs_put(vcpu, status);
 	if (pmu->pebs.topdown_loaded)
-		put_topdown(pmu);
+		wrmsrq(MSR_CORE_PERF_FIXED_CTR3, vmx_topdown_stop(pmu));
 	if (state->lbr_loaded)
 		vmx_mediated_lbr_put(vcpu);
 
@@ -207,6 +204,8 @@ void vmx_mediated_put(struct kvm_vcpu *vcpu)
 		wrmsrq(MSR_CORE_PERF_GLOBAL_OVF_CTRL, status & pmu->global_status_rsvd);
 
 	state->loaded = false;
+	state->pebs_loaded = false;
+	state->withheld = 0;
 	state->fast = false;
 	state->pmi_taken = false;
 }

@@ -10,7 +10,7 @@
 
 /* What the guest reaches without a VM exit. */
 #define DIRECT_COUNTERS		BIT(0)
-#define DIRECT_PEBS_ENABLE	BIT(1)
+#define DIRECT_PEBS		BIT(1)	/* PEBS_ENABLE, or PEBS_INDEX */
 #define DIRECT_LBR		BIT(2)
 
 struct vmx_mediated {
@@ -36,6 +36,9 @@ struct vmx_mediated {
 
 	/* Perf does not write these again when it has the hardware back. */
 	u64 host_data_cfg;
+	u64 host_index;
+	u64 host_cfg_b[KVM_PEBS_NR_COUNTERS];
+	u64 host_cfg_c[KVM_PEBS_NR_COUNTERS];
 	u64 host_lbrs[VMX_NR_LBR_MSRS];
 };
 
@@ -44,8 +47,15 @@ void vmx_mediated_load(struct kvm_vcpu *vcpu);
 void vmx_mediated_put(struct kvm_vcpu *vcpu);
 
 /* mediated_pebs.c */
+u64 vmx_mediated_withhold(struct kvm_vcpu *vcpu, bool groups_denied);
+void vmx_mediated_load_owed(struct kvm_vcpu *vcpu, u64 running);
+void vmx_mediated_put_owed(struct kvm_vcpu *vcpu, u64 status);
 void vmx_mediated_pebs_load(struct kvm_vcpu *vcpu);
 void vmx_mediated_pebs_put(struct kvm_vcpu *vcpu, u64 status);
+
+/* mediated_arch_pebs.c */
+void vmx_mediated_arch_pebs_load(struct kvm_vcpu *vcpu);
+void vmx_mediated_arch_pebs_put(struct kvm_vcpu *vcpu, u64 status);
 
 /* mediated_lbr.c */
 void vmx_mediated_lbr_load(struct kvm_vcpu *vcpu);
@@ -58,7 +68,7 @@ fastpath_t vmx_mediated_fastpath_interrupt(struct kvm_vcpu *vcpu);
 void vmx_mediated_inject_pmi(struct kvm_vcpu *vcpu);
 
 /* From vmx.c.  With equal values, it takes the MSR out of the lists again. */
-void vmx_switch_ds_area(struct kvm_vcpu *vcpu, u64 guest, u64 host);
+void vmx_switch_pebs_buffer(struct kvm_vcpu *vcpu, u32 msr, u64 guest, u64 host);
 
 static inline u32 pmc_full_width_msr(struct kvm_pmc *pmc)
 {

@@ -32,7 +32,9 @@ static bool reset_status(struct kvm_vcpu *vcpu, u64 data)
 	u64 precise = 0;
 
 	/* Such a counter may owe a record. */
-	if (data & ~pmu->global_ctrl_rsvd)
+	if (pmu_has_arch_pebs(pmu))
+		precise = pmu->pebs_enable;
+	else if (data & ~pmu->global_ctrl_rsvd)
 		rdmsrq(MSR_IA32_PEBS_ENABLE, precise);
 	if (data & (pmu->global_status_rsvd | precise))
 		return false;
@@ -80,7 +82,8 @@ static bool write_fixed_ctrl(struct kvm_pmu *pmu, u64 data)
 static bool write_msr(struct kvm_vcpu *vcpu, u32 msr, u64 data)
 {
 	struct kvm_pmu *pmu = vcpu_to_pmu(vcpu);
-	struct kvm_pmc *pmc = get_gp_pmc(pmu, msr, MSR_P6_EVNTSEL0);
+	u64 withheld = vcpu_to_mediated(vcpu)->withheld;
+	struct kvm_pmc *pmc;
 
 	if (msr == MSR_X2APIC_LVTPC)
 		return write_lvtpc(vcpu, data);
@@ -90,9 +93,12 @@ static bool write_msr(struct kvm_vcpu *vcpu, u32 msr, u64 data)
 	if (msr == MSR_CORE_PERF_GLOBAL_OVF_CTRL)
 		return reset_status(vcpu, data);
 	if (msr == MSR_CORE_PERF_FIXED_CTR_CTRL)
-		return write_fixed_ctrl(pmu, data);
+		return !(withheld >> KVM_FIXED_PMC_BASE_IDX) && write_fixed_ctrl(pmu, data);
 
-	return pmc && write_eventsel(pmu, pmc, data);
+	if (pmu_has_arch_pebs(pmu))
+		msr = vmx_arch_pebs_resolve_alias(pmu, msr);
+	pmc = get_gp_pmc(pmu, msr, MSR_P6_EVNTSEL0);
+	return pmc && !(withheld & BIT_ULL(pmc->idx)) && write_eventsel(pmu, pmc, data);
 }
 
 static bool pmc_counts_in_ring_0(struct kvm_pmc *pmc)

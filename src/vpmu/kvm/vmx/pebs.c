@@ -11,9 +11,6 @@
 #include "capabilities.h"
 #include "hooks.h"
 
-/* In PERF_CAPABILITIES, on a CPU whose records do not go through the DS area. */
-#define ARCH_PEBS_FORMAT	PERF_CAP_PEBS_FORMAT
-
 #define DEFINE_SWITCH(name, code, in_full_pmu, help)	\
 	static bool __ro_after_init name;		\
 	module_param(name, bool, 0444);			\
@@ -47,7 +44,8 @@ static void reserve_pt(struct kvm_vcpu *vcpu)
 		vmx_pt_reserve(vcpu);
 }
 
-static u64 __ro_after_init mediated_capabilities;
+/* What stock KVM has in another mode, or in a later series. */
+static u64 __ro_after_init stock_lacks;
 
 static u64 __init offer_older_lbr(u64 host_perf_cap)
 {
@@ -68,6 +66,7 @@ void __init vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops)
 	unsigned int extra_regs = vmx_extra_regs_setup();
 	struct x86_pmu_capability host;
 	u64 host_perf_cap = 0;
+	bool arch_pebs;
 
 	perf_get_x86_pmu_capability(&host);
 	pebs_vmx = boot_cpu_has(X86_FEATURE_PEBS) && host.pebs_ept;
@@ -76,6 +75,17 @@ void __init vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops)
 		rdmsrq(MSR_IA32_PERF_CAPABILITIES, host_perf_cap);
 
 	PEBSPROBE_SWITCHES(FOLLOW_FULL_PMU)
+	kvm_pebs_caps = (struct kvm_pebs_caps){};
+
+	arch_pebs = (host_perf_cap & PERF_CAP_PEBS_FORMAT) == PERF_CAP_ARCH_PEBS;
+	if (arch_pebs) {
+		kvm_pmu_cap.pebs_ept = enable_mediated_pmu && vmx_arch_pebs_setup();
+		/* To a VMM, this bit stands for all that adaptive_pebs brings. */
+		host_perf_cap |= PERF_CAP_PEBS_BASELINE;
+		host_perf_cap &= ~PERF_CAP_OUTPUT_TO_PT;
+	} else if (!boot_cpu_has(X86_FEATURE_PEBS)) {
+		kvm_pmu_cap.pebs_ept = false;
+	}
 
 	/*
 	 * The CPU can retry a record only after an EPT violation.  On a nested
@@ -84,22 +94,17 @@ void __init vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops)
 	if (!enable_ept || boot_cpu_has(X86_FEATURE_HYPERVISOR))
 		kvm_pmu_cap.pebs_ept = false;
 
-	if ((host_perf_cap & PERF_CAP_PEBS_FORMAT) == ARCH_PEBS_FORMAT) {
-		adaptive_pebs = false;
-		arch_lbr = false;
-		guest_pt = false;
-	}
-
 	if (!vmx_pebs_supported() || host.version < 5 ||
 	    !(host_perf_cap & PERF_CAP_PEBS_BASELINE))
 		adaptive_pebs = false;
 
 	/* Stock KVM has neither PEBS nor LBR there, so both must be asked for. */
 	if (enable_mediated_pmu && adaptive_pebs)
-		mediated_capabilities = (host_perf_cap & PERF_CAP_PEBS_MASK) |
-					offer_older_lbr(host_perf_cap);
+		stock_lacks = (host_perf_cap & PERF_CAP_PEBS_MASK) | offer_older_lbr(host_perf_cap);
 	else if (enable_mediated_pmu)
 		kvm_pmu_cap.pebs_ept = false;
+	if (adaptive_pebs)
+		stock_lacks |= host_perf_cap & PERF_CAP_PEBS_TIMING_INFO & ~PERF_CAP_PEBS_MASK;
 
 	offcore &= adaptive_pebs && (extra_regs & EXTRA_OFFCORE_REGS);
 	frontend &= adaptive_pebs && (extra_regs & EXTRA_FRONTEND_REGS);
@@ -108,19 +113,18 @@ void __init vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops)
 	arch_lbr = arch_lbr && enable_pmu && vmx_arch_lbr_setup(host_perf_cap);
 	guest_pt = guest_pt && vmx_pt_setup();
 
-	kvm_pebs_caps = (struct kvm_pebs_caps){
-		.latency = adaptive_pebs,
-		.offcore = offcore,
-		.frontend = frontend,
-		.topdown = topdown,
-		.arch_lbr = arch_lbr,
-		.pt = guest_pt,
-		.output_to_pt = guest_pt && adaptive_pebs &&
-				(host_perf_cap & PERF_CAP_OUTPUT_TO_PT),
-		.host_output_to_pt = host_perf_cap & PERF_CAP_OUTPUT_TO_PT,
-		.host_x2apic = x2apic_enabled(),
-		.pre_run = guest_pt ? reserve_pt : NULL,
-	};
+	kvm_pebs_caps.latency = adaptive_pebs;
+	kvm_pebs_caps.offcore = offcore;
+	kvm_pebs_caps.offmodule = extra_regs & BIT(EXTRA_OFFCORE_2);
+	kvm_pebs_caps.frontend = frontend;
+	kvm_pebs_caps.topdown = topdown;
+	kvm_pebs_caps.arch_lbr = arch_lbr;
+	kvm_pebs_caps.arch_pebs = arch_pebs && adaptive_pebs;
+	kvm_pebs_caps.pt = guest_pt;
+	kvm_pebs_caps.host_output_to_pt = host_perf_cap & PERF_CAP_OUTPUT_TO_PT;
+	kvm_pebs_caps.output_to_pt = guest_pt && adaptive_pebs && kvm_pebs_caps.host_output_to_pt;
+	kvm_pebs_caps.host_x2apic = x2apic_enabled();
+	kvm_pebs_caps.pre_run = guest_pt ? reserve_pt : NULL;
 	if (guest_pt)
 		ops->handle_intel_pt_intr = vmx_pt_handle_interrupt;
 }
@@ -131,7 +135,7 @@ void __init vmx_pebs_hardware_setup(struct kvm_x86_init_ops *ops)
  */
 u64 vmx_pebs_added_capabilities(void)
 {
-	return mediated_capabilities |
+	return stock_lacks |
 	       (adaptive_pebs ? PERF_CAP_PEBS_BASELINE : 0) |
 	       (topdown ? PERF_CAP_METRICS : 0) |
 	       (arch_lbr ? PERF_CAP_LBR_FMT : 0) |
@@ -171,7 +175,8 @@ void vmx_pebs_vcpu_reset(struct kvm_vcpu *vcpu, bool init_event)
 
 /*
  * PEBS is taken as offered, with or without the baseline bit.  Once it is
- * taken, no single bit of it can be cleared.  The metrics need the baseline.
+ * taken, no single bit of it can be cleared.  The metrics need the baseline,
+ * and so does architectural PEBS.
  */
 bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap)
 {
@@ -179,7 +184,7 @@ bool vmx_pebs_capabilities_are_valid(struct kvm_vcpu *vcpu, u64 perf_cap)
 	u64 must_match = PERF_CAP_PEBS_MASK & ~PERF_CAP_PEBS_TIMING_INFO;
 
 	if (!(vcpu->arch.perf_capabilities & PERF_CAP_PEBS_BASELINE) &&
-	    !(perf_cap & PERF_CAP_METRICS))
+	    !(perf_cap & PERF_CAP_METRICS) && !kvm_pebs_caps.arch_pebs)
 		must_match &= ~PERF_CAP_PEBS_BASELINE;
 
 	return !((perf_cap ^ kvm_caps.supported_perf_cap) & must_match);
@@ -198,7 +203,8 @@ void vmx_pebs_refresh(struct kvm_vcpu *vcpu)
 	if (arch_lbr)
 		vmx_arch_lbr_refresh(vcpu);
 	pmu->pebs.has.mediated = enable_mediated_pmu &&
-				 (pmu->pebs.has.pebs || intel_pmu_lbr_is_enabled(vcpu) || guest_pt);
+				 (pmu->pebs.has.pebs || intel_pmu_lbr_is_enabled(vcpu) ||
+				  guest_pt || kvm_pebs_caps.host_arch_pebs);
 	if (to_vmx(vcpu)->lbr_desc.records.nr == VMX_MAX_NR_LBRS)
 		groups |= PEBS_LBR_GROUP | PEBS_LBR_DEPTH;
 	pmu->pebs_data_cfg_rsvd |= ~groups;
@@ -215,4 +221,6 @@ void vmx_pebs_refresh(struct kvm_vcpu *vcpu)
 	}
 	vmx_extra_regs_refresh(pmu);
 	vmx_pmu_v5_refresh(vcpu);
+	if (enable_mediated_pmu && kvm_pebs_caps.arch_pebs)
+		vmx_arch_pebs_refresh(vcpu);
 }

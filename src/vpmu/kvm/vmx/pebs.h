@@ -8,8 +8,12 @@
 
 #define MSR_PERF_GLOBAL_STATUS_SET	0x391
 #define MSR_PERF_GLOBAL_INUSE		0x392
-#define EXTRA_OFFCORE_REGS		(BIT(EXTRA_OFFCORE_0) | BIT(EXTRA_OFFCORE_1))
+/* Of PEBS_INDEX: the offset, "full", and the threshold with its enable bit. */
+#define PEBS_INDEX_BITS			(GENMASK_ULL(26, 4) | GENMASK_ULL(32, 31) | \
+					 GENMASK_ULL(58, 36))
+#define TERTIARY_EXEC_PEBS_USE_GPA	BIT_ULL(12)
 #define EXTRA_FRONTEND_REGS		BIT(EXTRA_FRONTEND)
+#define EXTRA_OFFCORE_REGS		(BIT(NR_EXTRA_REGS) - 1 - EXTRA_FRONTEND_REGS)
 #define PERF_CAP_OUTPUT_TO_PT		BIT_ULL(PERF_CAP_PT_IDX)
 
 /* pmu_v5.c */
@@ -19,6 +23,14 @@ int vmx_pmu_v5_get_msr(struct kvm_vcpu *vcpu, struct msr_data *msr_info);
 int vmx_pmu_v5_set_msr(struct kvm_vcpu *vcpu, struct msr_data *msr_info);
 void vmx_pmu_v5_freeze(struct kvm_vcpu *vcpu);
 void vmx_pmu_v5_sync_debugctl(struct kvm_vcpu *vcpu);
+
+/* arch_pebs.c */
+bool vmx_arch_pebs_setup(void);
+void vmx_arch_pebs_refresh(struct kvm_vcpu *vcpu);
+u32 vmx_arch_pebs_resolve_alias(struct kvm_pmu *pmu, u32 msr);
+bool vmx_arch_pebs_is_valid_msr(struct kvm_pmu *pmu, u32 msr);
+int vmx_arch_pebs_get_msr(struct kvm_vcpu *vcpu, struct msr_data *msr);
+int vmx_arch_pebs_set_msr(struct kvm_vcpu *vcpu, struct msr_data *msr);
 
 /* extra_regs.c */
 unsigned int vmx_extra_regs_setup(void);
@@ -32,6 +44,8 @@ void vmx_extra_regs_account(struct kvm_pmu *pmu, u64 counters);
 /* topdown.c */
 void vmx_topdown_refresh(struct kvm_pmu *pmu);
 void vmx_topdown_enter(struct kvm_pmu *pmu, u64 hardware);
+void vmx_topdown_start(struct kvm_pmu *pmu);
+u64 vmx_topdown_stop(struct kvm_pmu *pmu);
 void vmx_topdown_exit(struct kvm_pmu *pmu);
 
 /* pebs_entry.c */
@@ -50,6 +64,21 @@ void vmx_pebs_move_to_own_index(struct kvm_pmu *pmu, u64 counters);
 
 /* From vmx.c.  With no bits, it takes the MSR out of the list again. */
 void vmx_set_perf_status_at_entry(struct kvm_vcpu *vcpu, u64 bits);
+
+/* The registers that version 6 has for each counter. */
+enum pmc_register { PMC_CTR, PMC_CFG_A, PMC_CFG_B, PMC_CFG_C };
+
+static inline u32 pmc_v6_msr(struct kvm_pmc *pmc, enum pmc_register which)
+{
+	return which - PMC_CFG_C + (pmc->type == KVM_PMC_GP ? MSR_GP_CFG_C(pmc->idx) :
+				    MSR_FIXED_CFG_C(pmc->idx - INTEL_PMC_IDX_FIXED));
+}
+
+/* A constant on a kernel that has no mediated PMU. */
+static inline bool pmu_has_arch_pebs(struct kvm_pmu *pmu)
+{
+	return enable_mediated_pmu && pmu->pebs.has.arch_pebs;
+}
 
 /* With interrupts off, this holds until they are on again. */
 static inline bool perf_event_is_here(struct perf_event *event)

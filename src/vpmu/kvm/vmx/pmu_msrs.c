@@ -14,6 +14,8 @@ bool vmx_pebs_is_valid_msr(struct kvm_vcpu *vcpu, u32 msr)
 		return pmu->pebs.has.pebs;
 	if (msr == MSR_PERF_METRICS)
 		return pmu->pebs.has.topdown;
+	if (pmu_has_arch_pebs(pmu) && vmx_arch_pebs_is_valid_msr(pmu, msr))
+		return true;
 
 	return vmx_arch_lbr_is_valid_msr(vcpu, msr) ||
 	       vmx_extra_regs_is_valid_msr(pmu, msr) ||
@@ -29,6 +31,8 @@ int vmx_pebs_get_msr(struct kvm_vcpu *vcpu, struct msr_data *msr)
 
 	if (msr->index == MSR_KVM_PEBS_OWED)
 		return kvm_pebs_get_owed(pmu, msr);
+	if (pmu_has_arch_pebs(pmu) && vmx_arch_pebs_is_valid_msr(pmu, msr->index))
+		return vmx_arch_pebs_get_msr(vcpu, msr);
 
 	if (msr->index == MSR_PERF_METRICS)
 		msr->data = kvm_topdown_metrics(pmu);
@@ -50,6 +54,8 @@ int vmx_pebs_set_msr(struct kvm_vcpu *vcpu, struct msr_data *msr)
 
 	if (msr->index == MSR_KVM_PEBS_OWED)
 		return kvm_pebs_set_owed(pmu, msr);
+	if (pmu_has_arch_pebs(pmu) && vmx_arch_pebs_is_valid_msr(pmu, msr->index))
+		return vmx_arch_pebs_set_msr(vcpu, msr);
 	if (msr->index == MSR_PERF_METRICS) {
 		topdown_write(&pmu->pebs.topdown, msr->data);
 		return 0;

@@ -38,6 +38,24 @@ void vmx_topdown_refresh(struct kvm_pmu *pmu)
 	pmu->pebs_enable_rsvd &= ~GLOBAL_CTRL_SLOTS;
 }
 
+void vmx_topdown_start(struct kvm_pmu *pmu)
+{
+	wrmsrq(MSR_CORE_PERF_FIXED_CTR3, 0);
+	wrmsrq(MSR_PERF_METRICS, 0);
+	pmu->pebs.topdown_loaded = true;
+}
+
+/* Adds what the hardware has measured to the guest's metrics.  Returns the guest's slots. */
+u64 vmx_topdown_stop(struct kvm_pmu *pmu)
+{
+	struct kvm_pmc *pmc = &pmu->fixed_counters[KVM_SLOTS_COUNTER];
+	u64 slots = native_read_pmc(RDPMC_SLOTS);
+
+	topdown_add(&pmu->pebs.topdown, slots, native_read_pmc(INTEL_PMC_FIXED_RDPMC_METRICS));
+	pmu->pebs.topdown_loaded = false;
+	return (pmc->counter + slots) & pmc_bitmask(pmc);
+}
+
 /* If the guest has its slots counter on.  @hardware is the real GLOBAL_CTRL. */
 void vmx_topdown_enter(struct kvm_pmu *pmu, u64 hardware)
 {
@@ -54,24 +72,16 @@ void vmx_topdown_enter(struct kvm_pmu *pmu, u64 hardware)
 		return;
 
 	pmu->pebs.perf_slots = native_read_pmc(RDPMC_SLOTS);
-	wrmsrq(MSR_CORE_PERF_FIXED_CTR3, 0);
-	wrmsrq(MSR_PERF_METRICS, 0);
-	pmu->pebs.topdown_loaded = true;
+	vmx_topdown_start(pmu);
 }
 
 /* After an entry with ->topdown_loaded set. */
 void vmx_topdown_exit(struct kvm_pmu *pmu)
 {
 	struct kvm_pmc *pmc = &pmu->fixed_counters[KVM_SLOTS_COUNTER];
-	u64 slots, metrics;
 
-	slots = native_read_pmc(RDPMC_SLOTS);
-	metrics = native_read_pmc(INTEL_PMC_FIXED_RDPMC_METRICS);
+	pmc->counter = vmx_topdown_stop(pmu);
 	wrmsrq(MSR_CORE_PERF_FIXED_CTR3, pmu->pebs.perf_slots);
-	pmu->pebs.topdown_loaded = false;
-
-	pmc->counter = (pmc->counter + slots) & pmc_bitmask(pmc);
-	topdown_add(&pmu->pebs.topdown, slots, metrics);
 
 	/* Perf counts from now on, and must learn how far off the overflow is. */
 	if (!topdown_is_measuring(&pmu->pebs.topdown))

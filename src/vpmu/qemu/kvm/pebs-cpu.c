@@ -13,6 +13,7 @@
 
 #define PMU_LEAF 0xa
 #define LBR_LEAF 0x1c
+#define PMU_EXTENSION_LEAF 0x23
 
 /* KVM wants the host's model, since the guest drives the real counters. */
 static bool adopt_from_host(X86CPU *cpu, const char *name, int value,
@@ -67,6 +68,9 @@ bool kvm_pebs_expand_features(X86CPU *cpu, Error **errp)
     offered &= POOL_CAPABILITY_BITS;
     if (perf_cap_is_arch_lbr(offered)) {
         env->cpuid_min_level = MAX(env->cpuid_min_level, LBR_LEAF);
+    }
+    if (perf_cap_is_arch_pebs(offered)) {
+        env->cpuid_min_level = MAX(env->cpuid_min_level, PMU_EXTENSION_LEAF);
     }
     host_cpu_vendor_fms(vendor, &family, &model, NULL);
     return add_features(env, FEAT_1_EDX, CPUID_DTS, errp) &&

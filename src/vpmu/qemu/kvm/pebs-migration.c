@@ -29,7 +29,8 @@ static void abi_describe(uint32_t *abi)
                   &abi[POOL_FIXED_COUNTERS]);
     abi[POOL_LOAD_LATENCY] = cpu->pebs_has.ld_lat;
     abi[POOL_EXTRA_REGISTERS] =
-        (cpu->pebs_has.offcore ? POOL_EXTRA_OFFCORE : 0) |
+        (cpu->pebs_has.offcore || cpu->pebs_has.offmodule ?
+         POOL_EXTRA_OFFCORE : 0) |
         (cpu->pebs_has.frontend ? POOL_EXTRA_FRONTEND : 0);
     abi[POOL_PT] = !!(env->features[FEAT_7_0_EBX] & CPUID_7_0_EBX_INTEL_PT);
 }
@@ -59,7 +60,7 @@ static int abi_load(QEMUFile *f, void *opaque, int version_id)
     for (i = 0; i < ARRAY_SIZE(abi); i++) {
         uint32_t theirs = qemu_get_be32(f);
 
-        if (theirs != abi[i]) {
+        if (!pool_value_fits(i, theirs, abi[i])) {
             error_report("The guest's PEBS does not fit here: %s 0x%x at the "
                          "source, 0x%x here", pool_field_name(i), theirs,
                          abi[i]);
@@ -110,13 +111,40 @@ static const VMStateField pebs_fields[] = {
     VMSTATE_UINT64_ARRAY(pebs.lbr_to, X86CPU, PEBS_LBR_DEPTH),
     VMSTATE_UINT64_ARRAY(pebs.lbr_info, X86CPU, PEBS_LBR_DEPTH),
     VMSTATE_UINT64(pebs.lbr_ctl, X86CPU),
-    VMSTATE_UINT64_ARRAY(pebs.offcore, X86CPU, 2),
+    VMSTATE_UINT64_SUB_ARRAY(pebs.offcore, X86CPU, 0, 2),
     VMSTATE_UINT64(pebs.frontend, X86CPU),
     VMSTATE_UINT64(pebs.slots, X86CPU),
     VMSTATE_UINT64(pebs.metrics, X86CPU),
     VMSTATE_UINT64_ARRAY(pebs.gp_reload, X86CPU, PEBS_GP_RELOADS),
     VMSTATE_UINT64_ARRAY(pebs.fixed_reload, X86CPU, PEBS_FIXED_RELOADS),
     VMSTATE_END_OF_LIST()
+};
+
+static bool arch_pebs_needed(void *opaque)
+{
+    return perf_cap_is_arch_pebs(x86_perf_capabilities(opaque));
+}
+
+static const VMStateField arch_pebs_fields[] = {
+    VMSTATE_UINT64(pebs.base, X86CPU),
+    VMSTATE_UINT64(pebs.index, X86CPU),
+    VMSTATE_UINT64_ARRAY(pebs.gp_cfg_c, X86CPU, PEBS_GP_COUNTERS),
+    VMSTATE_UINT64_ARRAY(pebs.fixed_cfg_c, X86CPU, PEBS_FIXED_COUNTERS),
+    VMSTATE_UINT64_SUB_ARRAY(pebs.offcore, X86CPU, 2, 2),
+    VMSTATE_END_OF_LIST()
+};
+
+static const VMStateDescription vmstate_arch_pebs = {
+    .name = "cpu/pebsprobe/architectural",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .needed = arch_pebs_needed,
+    .fields = arch_pebs_fields,
+};
+
+static const VMStateDescription *pebs_subsections[] = {
+    &vmstate_arch_pebs,
+    NULL
 };
 
 const VMStateDescription vmstate_pebs = {
@@ -126,4 +154,5 @@ const VMStateDescription vmstate_pebs = {
     .needed = pebs_needed,
     .post_load = pebs_post_load,
     .fields = pebs_fields,
+    .subsections = pebs_subsections,
 };

@@ -17,8 +17,11 @@
 #define MSR_DEBUGCTL                0x1d9
 #define MSR_SLOTS                   0x30c
 #define MSR_METRICS                 0x329
+#define MSR_OFFMODULE_0             0x3e0
 #define MSR_PEBS_ENABLE             0x3f1
 #define MSR_PEBS_DATA_CFG           0x3f2
+#define MSR_PEBS_BASE               0x3f4
+#define MSR_PEBS_INDEX              0x3f5
 #define MSR_PEBS_LD_LAT             0x3f6
 #define MSR_FRONTEND                0x3f7
 #define MSR_DS_AREA                 0x600
@@ -27,6 +30,8 @@
 #define MSR_LBR_INFO                0xdc0
 #define MSR_RELOAD_FIXED0           0x1309
 #define MSR_RELOAD_PMC0             0x14c1
+/* By its bit in GLOBAL_CTRL.  The fixed counters follow 32 general ones. */
+#define MSR_CFG_C(counter)          (0x1903 + 4 * (counter))
 
 #define MISC_ENABLE_NO_BTS          BIT(11)
 #define DEBUGCTL_LBR                BIT(0)
@@ -34,10 +39,13 @@
 #define DEBUGCTL_FREEZE_COUNTERS    BIT(12)
 #define LBR_CTL_ENABLE              BIT(0)
 #define DATA_CFG_LBR                BIT(3)
+#define CFG_C_LBR                   (3ULL << 40)
+#define CFG_C_ENABLE                BIT_ULL(63)
 #define EVTSEL_INTERRUPT            BIT(20)
 #define EVTSEL_ENABLE               BIT(22)
 #define FIXED_CTRL_ENABLE           0x3
 #define FIXED_CTRL_INTERRUPT        0x8
+#define STATUS_THRESHOLD            BIT_ULL(54)
 #define STATUS_TRACE_FULL           BIT_ULL(55)
 #define STATUS_LBRS_FROZEN          BIT_ULL(58)
 #define STATUS_COUNTERS_FROZEN      BIT_ULL(59)
@@ -118,6 +126,44 @@ static bool is_adaptive(X86CPU *cpu)
     return x86_perf_capabilities(cpu) & PERF_CAP_PEBS_ADAPTIVE;
 }
 
+static bool is_architectural(X86CPU *cpu)
+{
+    return perf_cap_is_arch_pebs(x86_perf_capabilities(cpu));
+}
+
+static uint64_t *cfg_c_of(X86PebsState *pebs, int counter)
+{
+    return counter < FIRST_FIXED_COUNTER ? &pebs->gp_cfg_c[counter] :
+           &pebs->fixed_cfg_c[counter - FIRST_FIXED_COUNTER];
+}
+
+static uint64_t find_cfg_c(X86CPU *cpu)
+{
+    uint64_t left = MAKE_64BIT_MASK(0, PEBS_GP_COUNTERS) |
+                    MAKE_64BIT_MASK(FIRST_FIXED_COUNTER, PEBS_FIXED_COUNTERS);
+    uint64_t found = 0;
+
+    for (; is_architectural(cpu) && left; left &= left - 1) {
+        if (has_msr(cpu, MSR_CFG_C(ctz64(left)))) {
+            found |= BIT_ULL(ctz64(left));
+        }
+    }
+    return found;
+}
+
+/* The counters with one of these bits in CFG_C. */
+static uint64_t configured_with(X86CPU *cpu, uint64_t bits)
+{
+    uint64_t left, counters = 0;
+
+    for (left = cpu->pebs_has.cfg_c; left; left &= left - 1) {
+        if (*cfg_c_of(&cpu->pebs, ctz64(left)) & bits) {
+            counters |= BIT_ULL(ctz64(left));
+        }
+    }
+    return counters;
+}
+
 static int count_reloads(X86CPU *cpu, uint32_t first, int most)
 {
     int count = 0;
@@ -137,10 +183,12 @@ void kvm_pebs_init_vcpu(X86CPU *cpu)
     cpu->pebs_has = (X86PebsSupport) {
         .ld_lat = is_adaptive(cpu) && has_msr(cpu, MSR_PEBS_LD_LAT),
         .offcore = is_adaptive(cpu) && has_msr(cpu, MSR_OFFCORE_0),
+        .offmodule = is_architectural(cpu) && has_msr(cpu, MSR_OFFMODULE_0),
         .frontend = is_adaptive(cpu) && has_msr(cpu, MSR_FRONTEND),
         .arch_lbr = perf_cap_is_arch_lbr(x86_perf_capabilities(cpu)) &&
                     has_msr(cpu, MSR_ARCH_LBR_CTL),
         .owed_records = has_msr(cpu, MSR_KVM_PEBS_OWED),
+        .cfg_c = find_cfg_c(cpu),
         .gp_reloads = count_reloads(cpu, MSR_RELOAD_PMC0, PEBS_GP_RELOADS),
         .fixed_reloads = count_reloads(cpu, MSR_RELOAD_FIXED0,
                                        PEBS_FIXED_RELOADS),
@@ -161,10 +209,14 @@ void kvm_pebs_reset_vcpu(X86CPU *cpu)
 static void add_controls(X86CPU *cpu, MsrList *list)
 {
     X86PebsState *pebs = &cpu->pebs;
+    uint64_t left;
     int i;
 
     list_add(list, MSR_DS_AREA, &pebs->ds_area);
-    if (is_adaptive(cpu)) {
+    if (is_architectural(cpu)) {
+        list_add(list, MSR_PEBS_BASE, &pebs->base);
+        list_add(list, MSR_PEBS_INDEX, &pebs->index);
+    } else if (is_adaptive(cpu)) {
         list_add(list, MSR_PEBS_DATA_CFG, &pebs->data_cfg);
     }
     if (cpu->pebs_has.ld_lat) {
@@ -173,6 +225,9 @@ static void add_controls(X86CPU *cpu, MsrList *list)
     if (cpu->pebs_has.offcore) {
         list_add(list, MSR_OFFCORE_0, &pebs->offcore[0]);
         list_add(list, MSR_OFFCORE_1, &pebs->offcore[1]);
+    }
+    for (i = 0; cpu->pebs_has.offmodule && i < ARRAY_SIZE(pebs->offcore); i++) {
+        list_add(list, MSR_OFFMODULE_0 + i, &pebs->offcore[i]);
     }
     if (cpu->pebs_has.frontend) {
         list_add(list, MSR_FRONTEND, &pebs->frontend);
@@ -191,7 +246,12 @@ static void add_controls(X86CPU *cpu, MsrList *list)
     for (i = 0; i < cpu->pebs_has.fixed_reloads; i++) {
         list_add(list, MSR_RELOAD_FIXED0 + i, &pebs->fixed_reload[i]);
     }
-    list_add(list, MSR_PEBS_ENABLE, &pebs->enable);
+    for (left = cpu->pebs_has.cfg_c; left; left &= left - 1) {
+        list_add(list, MSR_CFG_C(ctz64(left)), cfg_c_of(pebs, ctz64(left)));
+    }
+    if (!is_architectural(cpu)) {
+        list_add(list, MSR_PEBS_ENABLE, &pebs->enable);
+    }
     list_add(list, MSR_DEBUGCTL, &pebs->debugctl);
 }
 
@@ -211,7 +271,8 @@ static void add_lbrs(X86CPU *cpu, MsrList *list)
 
     if (!format || (arch && !cpu->pebs_has.arch_lbr) ||
         !((pebs->debugctl & (DEBUGCTL_LBR | DEBUGCTL_FREEZE_LBRS)) ||
-          pebs->lbr_ctl || (pebs->enable && (pebs->data_cfg & DATA_CFG_LBR)))) {
+          pebs->lbr_ctl || configured_with(cpu, CFG_C_LBR) ||
+          (pebs->enable && (pebs->data_cfg & DATA_CFG_LBR)))) {
         return;
     }
     if (!arch) {
@@ -239,6 +300,7 @@ int kvm_pebs_get(X86CPU *cpu)
         list_add(&controls, MSR_KVM_PEBS_OWED, &cpu->pebs.owed_records);
     }
     ret = list_transfer_all(cpu, &controls, false);
+    cpu->pebs.enable |= configured_with(cpu, CFG_C_ENABLE);
     add_lbrs(cpu, &lbrs);
     return ret < 0 ? ret : list_transfer_all(cpu, &lbrs, false);
 }
@@ -296,8 +358,10 @@ static void add_owed_records(X86CPU *cpu, MsrList *list, uint64_t *enable)
                      counter);
         }
     }
-    if (cpu->pebs_has.owed_records) {
-        pebs->owed_records = owed | KVM_PEBS_OWED_VALID;
+    pebs->owed_records = owed | KVM_PEBS_OWED_VALID;
+    if (is_architectural(cpu)) {
+        list_add(list, MSR_KVM_PEBS_OWED, &pebs->owed_records);
+    } else if (cpu->pebs_has.owed_records) {
         /* Older modules take the bit only of a counter that has PEBS on. */
         *enable = pebs->enable | owed;
         list_add(list, MSR_PEBS_ENABLE, enable);
@@ -335,7 +399,8 @@ static void deliver_owed_interrupt(X86CPU *cpu, MsrList *list)
 {
     CPUX86State *env = &cpu->env;
     APICCommonState *apic = APIC_COMMON(cpu->apic_state);
-    uint64_t causes = STATUS_BUFFER_OVERFLOW | STATUS_TRACE_FULL |
+    uint64_t causes =
+        STATUS_BUFFER_OVERFLOW | STATUS_THRESHOLD | STATUS_TRACE_FULL |
         (counters_with(env, EVTSEL_INTERRUPT, FIXED_CTRL_INTERRUPT) &
          ~cpu->pebs.enable);
     uint32_t lvt = apic ? apic->lvt[APIC_LVT_PERFORM] : APIC_LVT_MASKED;

@@ -8,15 +8,21 @@
 #define QEMU_KVM_PEBS_STATE_H
 
 #define PEBS_LBR_DEPTH 32
+#define PEBS_GP_COUNTERS 8
+#define PEBS_FIXED_COUNTERS 4
 #define PEBS_GP_RELOADS 8
 #define PEBS_FIXED_RELOADS 3
 
 typedef struct X86PebsState {
     uint64_t ds_area;
-    uint64_t enable;
+    uint64_t enable; /* with architectural PEBS, as gathered from CFG_C */
     uint64_t data_cfg;
     uint64_t ld_lat;
-    uint64_t offcore[2];
+    uint64_t base; /* these four are architectural PEBS's */
+    uint64_t index;
+    uint64_t gp_cfg_c[PEBS_GP_COUNTERS];
+    uint64_t fixed_cfg_c[PEBS_FIXED_COUNTERS];
+    uint64_t offcore[4];
     uint64_t frontend;
     uint64_t slots;
     uint64_t metrics;
@@ -37,9 +43,11 @@ typedef struct X86PebsState {
 typedef struct X86PebsSupport {
     bool ld_lat;
     bool offcore;
+    bool offmodule; /* the four registers that replace those two */
     bool frontend;
     bool arch_lbr;
     bool owed_records;
+    uint64_t cfg_c; /* the counters, as in GLOBAL_CTRL */
     uint8_t gp_reloads;
     uint8_t fixed_reloads;
 } X86PebsSupport;

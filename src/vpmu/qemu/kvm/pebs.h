@@ -29,6 +29,12 @@ static inline bool perf_cap_is_arch_lbr(uint64_t capabilities)
     return (capabilities & PERF_CAP_LBR_FMT) == PERF_CAP_LBR_FMT;
 }
 
+/* The same goes for architectural PEBS. */
+static inline bool perf_cap_is_arch_pebs(uint64_t capabilities)
+{
+    return !(~capabilities & PERF_CAP_PEBS_RECORD_FORMAT);
+}
+
 static inline uint64_t x86_perf_capabilities(X86CPU *cpu)
 {
     return cpu->enable_pmu ? cpu->env.features[FEAT_PERF_CAPABILITIES] : 0;
