@@ -53,6 +53,8 @@ def root() -> Path:
         packages = [f"linux-{part}-{release}" for part in ("headers", "binary", "modules")]
         tools = [f"linux-source-{NEWEST}", "make", "patch", "xz-utils"]
         system("install_in", new, "-t", "trixie-backports", *packages, *tools)
+        # Or it would move on with linux-libc-dev, and no longer be this kernel's.
+        system("in_root", new, "apt-mark", "hold", tools[0])
 
     return cached("debian-13", NEWEST, build) / "root"
 
@@ -92,21 +94,25 @@ def sources(series: str) -> tuple[str, str]:
     return f"/{retired(series)}/source", f"/{retired(series)}/source"
 
 
+def build_ours(folder: Path, release: str, source: str, headers: str) -> None:
+    work = root() / f"ours-{release}"
+    shutil.rmtree(work, ignore_errors=True)
+    shutil.copytree(VPMU, work)
+    command = f"/{work.name}/build --release {release} --source $1 --headers $2 /{work.name}"
+    check_is_clean(in_root(f"MAKEFLAGS=KERNELRELEASE={release} {command}", source, headers))
+    (folder / "modules").mkdir()
+    for name in ("kvm.ko", "kvm-intel.ko"):
+        copy_module(work / name, folder / "modules" / name)
+
+
 @cache
 def ours(series: str = NEWEST) -> Path:
     release = kernel(series).release
-
-    def build(folder: Path) -> None:
-        work = root() / f"ours-{series}"
-        shutil.rmtree(work, ignore_errors=True)
-        shutil.copytree(VPMU, work)
-        command = f"/{work.name}/build --release {release} --source $1 --headers $2 /{work.name}"
-        check_is_clean(in_root(f"MAKEFLAGS=KERNELRELEASE={release} {command}", *sources(series)))
-        (folder / "modules").mkdir()
-        for name in ("kvm.ko", "kvm-intel.ko"):
-            copy_module(work / name, folder / "modules" / name)
-
-    return cached(f"kvm-ours-{series}", f"{release}-{vpmu_digest()}", build)
+    return cached(
+        f"kvm-ours-{series}",
+        f"{release}-{vpmu_digest()}",
+        lambda folder: build_ours(folder, release, *sources(series)),
+    )
 
 
 @cache

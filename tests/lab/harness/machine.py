@@ -114,6 +114,43 @@ def boot_parameters(entry, initrd_size, command_line):
     )
 
 
+def start_emulator(
+    folder: Path, profile: Profile, devices: str, cpus: int = 1, skid: int = SKID
+) -> subprocess.Popen[bytes]:
+    """The first serial port goes to the file "console" there."""
+    (folder / "msrs").write_text("".join(f"{n:x} 0 0 0 0 0 0 0\n" for n in PLAIN_MSRS))
+    (folder / "bochsrc").write_text(f"""
+display_library: nogui
+romimage: file=/usr/share/bochs/BIOS-bochs-latest, options=fastboot
+vgaromimage: file=/usr/share/vgabios/vgabios.bin
+cpu: model={profile.bochs_model}, count={cpus}, ips={HERTZ}
+cpu: reset_on_triple_fault=0, ignore_bad_msrs=0, msrs=msrs
+memory: guest={MEMORY >> 20}, host={MEMORY >> 20}, block_size=4096
+clock: sync=none, time0=utc
+com1: enabled=1, mode=file, dev=console
+speaker: enabled=0
+panic: action=fatal
+error: action=ignore
+info: action=ignore
+{devices}""")
+    settings = {"": profile.pmu, "_SIGNATURE": profile.signature, "_SKID": skid}
+    settings["_STALE"] = profile.stale_address
+    with open(folder / "emulator.log", "w") as log:
+        return subprocess.Popen(
+            ["setpriv", "--pdeathsig=KILL", emulator(cpus) / "bochs", "-q", "-f", "bochsrc"],
+            env=os.environ | {f"BOCHS_PMU{name}": str(value) for name, value in settings.items()},
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+        )
+
+
+def cpu_seconds(process: subprocess.Popen[bytes]) -> float:
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 class Shell:
     """Subclasses supply exchange(command), which returns the exit status and the output."""
 
@@ -188,26 +225,8 @@ class Host(Shell):
         files = extra or image.Archive()
         files.copy_tree(self.linux.modules, "/modules/stock")
         with socket.create_server(("127.0.0.1", 0)) as server:
-            self.prepare(image.host(libvirt) + bytes(files), server.getsockname()[1])
-            settings = {"": self.profile.pmu, "_SIGNATURE": self.profile.signature, "_SKID": skid}
-            settings["_STALE"] = self.profile.stale_address
-            with open(folder / "emulator.log", "w") as log:
-                self.process = subprocess.Popen(
-                    [
-                        "setpriv",
-                        "--pdeathsig=KILL",
-                        emulator(cpus) / "bochs",
-                        "-q",
-                        "-f",
-                        "bochsrc",
-                    ],
-                    env=os.environ
-                    | {f"BOCHS_PMU{name}": str(value) for name, value in settings.items()},
-                    cwd=folder,
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                )
+            devices = self.prepare(image.host(libvirt) + bytes(files), server.getsockname()[1])
+            self.process = start_emulator(folder, self.profile, devices, cpus, skid)
             while not select.select([server], [], [], 0.1)[0]:
                 assert self.process.poll() is None, f"The emulator did not start:\n{self.logs()}"
             self.port = server.accept()[0]
@@ -226,37 +245,22 @@ class Host(Shell):
         (self.folder / "floppy").write_bytes(
             (emulator(self.cpus) / "boot").read_bytes().ljust(1440 << 10, b"\0")
         )
-        (self.folder / "msrs").write_text("".join(f"{n:x} 0 0 0 0 0 0 0\n" for n in PLAIN_MSRS))
-        (self.folder / "bochsrc").write_text(f"""
-display_library: nogui
-romimage: file=/usr/share/bochs/BIOS-bochs-latest, options=fastboot
-vgaromimage: file=/usr/share/vgabios/vgabios.bin
-cpu: model={self.profile.bochs_model}, count={self.cpus}, ips={HERTZ}
-cpu: reset_on_triple_fault=0, ignore_bad_msrs=0, msrs=msrs
-memory: guest={MEMORY >> 20}, host={MEMORY >> 20}, block_size=4096
-clock: sync=none, time0=utc
+        return f"""
 optramimage1: file=parameters, address={PARAMETERS_ADDRESS:#x}
 optramimage2: file=kernel, address={base:#x}
 optramimage3: file=initrd, address={INITRD_ADDRESS:#x}
 floppya: 1_44=floppy, status=inserted
 boot: floppy
-com1: enabled=1, mode=file, dev=console
 com2: enabled=1, mode=socket-client, dev=127.0.0.1:{port}
-speaker: enabled=0
-panic: action=fatal
-error: action=ignore
-info: action=ignore
-""")
-
-    def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+"""
 
     def read_answer(self) -> tuple[int, str]:
         """The emulator never sleeps, so its CPU time runs out however busy this machine is."""
-        deadline = self.cpu_seconds() + self.patience
+        deadline = cpu_seconds(self.process) + self.patience
         while not (marker := re.search(rb"\n@@ (\d+)\n", self.received)):
-            assert self.cpu_seconds() < deadline, f"The emulated host is silent:\n{self.logs()}"
+            assert cpu_seconds(self.process) < deadline, (
+                f"The emulated host is silent:\n{self.logs()}"
+            )
             if select.select([self.port], [], [], 1)[0]:
                 more = self.port.recv(1 << 16)
                 assert more, f"The emulator stopped:\n{self.received!r}\n{self.logs()}"

@@ -138,10 +138,13 @@ def precision(shell):
 
 
 def at_default_rate(shell, event, rounds=1200):
-    """The number of samples follows the clock here, and a guest's exits take time."""
-    shell.run(f"profile {event} workload split {rounds}")
-    samples = script(shell, "ip,sym")
-    in_loops = Counter({words: n for words, n in samples.items() if "hot_" in words[-1]})
+    """The number of samples follows the clock here. A guest's exits take time, and silicon less."""
+    for length in (rounds, 20 * rounds):
+        shell.run(f"profile {event} workload split {length}")
+        samples = script(shell, "ip,sym")
+        in_loops = Counter({words: n for words, n in samples.items() if "hot_" in words[-1]})
+        if not 0 < in_loops.total() <= 800:
+            break
     assert in_loops.total() > 800
     return Result(precision(shell), shares_of(in_loops, "hot_a", "hot_b"), tolerance=6)
 
