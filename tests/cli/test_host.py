@@ -62,6 +62,24 @@ def test_the_reports_fit_the_screen_and_the_schema(source):
     assert passes_schema(pebsprobe("--xml", "--from", source).stdout, SCHEMAS / "report.rng")
 
 
+@pytest.mark.parametrize("source", [path for path in CAPTURES if '"runs"' in path.read_text()])
+def test_todays_verdict_is_what_the_live_image_found(source, tmp_path):
+    recipes = {
+        "perf-mem": "mem -t load",
+        "cycles-pp": "record -e cycles:pp",
+        "top-down": "stat --topdown",
+        "branch-stacks": "record -j any,u",
+    }
+    for kvm, found in json.loads(source.read_text())["runs"].items():
+        (tmp_path / kvm).write_text(json.dumps(found["verify"]))
+        jobs = pebsprobe_json("host", "--from", tmp_path / kvm)["jobs"]
+        for job, recipe in recipes.items():
+            assert (jobs[job]["state"] == "yes") == (recipe in found["guest"]["like_the_host"]), (
+                kvm,
+                job,
+            )
+
+
 def test_the_first_blocker_and_its_fix_come_first():
     top = pebsprobe("--from", SKYLAKE).stdout.split("\n\n")[0]
     assert top.startswith("PEBS for guests: no") and "[skylake-class]" in top and "Fix: " in top

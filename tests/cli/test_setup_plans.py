@@ -101,6 +101,13 @@ def test_the_mediated_pmu_is_suggested_and_turned_on_only_when_asked_for():
     assert plan(DONE, "--mediated", status=1) == ("", "no-mediated")
 
 
+def test_architectural_pebs_asks_for_the_mediated_pmu():
+    facts = DONE["facts"] | {"msr.0x345": "0xafff"}
+    newer = DONE | {"running_kernel": NEWER, "next_kernel": NEWER, "facts": facts}
+    assert plan(newer, status=1) == ("", "needs-mediated")
+    assert plan(newer, "--mediated") == ("options reload", "")
+
+
 def test_doctor_names_what_keeps_the_mediated_pmu_from_starting_guests():
     def judge(watchdog, status, **state):
         facts = {"kvm_intel.enable_mediated_pmu": "1", "nmi_watchdog": watchdog}

@@ -96,7 +96,7 @@ TEST(our_modules_are_offered_only_where_they_help)
     CU_ASSERT(strstr(job_on(cascade_lake, JOB_BRANCH_STACKS).fix, "our KVM modules") != NULL);
     CU_ASSERT(strstr(job_on(SIERRA_FOREST, JOB_MEM).fix, "our KVM modules") != NULL);
     CU_ASSERT(strstr(job_on(SIERRA_FOREST, JOB_TOPDOWN).fix, "Xeon") != NULL);
-    CU_ASSERT(!any_fix_has(dump_of(0x400f10, 0xffdd4430, 0, "7.3.1"), "pebsprobe"));
+    CU_ASSERT(any_fix_has(dump_of(0x400f10, 0xffdd4430, 0, "7.3.1"), "setup --mediated"));
     CU_ASSERT(!any_fix_has(with_number(ICE_LAKE, FACT_MODULE_VERSION, 2), "Install pebsprobe-kvm"));
 }
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Register values are constructed from public dumps, unless a fixture says otherwise. */
+#include "host/pool.h"
 #include "hosts.h"
 #include "test.h"
 
@@ -317,4 +318,32 @@ TEST(every_reason_is_complete_and_unique)
                    *reason->explanation,
                "%s is incomplete", reason->id);
     }
+}
+
+/* Its MISC_ENABLE denies the older kind, and stock KVM then offers none. */
+TEST(architectural_pebs_takes_our_modules)
+{
+    const struct facts stock = with_number(
+        fixture_offering(with_signature(ICE_LAKE, 0x400f10), 0x2000), FACT_MISC_ENABLE, 0x851089);
+    const struct facts mediated = with_number(stock, FACT_MEDIATED_PMU, 1);
+    struct facts ours = with_number(with_our_modules(ICE_LAKE), FACT_ADAPTIVE_PEBS, 1);
+
+    EXPECT_ANSWER(stock, PEBS, "no measured arch-pebs");
+    EXPECT_ANSWER(with_number(mediated, FACT_NMI_WATCHDOG, 0), COUNTERS,
+                  "no measured kvm-mediated-arch-pebs");
+
+    ours = with_number(with_number(ours, FACT_MEDIATED_PMU, 1), FACT_NMI_WATCHDOG, 0);
+    ours = with_number(fixture_offering(ours, 0xefff), FACT_MISC_ENABLE, 0x851089);
+    EXPECT_ANSWER(with_signature(ours, 0x400f10), PEBS_MEM, "yes measured");
+    EXPECT_ANSWER(with_signature(ours, 0xd06d0), PEBS_MEM, "yes measured");
+}
+
+TEST(a_guest_may_gain_timed_records_and_not_lose_them)
+{
+    const struct facts plain = fixture_offering(ICE_LAKE, 0x25c0),
+                       timed = fixture_offering(ICE_LAKE, 0x225c0);
+    const struct pool_key without = pool_key_from_facts(&plain), with = pool_key_from_facts(&timed);
+    char why[160];
+
+    CU_ASSERT(!pool_keys_differ(&without, &with, why) && pool_keys_differ(&with, &without, why));
 }

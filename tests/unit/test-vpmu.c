@@ -191,6 +191,7 @@ TEST(an_event_takes_an_extra_register_only_where_its_core_has_one)
 
     CU_ASSERT(extra_reg_of_event(EXTRA_SUNNY_COVE, 7, enabled | 0x01bb) == EXTRA_OFFCORE_1);
     CU_ASSERT(extra_reg_of_event(EXTRA_REDWOOD_COVE, 7, 0x04c2) == EXTRA_FRONTEND);
+    CU_ASSERT(extra_reg_of_event(EXTRA_PANTHER_COVE, 31, 0x08d6) == EXTRA_OFFCORE_3);
     /* On Golden Cove this is the event for a busy AMX unit. */
     CU_ASSERT(extra_reg_of_event(EXTRA_CRESTMONT, 3, 0x02b7) == EXTRA_OFFCORE_1);
     CU_ASSERT(extra_reg_of_event(EXTRA_GOLDEN_COVE, 7, 0x02b7) == NR_EXTRA_REGS);

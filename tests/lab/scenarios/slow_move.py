@@ -17,7 +17,7 @@ from moving import (
 )
 from our_qemu import PATH
 from recipes import Result, stat
-from steps import lift_throttling, reported_samples, sampler, set_policy, start_recording
+from steps import lift_throttling, reported_samples, sampler, set_policy, start_recording, take
 from tracing import VIA_PT, WITH_PT
 
 DISK = "<disk><driver type='qcow2'/><source file='/disk'/><target dev='hda'/></disk>"
@@ -124,6 +124,7 @@ def test_live(boot_movable, kvm, cpu):
 # Offsets in the sections of QEMU's stream: the version, and then the fields.
 PMU, PEBS = "cpu/msr_architectural_pmu", "cpu/pebsprobe"
 GLOBAL_STATUS, COUNTERS, PEBS_ENABLE, OWED_RECORDS, DEBUGCTL = 20, 60, 12, 36, 44
+TIMED = 1 << 17
 AS_TYPED = "-cpu Icelake-Server,pmu=true,pebs=true"
 SHARED_RAM = (
     "-enable-kvm -smp 2 -M pc,memory-backend=ram -trace 'kvm_pebs_*' -monitor pipe:/run/monitor "
@@ -315,6 +316,17 @@ def test_counts_and_branches_move_too(boot_movable, profile):
     moved.save()
     host.load_kvm("ours", "adaptive_pebs=1 topdown=1 arch_lbr=1")
     assert "off-core and front-end support 0x3 at the source" in moved.load()
+
+
+def test_a_guest_that_was_saved_without_timed_records_resumes(boot_movable):
+    """The modules of the last release did not offer them on Linux 6.12."""
+    moved = SharedRamGuest(boot_movable("ours", "granite-rapids"))
+    moved.save()
+    booted_with = moved.field("pebs-abi", 8)
+    assert booted_with & TIMED
+    moved.field("pebs-abi", 8, booted_with & ~TIMED)
+    assert "failed" not in moved.load()
+    assert take(moved.guest, 10007, 1_000_000)["right"] == 99
 
 
 def sample_through_pt(shell):
