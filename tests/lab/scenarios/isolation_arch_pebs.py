@@ -26,6 +26,8 @@ from steps import sampler, take
 
 ENABLE, MEMORY, GPRS, XMM, LBR = 1 << 63, 1 << 62, 1 << 61, 1 << 49, 3 << 40
 UMASK2, EQUAL = 0xFF << 40, 1 << 36
+# A jump in place of that routine's stop. The loop runs as often as the register's number says.
+LOADS_AFTER_WRMSR = step("poke", 0x1000, 0x2CEB300F)
 WRITABLE = {
     CFG_C0: ENABLE | MEMORY | GPRS | XMM | LBR | 0xFFFFFFFF,
     CFG_C0 - 1: 0,  # the automatic reload
@@ -55,15 +57,19 @@ def start(*indexes):
 
 def no_host_data_in_any_record(host):
     """The host's LBRs are full of this very program's branches throughout."""
-    value, *selector = counter(0, LBR | GPRS)
+    groups, value, selector = counter(0, LBR | GPRS)
     for steps in (
-        [value, *selector, start(0)],
-        [*counter(0), start(0), value.replace("write", "set")],
-        # Here the counter is still off when the guest already has the hardware.
-        [*counter(1, enable=0, period=1 << 30), start(0, 1), value, *selector],
+        [groups, value, selector, start(0)],
+        [*counter(0), start(0), groups.replace("write", "set")],
     ):
         records, _ = sample(host, "host-lbr", *steps)
         assert (records["foreign"], records["records"]) == (0, 100)
+
+    # The counter comes on, and records, while the guest keeps the hardware.
+    running = [*counter(1, enable=0, period=1 << 30), start(0, 1), groups, value]
+    records, _ = sample(host, "host-lbr", *running, LOADS_AFTER_WRMSR, selector, loads=1)
+    assert (records["foreign"], records["records"]) == (0, CFG_A0 // 1000)
+
     records, _ = sample(host, "host-lbr", *recording(host), *counter(0, LBR), start(0))
     assert (records["foreign"], records["branches"]) == (0, 32 * 100)
 

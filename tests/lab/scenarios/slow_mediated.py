@@ -174,16 +174,17 @@ def test_an_event_that_is_rarer_than_exits_is_recorded(boot_ours):
     assert (records["records"], lost) == (49, [])
 
 
-def test_a_late_interrupt_reaches_its_owner(boot_ours):
+@pytest.mark.parametrize(("profile", "precision"), [("icelake-sp", 0), ("diamond-rapids", 2)])
+def test_a_late_interrupt_reaches_its_owner(boot_ours, profile, precision):
     """It comes after any exit has ended, and both sides take samples."""
-    host = boot_ours("icelake-sp", skid=8000)
+    host = boot_ours(profile, skid=8000)
     # Each of its sleeps ends in an exit, and a plain counter stands still until its interrupt.
-    work = {"period": 9973, "loads": 5000, "rounds": 3000, "pause": 20000, "precision": 0}
+    work = {"period": 9973, "loads": 5000, "rounds": 3000, "pause": 20000, "precision": precision}
     lift_throttling(host)
     expected = take(host, **work)["samples"]
     guest = host.start_qemu(RAW_QEMU)
     lift_throttling(guest)
-    host.run("profile -a -e instructions:H -c 200003 sleep 600 &")
+    host.run(f"profile -a -e instructions:{'p' * precision}H -c 200003 sleep 600 &")
     host.run("until pidof sleep; do usleep 10000; done")
     assert take(guest, **work)["samples"] >= 0.99 * expected > 1000
     assert guest.kernel_complaints() == host.kernel_complaints() == ""
