@@ -4,6 +4,7 @@
 import json
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -30,14 +31,16 @@ Outcomes = dict[str, Result | str]
 
 class ThisHost(Shell):
     def exchange(self, command: str) -> tuple[int, str]:
-        done = subprocess.run(
-            ["chroot", "/lab", "sh", "-c", f"cd /tmp; {command}"],
-            env={"PATH": "/usr/sbin:/usr/bin:/bin", "HOME": "/root"},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            check=False,
-        )
-        return done.returncode, done.stdout.decode(errors="replace")
+        # Given a pipe, perf would write its recording there.
+        with tempfile.TemporaryFile("w+", errors="replace") as output:
+            status = subprocess.call(
+                ["chroot", "/lab", "sh", "-c", f"cd /tmp; {command}"],
+                env={"PATH": "/usr/sbin:/usr/bin:/bin", "HOME": "/root"},
+                stdout=output,
+                stderr=output,
+            )
+            output.seek(0)
+            return status, output.read()
 
 
 def follow_recipes(shell: Shell, revive: Callable[[], None]) -> Outcomes:

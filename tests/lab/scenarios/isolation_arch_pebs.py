@@ -65,8 +65,10 @@ def no_host_data_in_any_record(host):
         records, _ = sample(host, "host-lbr", *steps)
         assert (records["foreign"], records["records"]) == (0, 100)
 
-    # The counter comes on, and records, while the guest keeps the hardware.
-    running = [*counter(1, enable=0, period=1 << 30), start(0, 1), groups, value]
+    # The counter comes on, and records, while the guest keeps the hardware. The first loads
+    # have the buffer mapped, or that would take an exit.
+    running = [*counter(1, period=200), start(0, 1), step("loads", 100_000)]
+    running += [*counter(1, enable=0, period=1 << 30), groups, value]
     records, _ = sample(host, "host-lbr", *running, LOADS_AFTER_WRMSR, selector, loads=1)
     assert (records["foreign"], records["records"]) == (0, CFG_A0 // 1000)
 

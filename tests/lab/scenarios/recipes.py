@@ -19,14 +19,19 @@ class Result:
     counts: dict = field(default_factory=dict)
     shares: dict = field(default_factory=dict)  # in percent
     tolerance: float = 1  # percent of a count, and points of a share
+    sparse: bool = False  # shares that are well below the tolerance are left out
 
     def is_like(self, other) -> bool:
         return (
-            (self.counts.keys(), self.shares.keys()) == (other.counts.keys(), other.shares.keys())
+            self.counts.keys() == other.counts.keys()
+            and (self.sparse or self.shares.keys() == other.shares.keys())
             and all(
                 abs(other.counts[k] - n) <= n * self.tolerance / 100 for k, n in self.counts.items()
             )
-            and all(abs(other.shares[k] - n) <= self.tolerance for k, n in self.shares.items())
+            and all(
+                abs(other.shares.get(k, 0) - self.shares.get(k, 0)) <= self.tolerance
+                for k in self.shares | other.shares
+            )
         )
 
     def beside(self, other) -> str:
@@ -266,9 +271,9 @@ def kernel_samples(shell):
     pages = Counter()
     for (ip,), n in script(shell, "ip").items():
         pages[(ip[:-3],)] += n
-    busiest = sorted(page for (page,), n in pages.items() if n > pages.total() / 8)
+    busiest = sorted(page for (page,), n in pages.items() if n > pages.total() / 100)
     assert busiest and all(page.startswith("ffff") for page in busiest)
-    return Result({"samples": pages.total()}, shares_of(pages, *busiest), tolerance=4)
+    return Result({"samples": pages.total()}, shares_of(pages, *busiest), tolerance=4, sparse=True)
 
 
 # These run with the kernel's limits on the sampling rate.
