@@ -43,12 +43,16 @@ def in_root(script: str, *arguments: str) -> str:
     return system("in_root", root(), "sh", "-ec", script, "-", *arguments)
 
 
+def make_root(path: Path) -> None:
+    system("new_root", "trixie", path)
+    system("add_source", path, "deb", "trixie-backports")
+
+
 @cache
 def root() -> Path:
     def build(folder: Path) -> None:
         new = folder / "root"
-        system("new_root", "trixie", new)
-        system("add_source", new, "deb", "trixie-backports")
+        make_root(new)
         release = system("newest_kernel", new, NEWEST).strip()
         packages = [f"linux-{part}-{release}" for part in ("headers", "binary", "modules")]
         tools = [f"linux-source-{NEWEST}", "make", "patch", "xz-utils"]

@@ -32,8 +32,7 @@ def release() -> str:
 def debian() -> Path:
     def build(folder: Path) -> None:
         root = folder / "root"
-        system("new_root", "trixie", root)
-        system("add_source", root, "deb", "trixie-backports")
+        backports.make_root(root)
         parts = [f"linux-{part}-{release()}" for part in ("binary", "modules")]
         system("install_in", root, "-t", "trixie-backports", *parts)
         system("install_in", root, *PACKAGES.split(), "libpython3-stdlib")

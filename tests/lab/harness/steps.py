@@ -49,6 +49,17 @@ def start(host, virsh="virsh"):
     return host.guest
 
 
+def give_the_guest_kvm(host):
+    """Before it starts. It can then run `load-kvm` itself."""
+    host.run(
+        "mkdir /nested; cp -r /modules /nested; cd /nested; find . | cpio -o -H newc >/tmp/more"
+    )
+    host.run(
+        "truncate -s $((($(stat -c %s /guest/initrd) + 3) / 4 * 4)) /guest/initrd; "
+        "cat more >>/guest/initrd"
+    )
+
+
 def locked_mib(host):
     return int(host.run("grep VmLck /proc/$(pidof qemu-system-x86_64)/status").split()[1]) // 1024
 

@@ -13,6 +13,7 @@ from isolation_lbr import (
     no_host_branches_appear,
     the_hosts_branches_are_unharmed,
 )
+from jobs import try_jobs
 from slow_mediated import boot, with_modules
 from steps import RAW_QEMU, lift_throttling, selftest, states, take
 from test_verify import meanwhile, verify, writes_to_pebs_enable
@@ -57,6 +58,12 @@ def test_the_demo(boot_ours):
 
 def test_parity(boot_ours):
     slow_parity.test_a_guest_profiles_as_the_host_does(boot_ours, PROFILE)
+
+
+def test_the_jobs(boot_ours):
+    host = boot_ours(PROFILE, options=WITH_PT, libvirt=True)
+    host.run("start-libvirtd")
+    assert set(slow_parity.check_jobs(host, try_jobs(host), PROFILE).values()) == {"yes"}
 
 
 def test_a_live_move(boot_movable):

@@ -7,6 +7,7 @@ import backports
 import bare
 import costs
 import installed
+import isolation_arch_pebs
 import isolation_pt
 import pytest
 import slow_move
@@ -28,7 +29,16 @@ from slow_move import (
 from slow_parity import test_a_guest_profiles_as_the_host_does
 from slow_setup import set_up
 from slow_smp import test_guests_keep_their_samples_on_two_cpus
-from steps import RAW_QEMU, define, domain, lift_throttling, sampler, start, take
+from steps import (
+    RAW_QEMU,
+    define,
+    domain,
+    give_the_guest_kvm,
+    lift_throttling,
+    sampler,
+    start,
+    take,
+)
 from test_demo import test_adaptive_pebs_works_in_a_guest
 from test_verify import meanwhile, verify
 from tracing import WITH_PT
@@ -187,6 +197,35 @@ def test_a_late_interrupt_reaches_its_owner(boot_ours, profile, precision):
     host.run(f"profile -a -e instructions:{'p' * precision}H -c 200003 sleep 600 &")
     host.run("until pidof sleep; do usleep 10000; done")
     assert take(guest, **work)["samples"] >= 0.99 * expected > 1000
+    assert guest.kernel_complaints() == host.kernel_complaints() == ""
+
+
+def wrmsr(index, value):
+    data = "".join(f"\\{byte:03o}" for byte in value.to_bytes(8, "little"))
+    return f"printf '{data}' | dd of=/dev/cpu/0/msr bs=8 seek={index} oflag=seek_bytes"
+
+
+@pytest.mark.parametrize("profile", ["icelake-sp", "diamond-rapids"])
+def test_pebs_stands_still_in_smm_and_in_a_nested_guest(boot_ours, profile):
+    host = boot_ours(profile)
+    if host.profile.arch_pebs:
+        on = [*isolation_arch_pebs.counter(0, period=100), isolation_arch_pebs.start(0)]
+    else:
+        on = [*bare.counter(0, period=100), *bare.enable(0)]
+    *_, inside, after = bare.run(
+        host, *on, step("loads", 50), step("smm", 1000), step("loads", 10_100)
+    )
+    assert (inside["records"], after["records"]) == (0, 100)
+
+    give_the_guest_kvm(host)
+    guest = host.start_qemu(RAW_QEMU)
+    guest.run("load-kvm stock")
+    # Linux keeps its precise events out of its guests, so this one is made precise behind its back.
+    msr, value = (bare.CFG_C0, 1 << 63) if host.profile.arch_pebs else (bare.PEBS_ENABLE, 1)
+    guest.write("nest", f"{wrmsr(msr, value)} && bare-guest spin:400000 && {wrmsr(msr, 0)}")
+    guest.run("perf stat -a -e r81d0:GH sh nest")
+    assert int(host.run("mkdir debug; mount -t debugfs none debug; cat debug/kvm/pebs_nested")) > 0
+    assert take(guest, 10007, 1_000_000)["right"] == 99
     assert guest.kernel_complaints() == host.kernel_complaints() == ""
 
 

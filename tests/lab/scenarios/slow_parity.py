@@ -11,7 +11,7 @@ from recipes import AT_DEFAULT_RATE, AT_SHORT_PERIODS
 from steps import define, domain, lift_throttling, start
 from tracing import WITH_PT
 
-XEONS = ["icelake-sp", "sapphire-rapids"]
+IN_THE_MANUAL = ["icelake-sp", "sapphire-rapids", "skylake-sp"]  # its table of jobs
 TABLES = {
     "icelake-sp": "icelakex",
     "sapphire-rapids": "sapphirerapids",
@@ -117,7 +117,7 @@ def check_jobs(host, outside, title):
     return found
 
 
-@pytest.mark.parametrize("profile", [*XEONS, "skylake-sp"])
+@pytest.mark.parametrize("profile", [*IN_THE_MANUAL, "granite-rapids"])
 def test_the_table_of_jobs_is_what_a_guest_gets(boot_ours, profile):
     host = boot_ours(profile, options=WITH_PT, libvirt=True)
     host.run("start-libvirtd")
@@ -128,5 +128,6 @@ def test_the_table_of_jobs_is_what_a_guest_gets(boot_ours, profile):
     check_jobs(host, outside, f"{profile} with our modules")
     host.run("echo 1 >/proc/sys/kernel/nmi_watchdog")
     host.load_kvm("stock")
-    for job, state in check_jobs(host, outside, f"{profile} with stock KVM").items():
+    found = check_jobs(host, outside, f"{profile} with stock KVM")
+    for job, state in found.items() if profile in IN_THE_MANUAL else ():
         assert write_cell("guests.md", f"`{job}`", f"Stock, {COLUMNS[profile]}", state) == state

@@ -36,7 +36,7 @@ from bare import (
 )
 from cache import run
 from figures import note
-from steps import RAW_QEMU, states
+from steps import RAW_QEMU, give_the_guest_kvm, states
 
 PROFILES = pytest.mark.parametrize(
     "profile", ["icelake-sp", pytest.param("sapphire-rapids", marks=pytest.mark.slow)]
@@ -157,13 +157,7 @@ def test_it_is_stock_unless_asked(boot_ours, profile):
 
 def test_a_nested_host_offers_no_pebs(boot_ours):
     host = boot_ours("icelake-sp")
-    host.run(
-        "mkdir /nested; cp -r /modules /nested; cd /nested; find . | cpio -o -H newc >/tmp/more"
-    )
-    host.run(
-        "truncate -s $((($(stat -c %s /guest/initrd) + 3) / 4 * 4)) /guest/initrd; "
-        "cat more >>/guest/initrd"
-    )
+    give_the_guest_kvm(host)
     guest = host.start_qemu(RAW_QEMU)
     for name, format_ in (("stock", 4), ("ours", 0)):
         guest.run(f"load-kvm {name}")

@@ -73,9 +73,9 @@ def check_stock_kvm(host):
         with meanwhile(host, *steps):
             assert verify(host) == (1, {"pebs": [cause]})
 
-    # From Sapphire Rapids on, KVM asks for the first counter itself, and perf moves others away.
+    # On Sapphire Rapids alone, KVM asks for the first counter itself, and perf moves others away.
     with meanwhile(host, pinned):
-        moved = host.profile.golden_cove
+        moved = host.profile_name == "sapphire-rapids"
         assert verify(host) == ((0, {}) if moved else (1, {"pebs": ["loss-cross-mapped"]}))
 
 
