@@ -105,12 +105,12 @@ TEST(an_architectural_record_is_read_across_its_fragments)
         END = LAST + 2 + 6 + 3
     };
     uint64_t buffer[END] = {
-        [0] = 1ULL << 63 | 1ULL << 62 | 1ULL << 31 | PADDING * 8,
+        [0] = 1ULL << 63 | 1ULL << 62 | 1ULL << 31 | PADDING * 8ULL,
         [2] = ROUTINE_LOADS,
         [8] = VM_DATA,
         [14] = 5,
         [PADDING] = 16,
-        [LAST] = 1ULL << 40 | (END - LAST) * 8,
+        [LAST] = 1ULL << 40 | (END - LAST) * 8ULL,
         [LAST + 8] = 0xffffffff81000000,
     };
     struct pebs_record record;

@@ -23,7 +23,7 @@ REASON(LBR_HIDDEN, "lbr-not-passed-on",
        "takes pebsprobe's modules.")
 REASON(KERNEL_UNAWARE, "guest-kernel-too-old",
        "This kernel does not know the CPU's model, and so has no precise events for it.",
-       "Upgrade this kernel: Ice Lake needs Linux 5.4, Sapphire Rapids 5.12, later ones newer.",
+       "Upgrade this kernel: Ice Lake needs Linux 5.4, Sapphire Rapids 5.12, Diamond Rapids 7.0.",
        "Linux falls back to a generic driver for a model that it does not know. A guest that is "
        "shown a made-up CPU model, such as qemu64, looks the same.")
 REASON(PEBS_SUPPRESSED, "pebs-suppressed",

@@ -15,11 +15,13 @@ static inline void kvm_pebs_adjust_cpuid(struct kvm_vcpu *vcpu, u32 asked,
 					 u32 function, u32 index, u32 *eax,
 					 u32 *ebx, u32 *ecx, u32 *edx)
 {
+	struct kvm_pmu_features *has = &vcpu_to_pmu(vcpu)->pebs.has;
+
 	if (function == PMU_LEAF)
 		kvm_pmu_v5_adjust_cpuid(vcpu, eax, ecx, edx);
-	if (vcpu_to_pmu(vcpu)->pebs.has.arch_lbr)
+	if (has->arch_lbr && (function == 7 || function == ARCH_LBR_LEAF))
 		kvm_arch_lbr_adjust_cpuid(function, index, eax, ebx, ecx, edx);
-	if (vcpu_to_pmu(vcpu)->pebs.has.arch_pebs)
+	if (has->arch_pebs && (asked == 7 || asked == ARCH_PERFMON_EXT_LEAF))
 		kvm_arch_pebs_adjust_cpuid(vcpu, asked, index, eax, ebx, ecx, edx);
 	if (!kvm_pebs_caps.pt)
 		return;

@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Architectural PEBS. That takes Linux 7 on the host and in the guest, and the mediated PMU."""
 
+import backports
 import isolation_arch_pebs
 import pytest
+import slow_life
 import slow_mediated
 import slow_parity
 import slow_verdicts
 import test_demo
 import test_one_move
+from cache import kernel
+from image import Archive
 from isolation_lbr import (
     architectural_lbr_stops_when_it_should,
     no_host_branches_appear,
@@ -108,3 +112,24 @@ def test_a_task_that_sleeps_keeps_its_samples(boot_ours):
             taken.append(take(shell, **work)["right"])
         assert taken[0] > 200 and taken[1] == pytest.approx(taken[0], abs=2)
     assert guest.kernel_complaints() == host.kernel_complaints() == ""
+
+
+def test_a_guest_reboots(boot_ours):
+    host = boot_ours(PROFILE, libvirt=True)
+    guest = slow_life.start_domain(host)
+    slow_life.compare("at first", host, **slow_life.BUSY, fields=slow_life.DATA_ADDRESS)
+    guest.run("reboot -f")
+    slow_life.check_profiles("after a reboot", host)
+    slow_life.reset_while_recording(host, slow_life.DATA_ADDRESS)
+    slow_life.check_profiles("after a reset", host)
+    assert host.kernel_complaints() == ""
+
+
+def test_an_older_guest_counts_and_is_told_why_it_has_no_pebs(boot):
+    files = backports.add_to(Archive())
+    files.copy(kernel("6.12").vmlinux, "/guest/vmlinux")
+    host = boot(PROFILE, "ours", "full_pmu=1", extra=files)
+    found = selftest(host.start_qemu(RAW_QEMU))["capabilities"]
+    assert found["counters"]["state"] == "yes"
+    assert [reason["id"] for reason in found["pebs"]["reasons"]] == ["guest-kernel-too-old"]
+    assert host.guest.kernel_complaints() == host.kernel_complaints() == ""
