@@ -48,7 +48,9 @@ void pmu_halt()
 void pmu_load_counter(unsigned n, Bit64u value)
 {
     bool prepared = value <= COUNT_MASK + 1 - PDIST_MIN_PERIOD;
-    bool pdist = n == FIXED0 || n == 0 || (n == 1 && pmu.generation->core == CRESTMONT);
+    bool pdist =
+        n == FIXED0 || n == 0 ||
+        (n == 1 && (pmu.generation->core == CRESTMONT || pmu.generation->core == PANTHER_COVE));
     bool at_once = pmu.generation->core >= CRESTMONT ? pdist && prepared : n == FIXED0;
 
     pmu.count[n] = value;

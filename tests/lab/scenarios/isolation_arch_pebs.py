@@ -12,6 +12,7 @@ from bare import (
     FIXED_CTRL,
     GLOBAL_CTRL,
     GLOBAL_STATUS,
+    LATENCY,
     OFFMODULE0,
     PEBS_BASE,
     PEBS_ENABLE,
@@ -99,8 +100,16 @@ def a_filter_cannot_be_got_round(host):
     for steps in ([deny, *with_latency], [*with_latency, deny]):
         records, lost = sample(host, *steps)
         assert (records["records"], lost) == (0, ["pebs_filtered"])
+    assert sample(host, deny, *counter(0, event=ALL_LOADS | 1 << 40), start(0))[1] == lost
     assert sample(host, deny, *counter(0), start(0))[0]["records"] == 100
     assert sample(host, step("deny", ALL_LOADS), *counter(0), start(0))[0]["records"] == 0
+
+
+def the_latency_threshold_is_the_guests_own(host):
+    """Each of these loads takes 5 cycles."""
+    for threshold, expected in ((3, 100), (50, 0), (3, 100)):
+        slow = [step("write", LATENCY, threshold), *counter(2, MEMORY, SLOW_LOADS), start(2)]
+        assert sample(host, step("host-count", SLOW_LOADS, 20), *slow)[0]["records"] == expected
 
 
 def records_stay_in_the_guests_memory(host):
@@ -136,6 +145,7 @@ CHECKS = [
     reserved_bits_are_refused,
     each_counter_has_its_own_groups,
     a_filter_cannot_be_got_round,
+    the_latency_threshold_is_the_guests_own,
     records_stay_in_the_guests_memory,
     the_hosts_configuration_stays_out,
     *isolation_counting.CHECKS,

@@ -81,6 +81,7 @@ void vmx_mediated_arch_pebs_load(struct kvm_vcpu *vcpu)
 	if (!pmu->pebs.has.arch_pebs)
 		return;
 
+	wrmsrq(MSR_PEBS_LD_LAT_THRESHOLD, pmu->pebs.latency);
 	rdmsrq(MSR_IA32_PEBS_INDEX, state->host_index);
 	if (pmu->pebs.may_owe) {
 		no_room.whole = state->host_index;
