@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What no guest may get from a host with architectural PEBS. Each check takes the host."""
 
+import json
+
 import bare
 import isolation_counting
 from bare import (
@@ -23,7 +25,7 @@ from bare import (
     step,
 )
 from isolation_lbr import recording
-from steps import sampler, take
+from steps import sampler
 
 ENABLE, MEMORY, GPRS, XMM, LBR = 1 << 63, 1 << 62, 1 << 61, 1 << 49, 3 << 40
 UMASK2, EQUAL = 0xFF << 40, 1 << 36
@@ -131,13 +133,14 @@ def the_hosts_configuration_stays_out(host):
         "profile -e '{cpu/event=0xd0,umask=0x81,acr_mask=1,period=1009/u}' workload split 1",
     ):
         for vmm in ([], [step("set", CAPABILITIES, 0x2000)]):
-            host.run(last_use)
-            assert bare.run(host, *vmm, *plain, *looks)[-2:] == [4000, 1], last_use
+            host.run(f"taskset 1 {last_use}")
+            assert bare.run(host, "cpu:0", *vmm, *plain, *looks)[-2:] == [4000, 1], last_use
 
     # And it still has them afterwards, since it does not write them again.
-    take(host, 1009, 100_000)
-    sample(host, *counter(0, GPRS, period=499), start(0))
-    assert take(host, 1009, 100_000)["right"] == 99
+    on_that_cpu = f"taskset 1 {sampler(1009, 100_000)}"
+    host.run(on_that_cpu)
+    sample(host, "cpu:0", *counter(0, GPRS, period=499), start(0))
+    assert json.loads(host.run(on_that_cpu))["right"] == 99
 
 
 CHECKS = [
