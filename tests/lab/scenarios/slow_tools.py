@@ -76,6 +76,8 @@ def attempt(trial, shell):
 def test_a_tool_works_in_a_guest_as_on_the_host(boot_ours, files, profile):
     if files is tool_files.toplev and not tool_files.find_toplev():
         pytest.skip("toplev is not in the PATH, or has not downloaded its event lists")
+    if files is tool_files.toplev and profile not in XEONS:
+        pytest.skip("toplev takes a Skylake with one thread to have 8 counters, and ours has 4")
     host = boot_ours(profile, tool_files.for_host_and_guest(files), libvirt=True)
     trials = {job: trial for job, trial in TRIALS[files].items() if (job, profile) not in TOO_OLD}
     outside = {job: trial(host) for job, trial in trials.items()}
