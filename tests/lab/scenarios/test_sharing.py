@@ -18,7 +18,7 @@ from bare import (
     sample,
     step,
 )
-from isolation_counting import CODE, READS, TOPDOWN, count, counting, measure, offcore_events
+from isolation_counting import TOPDOWN, count, counting, measure, offcore_events, requests
 from isolation_lbr import read_branches, recording
 
 INSTRUCTIONS, REFERENCE_CYCLES, SLOTS = 0xC0, 0x300, 0x400
@@ -46,11 +46,12 @@ def check_the_lbr_comes_back(host):
 
 def check_counters_come_back(host):
     first, second = offcore_events(host)
+    reads, _, code = requests(host)
     loads = [step("write", EVTSEL0, ALL_LOADS | 0x420000), step("write", GLOBAL_CTRL, 1)]
-    both = [step("host-count", first, READS | CODE), step("host-count", second, CODE)]
+    both = [step("host-count", first, reads | code), step("host-count", second, code)]
     for guests, hosts in (
         (loads, [step("host-pin", ALL_LOADS)] * 4),
-        (counting(first, OFFCORE0, READS), both),
+        (counting(first, OFFCORE0, reads), both),
     ):
         assert count(host, *guests, *hosts)[0] == 0
         assert count(host, *guests, *hosts, *THE_HOST_FINISHES)[0] == 10
