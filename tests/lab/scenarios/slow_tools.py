@@ -140,6 +140,29 @@ def test_every_test_of_perf_that_passes_on_the_host_passes_in_a_guest(boot_ours,
     note(host, f"`perf-test`, {part}", figure, "tools.md")
 
 
+def printed_metrics(shell, names):
+    """A warning above the counts can have the name too."""
+    outputs = {name: shell.run(f"perf stat -M {name} true", status=None) for name in names}
+    return {name for name, text in outputs.items() if name[:50] in text.partition("stats for")[2]}
+
+
+@pytest.mark.parametrize("profile", XEONS)
+def test_each_metric_that_perf_prints_on_the_host_is_printed_in_a_guest(boot_ours, profile):
+    """Perf's own test of them fails on the host, so it is never run in the guest."""
+    host = boot_ours(profile, libvirt=True)
+    host.run("start-libvirtd")
+    names = host.run("perf list --raw-dump metrics").split()
+    outside = printed_metrics(host, names)
+    guest = start_guest(host)
+    missing = outside - printed_metrics(guest, outside)
+    print("Not in the guest:", sorted(missing))
+    for name in missing:
+        assert NO_TSC_FREQUENCY in guest.run(f"perf stat -v -M {name} true", status=None), name
+    assert len(outside) > 100
+    figure = f"printed {len(outside)} / {len(outside - missing)}, of {len(names)}"
+    note(host, "`perf-test`, each metric", figure, "tools.md")
+
+
 @pytest.mark.parametrize("profile", [*XEONS, "skylake-sp"])
 def test_on_stock_kvm_a_guest_lacks_one_of_perfs_tests(boot_ours, profile):
     host = boot_for_perf_test(boot_ours, profile)
