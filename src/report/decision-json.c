@@ -50,6 +50,13 @@ struct json_builder decision_begin_json(const struct decision *decision, const c
     return json;
 }
 
+/* An argument can have any bytes, and JSON cannot. */
+static void add_argument(struct json_builder *json, json_object *parent, const char *key,
+                         const char *text)
+{
+    json_add_string(json, parent, key, text && !text_is_utf8(text) ? PRINTABLE(text) : text);
+}
+
 void decision_write_command_json(const struct decision *decision, const char *name,
                                  const struct verdict *verdict, const char *const *argv,
                                  struct buffer *out)
@@ -58,7 +65,7 @@ void decision_write_command_json(const struct decision *decision, const char *na
     json_object *list = json_add_array(&json, json.root, "command");
 
     for (; decision->outcome != OUTCOME_REFUSED && *argv; argv++)
-        json_add_string(&json, list, NULL, text_is_utf8(*argv) ? *argv : PRINTABLE(*argv));
+        add_argument(&json, list, NULL, *argv);
     json_finish(&json, out);
 }
 
@@ -67,6 +74,6 @@ void decision_write_args_json(const struct decision *decision, const char *name,
 {
     struct json_builder json = decision_begin_json(decision, name, verdict);
 
-    json_add_string(&json, json.root, "args", args && !text_is_utf8(args) ? PRINTABLE(args) : args);
+    add_argument(&json, json.root, "args", args);
     json_finish(&json, out);
 }
